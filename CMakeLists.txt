@@ -1,0 +1,63 @@
+cmake_minimum_required(VERSION 3.20)
+project(kuntur VERSION 0.1.0 LANGUAGES C)
+
+option(SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo)
+endif()
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_definitions(_GNU_SOURCE KUNTUR_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wold-style-definition
+                    -Wformat-security -Wundef -Wvla -Wwrite-strings -fstack-protector-strong)
+add_link_options(LINKER:--as-needed)
+if(SANITIZE)
+  add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(Libraries REQUIRED IMPORTED_TARGET glib-2.0>=2.74 libevent_core sqlite3 libpcre2-8 jansson)
+pkg_search_module(Msgpack REQUIRED IMPORTED_TARGET msgpack-c msgpack)
+include_directories(src)
+link_libraries(PkgConfig::Libraries PkgConfig::Msgpack Threads::Threads m)
+
+enable_testing()
+add_custom_target(unit-tests)
+
+# Each folder is a static library that links only with those before it. In tests/unit/<folder>/, each test_*.c is
+# a program, and any other source is shared by them.
+set(earlier "")
+foreach(folder base classad config job submit sched store eventlog wire proc client server worker cli)
+  file(GLOB sources CONFIGURE_DEPENDS src/${folder}/*.[ch])
+  add_library(${folder} STATIC ${sources})
+  set_target_properties(${folder} PROPERTIES LINKER_LANGUAGE C ARCHIVE_OUTPUT_DIRECTORY lib)
+  target_link_libraries(${folder} PUBLIC ${earlier})
+  list(PREPEND earlier ${folder})
+
+  file(GLOB tests CONFIGURE_DEPENDS tests/unit/${folder}/test_*.c)
+  file(GLOB support CONFIGURE_DEPENDS tests/unit/${folder}/*.c)
+  list(FILTER support EXCLUDE REGEX "/test_[^/]*$")
+  foreach(source ${tests})
+    get_filename_component(name ${source} NAME_WE)
+    string(REPLACE test_ ${folder}_ name ${name})
+    add_executable(${name} EXCLUDE_FROM_ALL ${source} ${support})
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY tests)
+    target_link_libraries(${name} ${folder})
+    add_dependencies(unit-tests ${name})
+    add_test(NAME ${name} COMMAND ${name})
+  endforeach()
+endforeach()
+
+add_executable(kuntur src/main.c)
+set_target_properties(kuntur PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin)
+target_link_libraries(kuntur cli)
+
+file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/condor)
+foreach(tool classad_eval condor_config_val condor_history condor_hold condor_q condor_release condor_rm condor_status
+             condor_submit condor_userprio condor_version condor_wait)
+  file(CREATE_LINK ../bin/kuntur ${CMAKE_BINARY_DIR}/condor/${tool} SYMBOLIC)
+endforeach()

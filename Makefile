@@ -1,0 +1,32 @@
+# A thin front for CMake. SANITIZE=1 makes any target use AddressSanitizer and UndefinedBehaviorSanitizer.
+BUILD := $(if $(SANITIZE),build/sanitize,build)
+PYTHON := /usr/bin/python3
+
+.PHONY: all configure demo test lint bench clean
+.NOTPARALLEL:
+
+all: configure
+	@cmake --build $(BUILD)
+
+configure:
+	@test -e $(BUILD)/build.ninja || cmake -S . -B $(BUILD) -G Ninja -DSANITIZE=$(if $(SANITIZE),ON,OFF)
+
+packages-%:
+	@scripts/install-packages build $*
+
+demo: packages-demo all
+	@scripts/demo $(BUILD)
+
+test: packages-test all
+	@cmake --build $(BUILD) --target unit-tests
+	@ctest --test-dir $(BUILD) --output-on-failure --parallel $$(nproc)
+	@KUNTUR_BUILD=$(BUILD) $(PYTHON) -m pytest -q -n 4
+
+lint: packages-lint configure
+	@scripts/lint $(BUILD)
+
+bench: packages-bench all
+	@$(PYTHON) bench/bench.py $(BUILD)
+
+clean:
+	rm -rf build
