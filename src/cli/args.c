@@ -1,0 +1,154 @@
+#include "cli/args.h"
+
+#include <math.h>
+
+struct Args {
+    const char *program;
+    GArray *items; /* of Arg */
+    guint next;
+    bool want_help;
+};
+
+static const char suffix_mark[] = "[:OPTIONS]";
+static const Flag help_flag = {.name = "h|elp"};
+
+/* A lone dash is standard input, and a dash before a digit is a negative number. */
+static bool is_flag(const char *word)
+{
+    return word[0] == '-' && word[1] && !g_ascii_isdigit(word[1]);
+}
+
+static bool flag_matches(const Flag *flag, const char *typed, size_t length)
+{
+    const char *name = flag->name;
+    size_t shortest = strcspn(name, "|");
+
+    if (length < shortest || g_ascii_strncasecmp(typed, name, shortest) != 0)
+        return false;
+    return length == shortest ||
+           (name[shortest] && g_ascii_strncasecmp(typed + shortest, name + shortest + 1, length - shortest) == 0);
+}
+
+static const Flag *find_flag(const Command *command, const char *typed, size_t length)
+{
+    for (size_t table = 0; table < G_N_ELEMENTS(command->flags); table++) {
+        for (const Flag *flag = command->flags[table]; flag && flag->name; flag++) {
+            if (flag_matches(flag, typed, length))
+                return flag;
+        }
+    }
+    return flag_matches(&help_flag, typed, length) ? &help_flag : NULL;
+}
+
+/* Counts the words after a flag that are its values; -1 if there are too few. */
+static int count_values(const char *wanted, char **words)
+{
+    int count = 0;
+
+    if (g_str_has_suffix(wanted, "...")) {
+        while (words[count] && !is_flag(words[count]))
+            count++;
+        return count ? count : -1;
+    }
+    for (const char *value = *wanted ? wanted : NULL; value; value = strchr(value + 1, ' ')) {
+        if (!words[count++])
+            return -1;
+    }
+    return count;
+}
+
+static bool read_flag(Args *args, const Command *command, Arg *arg, GError **error)
+{
+    const char *name = arg->text + (arg->text[1] == '-' ? 2 : 1);
+    size_t length = strcspn(name, ":");
+    const Flag *flag = find_flag(command, name, length);
+    const char *wanted = flag && flag->values ? flag->values : "";
+    bool takes_suffix = g_str_has_prefix(wanted, suffix_mark);
+
+    if (!flag || (name[length] && !takes_suffix))
+        return fail(error, "there is no flag %s; see `%s --help`", arg->text, args->program);
+    if (takes_suffix)
+        wanted += strlen(suffix_mark);
+    wanted += *wanted == ' ';
+    args->want_help |= flag == &help_flag;
+    arg->id = flag->id;
+    arg->options = name[length] ? name + length + 1 : "";
+    arg->count = count_values(wanted, arg->values);
+    return arg->count >= 0 || fail(error, "%s must be followed by %s", arg->text, wanted);
+}
+
+Args *args_parse(const Command *command, const char *program, char **words, GError **error)
+{
+    g_autoptr(Args) args = g_new0(Args, 1);
+    bool flags_ended = false;
+
+    args->program = program;
+    args->items = g_array_new(FALSE, FALSE, sizeof(Arg));
+    for (; *words && !args->want_help; words++) {
+        Arg arg = {.id = ARG_WORD, .text = *words, .values = words + 1, .options = ""};
+        if (!flags_ended && g_str_equal(*words, "--")) {
+            flags_ended = true;
+            continue;
+        }
+        if (!flags_ended && is_flag(*words) && !read_flag(args, command, &arg, error))
+            return NULL;
+        g_array_append_val(args->items, arg);
+        words += arg.count;
+    }
+    return g_steal_pointer(&args);
+}
+
+void args_free(Args *args)
+{
+    g_array_unref(args->items);
+    g_free(args);
+}
+
+const char *args_program(const Args *args)
+{
+    return args->program;
+}
+
+bool args_want_help(const Args *args)
+{
+    return args->want_help;
+}
+
+bool args_next(Args *args, Arg *arg)
+{
+    if (args->next == args->items->len)
+        return false;
+    *arg = g_array_index(args->items, Arg, args->next++);
+    return true;
+}
+
+bool args_end(Args *args, GError **error)
+{
+    Arg arg;
+
+    return !args_next(args, &arg) || arg_refuse(&arg, error);
+}
+
+bool arg_refuse(const Arg *arg, GError **error)
+{
+    return fail(error, "\"%s\" is not expected here; --help shows what is", arg->text);
+}
+
+bool arg_int(const Arg *arg, int index, int64_t least, int64_t *result, GError **error)
+{
+    if (g_ascii_string_to_signed(arg->values[index], 10, least, INT64_MAX, result, NULL))
+        return true;
+    return fail(error, "%s needs a whole number of at least %" G_GINT64_FORMAT ", not \"%s\"", arg->text, least,
+                arg->values[index]);
+}
+
+bool arg_real(const Arg *arg, int index, double least, double *result, GError **error)
+{
+    const char *text = arg->values[index];
+    char *rest;
+
+    *result = g_ascii_strtod(text, &rest);
+    if (*text && !*rest && isfinite(*result) && *result >= least)
+        return true;
+    return fail(error, "%s needs a number of at least %g, not \"%s\"", arg->text, least, text);
+}

@@ -1,0 +1,32 @@
+/* A command of `kuntur`, which is also `condor_<name>`. Each is defined in its own file, cmd_<name>.c. */
+#pragma once
+#include "base/error.h"
+
+/* A flag takes one dash or two, in any case, and can be cut short. */
+typedef struct {
+    int id;           /* above 0; what args_next returns */
+    const char *name; /* "con|straint": the shortest abbreviation ends at the bar; with no bar there is none */
+    /* The words that follow, for --help and for counting: "EXPR", "FORMAT ATTR", or "ATTR..." for all up to the next
+     * flag. "[:OPTIONS]" may come first, to allow a suffix such as -af:jh. NULL for none. */
+    const char *values;
+    const char *help; /* NULL for another spelling of the flag before it */
+} Flag;
+
+typedef struct Args Args;
+
+typedef struct {
+    const char *name;
+    const char *usage;   /* what follows the name: "[FLAGS] [JOB...]" */
+    const char *summary; /* one line */
+    const char *details; /* paragraphs and examples for --help; may be NULL */
+    /* Up to three tables, so that commands can share one; each ends with a zeroed flag. */
+    const Flag *flags[3];
+    /* Returns the exit status. An error that it sets is printed after the program's name. */
+    int (*run)(Args *args, GError **error);
+} Command;
+
+extern const Command cmd_classad_eval, cmd_config_val, cmd_env, cmd_history, cmd_hold, cmd_q, cmd_release, cmd_rm,
+    cmd_server, cmd_start, cmd_status, cmd_stop, cmd_submit, cmd_userprio, cmd_version, cmd_wait, cmd_worker;
+
+/* Runs the command that the program's name or its first argument names. */
+int command_main(int argc, char **argv);
