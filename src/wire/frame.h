@@ -1,0 +1,14 @@
+/* Messages as bytes. A frame is a 32-bit big-endian length and that many bytes: one for the protocol's version, then
+ * the MessagePack array [type, head, ad...]. */
+#pragma once
+#include "wire/message.h"
+
+#include <event2/buffer.h>
+
+enum { PROTOCOL_VERSION = 1, FRAME_LIMIT = 64 << 20 };
+
+void frame_write(struct evbuffer *out, const Message *message);
+
+/* Takes the first frame out of the buffer. NULL if it has not all arrived, or, with *error set, if it is not a frame
+ * of this protocol; the connection is then of no more use. */
+Message *frame_read(struct evbuffer *in, GError **error);

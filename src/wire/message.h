@@ -1,0 +1,69 @@
+/* What clients, the server and workers say to one another. Every message is a type, a head (an ad of fields) and a
+ * list of ads. A receiver ignores the fields that it does not know, so a message can grow within one version. */
+#pragma once
+#include "classad/eval.h"
+
+typedef enum {
+    /* Replies. A request gets any number of ROWS, then one DONE or FAILED. */
+    MSG_DONE = 1,
+    MSG_FAILED = 2, /* Message */
+    MSG_ROWS = 3,   /* the head is the parent of each of the ads */
+
+    /* A client's requests, one at a time. Jobs are selected by Jobs (ids with spaces between) and Constraint. */
+    MSG_NEW_CLUSTER = 10,     /* begins a submission. DONE: Cluster */
+    MSG_ADD_JOBS = 11,        /* has no reply. The ads are jobs in order, without what the cluster's ad supplies */
+    MSG_COMMIT = 12,          /* the one ad is the cluster's */
+    MSG_LIST_QUEUE = 13,      /* a selection, Limit */
+    MSG_LIST_HISTORY = 14,    /* a selection, Limit, Forwards */
+    MSG_LIST_SLOTS = 15,      /* Constraint, Limit */
+    MSG_LIST_SUBMITTERS = 16, /* Constraint, Limit */
+    MSG_ACT = 17,             /* a selection, Action, Message, Subcode. DONE: Selected, Changed */
+    MSG_SET_SUBMITTER = 18,   /* Submitter, and Factor or Floor */
+
+    /* Worker to server. */
+    MSG_JOIN = 30,    /* Beat. The machine's ad, then an ad with Run for each run whose end is not yet stored */
+    MSG_BEAT = 31,    /* Beat: the worker's own clock. The server sends it back, which renews every lease */
+    MSG_STARTED = 32, /* Run, Time: the job's program is executing. Sent again after each WELCOME */
+    MSG_ENDED = 33,   /* Run, and a RunEnd (job/run.h): no process is left. Sent again after each WELCOME */
+    MSG_LEAVING = 34, /* send no more jobs */
+
+    /* Server to worker. A JOIN that is refused gets FAILED. */
+    MSG_WELCOME = 40, /* Beat. An ad with Run for each run that is void: kill it at once and forget it */
+    MSG_START = 41,   /* Run, Lease. The job's whole ad, then the dynamic slot's without what the machine's supplies */
+    MSG_STOP = 42,    /* Run, Action: signal the job, and kill it after its vacate time. May be repeated */
+    MSG_STORED = 43,  /* Run: its end is stored; forget it */
+} MessageType;
+
+/* clang-format off */
+#define MESSAGE_FIELDS(X)                                                                                             \
+    X(Action) X(Beat) X(Changed) X(Cluster) X(Constraint) X(Factor) X(Floor) X(Forwards) X(Jobs) X(Lease) X(Limit)    \
+    X(Message) X(Run) X(Selected) X(Subcode) X(Submitter) X(Time)
+/* clang-format on */
+
+#define DECLARE_FIELD(name) extern Name field_##name;
+MESSAGE_FIELDS(DECLARE_FIELD)
+
+#define FIELD(name) field_##name
+
+enum {
+    BEAT_INTERVAL = 1, /* seconds between a worker's beats */
+    SHORTEST_LEASE = 3 * BEAT_INTERVAL,
+};
+
+typedef struct {
+    MessageType type;
+    Ad *head;
+    GPtrArray *ads; /* owns them */
+} Message;
+
+Message *message_new(MessageType type);
+void message_free(Message *message);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Message, message_free)
+
+/* Adds a reference to the ad. Only its own attributes travel. */
+void message_add(Message *message, const Ad *ad);
+
+/* A message with one field, Run. */
+Message *message_about_run(MessageType type, int64_t run);
+
+Message *message_failed(const char *sentence);
