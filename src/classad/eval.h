@@ -1,0 +1,29 @@
+/* Evaluation. It always ends: an expression that refers to itself, or costs too much, gives an error value. */
+#pragma once
+#include "classad/ad.h"
+
+/* The clock and the dice, for a caller that must get the same answers twice. */
+typedef struct {
+    int64_t now;
+    GRand *random;
+} World;
+
+/* Either ad may be NULL. With no world, the real clock and GLib's shared generator are used. */
+Value expr_eval(const Expr *expr, const Ad *my, const Ad *target, const World *world);
+
+/* Whether the expression is true or a non-zero number. */
+bool expr_holds(const Expr *expr, const Ad *my, const Ad *target, const World *world);
+
+/* Evaluates one attribute of an ad by itself. */
+Value ad_eval(const Ad *ad, Name name);
+
+/* The same, giving the fallback when the attribute is missing or does not convert. */
+bool ad_get_bool(const Ad *ad, Name name, bool fallback);
+int64_t ad_get_int(const Ad *ad, Name name, int64_t fallback);
+double ad_get_real(const Ad *ad, Name name, double fallback);
+
+/* The attribute's text if it is a string literal, borrowed until the attribute changes; else the fallback. */
+const char *ad_get_string(const Ad *ad, Name name, const char *fallback);
+
+/* The text that the attribute evaluates to, for the caller to free; NULL if that is not a string. */
+char *ad_eval_string(const Ad *ad, Name name);

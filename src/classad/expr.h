@@ -1,0 +1,24 @@
+/* A ClassAd expression: parsed once, immutable, and shared by reference count within one thread. */
+#pragma once
+#include "classad/value.h"
+
+/* The syntaxes differ in strings: the old one, which submit files, configuration and `Name = value` lines use,
+ * escapes only the double quote. */
+typedef enum { SYNTAX_OLD, SYNTAX_NEW } Syntax;
+
+/* NULL on error. The message says what was expected and where; the caller adds the file and the line. */
+Expr *expr_parse(const char *text, Syntax syntax, GError **error);
+
+Expr *expr_new_bool(bool value);
+Expr *expr_new_int(int64_t value);
+Expr *expr_new_real(double value);
+Expr *expr_new_string(const char *value);
+Expr *expr_new_value(const Value *value);
+
+Expr *expr_ref(const Expr *expr);
+void expr_unref(Expr *expr);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Expr, expr_unref)
+
+/* Whether two expressions have the same structure and literals; the case of names is ignored. */
+bool expr_equal(const Expr *a, const Expr *b);
+guint expr_hash(const Expr *expr);

@@ -1,0 +1,60 @@
+/* The requests that a program can make of the server in KUNTUR_HOME. Each blocks until it is answered; after a
+ * failure the client is good only for freeing. */
+#pragma once
+#include "job/id.h"
+#include "job/status.h"
+
+typedef struct Client Client;
+
+/* NULL on error. */
+Client *client_connect(GError **error);
+void client_free(Client *client);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Client, client_free)
+
+/* A submission: begin, add each job in order from ProcId 0, commit. Nothing is queued unless the commit succeeds.
+ * Every job's parent is the cluster's ad. The server sets Owner, User, QDate and the like itself. */
+bool client_begin_cluster(Client *client, int *cluster, GError **error);
+bool client_add_job(Client *client, const Ad *job, GError **error);
+bool client_commit_cluster(Client *client, const Ad *cluster, GError **error);
+
+/* The ads that pass both tests. */
+typedef struct {
+    const GArray *ids;      /* of JobId; NULL or empty for any. Naming jobs spares the server a scan */
+    const Expr *constraint; /* NULL for any */
+} Selection;
+
+typedef enum {
+    TABLE_QUEUE,      /* by id */
+    TABLE_HISTORY,    /* the last to leave the queue comes first */
+    TABLE_SLOTS,      /* by machine; each partitionable slot is followed by its dynamic ones */
+    TABLE_SUBMITTERS, /* best priority first */
+} Table;
+
+typedef struct {
+    Table table;
+    Selection selection;
+    int64_t limit; /* 0 for none */
+    bool forwards; /* the history from its oldest job */
+} Query;
+
+/* Gets each ad, borrowed, as it arrives. */
+typedef void RowHandler(const Ad *ad, void *data);
+
+bool client_query(Client *client, const Query *query, RowHandler *handler, void *data, GError **error);
+
+typedef struct {
+    JobAction action;
+    Selection selection;
+    const char *reason; /* NULL for "via condor_hold"; the server adds " (by user NAME)" */
+    int subcode;        /* of a hold */
+} Act;
+
+typedef struct {
+    int64_t selected; /* jobs in the queue that the selection covers */
+    int64_t changed;  /* those of them whose state allowed the action */
+} ActResult;
+
+bool client_act(Client *client, const Act *act, ActResult *result, GError **error);
+
+bool client_set_factor(Client *client, const char *submitter, double factor, GError **error);
+bool client_set_floor(Client *client, const char *submitter, double floor, GError **error);

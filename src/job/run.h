@@ -1,0 +1,29 @@
+/* How one attempt to run a job ended, as its worker reports it. */
+#pragma once
+#include "classad/eval.h"
+#include "job/status.h"
+
+/* The wire carries these numbers. */
+typedef enum {
+    RUN_EXITED = 1,  /* the program ended by itself, with `code` */
+    RUN_KILLED = 2,  /* the program died of signal `code`, which Kuntur did not send */
+    RUN_FAILED = 3,  /* the program could not be started, and the job is to be held for `reason` */
+    RUN_EVICTED = 4, /* Kuntur stopped it, or never started it: an order, a lease that ran out, a worker that left */
+} RunOutcome;
+
+typedef struct {
+    RunOutcome outcome;
+    int code; /* an exit code, a signal, or for a failure an errno */
+    bool core_dumped;
+    ReasonCode reason;
+    const char *message; /* a failure's or an eviction's cause; borrowed; may be NULL */
+    double time;         /* when it ended, since the epoch */
+    double user_cpu;     /* seconds */
+    double system_cpu;
+    int64_t peak_memory; /* KiB resident */
+} RunEnd;
+
+void run_end_write(const RunEnd *end, Ad *ad);
+
+/* The result borrows its message from the ad. An outcome that this release does not know reads as an eviction. */
+RunEnd run_end_read(const Ad *ad);

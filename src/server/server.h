@@ -1,0 +1,6 @@
+/* The server: keeps the queue of the pool in KUNTUR_HOME and hands its jobs to workers. */
+#pragma once
+#include "config/config.h"
+
+/* Runs until SIGTERM or SIGINT, and leaves jobs running. `on_ready` is called once it answers requests. */
+bool server_run(const Config *config, void (*on_ready)(void), GError **error);
