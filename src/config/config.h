@@ -1,6 +1,7 @@
 /* The configuration: HTCondor's files and _CONDOR_ variables, over the defaults in the table of settings. */
 #pragma once
 #include "classad/expr.h"
+#include "config/macro.h"
 
 typedef struct Config Config;
 
@@ -31,3 +32,6 @@ char *config_expand(const Config *config, const char *name, Origin *origin, GErr
 
 /* A sentence with file and line for each HTCondor setting that is set and has no effect on this reader. */
 GStrv config_warnings(const Config *config);
+
+/* The macros, as the fallback of a submit file's table. Borrowed. */
+const MacroTable *config_macros(const Config *config);

@@ -1,0 +1,43 @@
+/* Tables of macros and their expansion: the language that configuration and submit files share.
+ * Names compare without regard to case. A value is kept as written, and expanded each time it is read. */
+#pragma once
+#include "base/error.h"
+#include "base/name.h"
+
+typedef struct MacroTable MacroTable;
+
+typedef struct {
+    Name name;     /* as it was last spelt */
+    char *value;   /* unexpanded; may be empty */
+    Origin origin; /* its file name is interned, so a copy of it outlives the table */
+    bool used;     /* macro_use or an expansion has read it */
+} Macro;
+
+/* Expansion looks in `fallback`, which may be NULL and must outlive the table, for a name that the table lacks. */
+MacroTable *macro_table_new(const MacroTable *fallback);
+void macro_table_free(MacroTable *table);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MacroTable, macro_table_free)
+
+/* The table's own macros, live ones apart, in the order in which they were first set. They last as long as the table,
+ * and a value until it is set again. */
+size_t macro_table_size(const MacroTable *table);
+const Macro *macro_table_at(const MacroTable *table, size_t index);
+
+/* Copies the value. A reference in it to the macro itself stands for the value so far. */
+bool macro_set(MacroTable *table, const char *name, const char *value, const Origin *origin, GError **error);
+
+/* Sets a variable that changes from job to job, such as Process or Item, without allocating. It hides a macro of the
+ * same name until it is set to NULL. The value is borrowed, and the caller may rewrite it in place. */
+void macro_set_live(MacroTable *table, Name name, const char *value);
+
+/* The table's own macro or live variable, not the fallback's; NULL if there is none. macro_use also marks it used. */
+const Macro *macro_find(const MacroTable *table, Name name);
+const Macro *macro_use(const MacroTable *table, Name name);
+
+/* Expands $(NAME), $(NAME:default) and the $FUNCTION(...) forms in the text, and leaves $$(...) as it is. Sets
+ * *varies, unless it is NULL, if the result depends on a live variable, the clock or chance; it never clears it.
+ * The caller frees the result, and adds the file and the line to an error. NULL on error. */
+char *macro_expand(const MacroTable *table, const char *text, bool *varies, GError **error);
+
+/* The same for the value of a macro, with the blanks around it removed and its origin in an error. */
+char *macro_value(const MacroTable *table, const Macro *macro, bool *varies, GError **error);
