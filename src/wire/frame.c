@@ -1,51 +1,65 @@
 #include "wire/frame.h"
 #include "classad/pack.h"
 
-enum { LENGTH_SIZE = sizeof(uint32_t) };
+enum { LENGTH_SIZE = sizeof(uint32_t), PREFIX_SIZE = 2, LIST_FRAME_SIZE = 1 << 20 };
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(msgpack_sbuffer, msgpack_sbuffer_destroy)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(msgpack_unpacked, msgpack_unpacked_destroy)
 
+static void write_body(struct evbuffer *out, const msgpack_sbuffer *body)
+{
+    uint32_t length = g_htonl(body->size);
+
+    evbuffer_add(out, &length, sizeof length);
+    evbuffer_add(out, body->data, body->size);
+}
+
 void frame_write(struct evbuffer *out, const Message *message)
 {
+    bool divisible = message->type == MSG_ROWS || message->type == MSG_ADD_JOBS;
     g_auto(msgpack_sbuffer) body = {0};
     msgpack_packer packer;
 
     msgpack_packer_init(&packer, &body, msgpack_sbuffer_write);
-    msgpack_pack_uint8(&packer, PROTOCOL_VERSION); /* a small integer packs as itself */
-    msgpack_pack_array(&packer, 2 + message->ads->len);
-    msgpack_pack_int(&packer, message->type);
+    msgpack_sbuffer_write(&body, (char[PREFIX_SIZE]){PROTOCOL_VERSION, (char)message->type}, PREFIX_SIZE);
     ad_pack(&packer, message->head);
-    for (guint i = 0; i < message->ads->len; i++)
-        ad_pack(&packer, message->ads->pdata[i]);
 
-    uint32_t length = g_htonl(body.size);
-    evbuffer_add(out, &length, sizeof length);
-    evbuffer_add(out, body.data, body.size);
+    size_t head_end = body.size;
+    for (guint i = 0; i < message->ads->len; i++) {
+        if (divisible && body.size - head_end > LIST_FRAME_SIZE) {
+            write_body(out, &body);
+            body.size = head_end;
+        }
+        ad_pack(&packer, message->ads->pdata[i]);
+    }
+    write_body(out, &body);
 }
 
-static Message *unpack_message(const char *body, size_t length, GError **error)
+static Ad *read_ad(const char *body, size_t length, size_t *offset, GError **error)
 {
     g_auto(msgpack_unpacked) unpacked = {0};
-    const msgpack_object_array *items = &unpacked.data.via.array;
 
-    if (msgpack_unpack_next(&unpacked, body, length, NULL) != MSGPACK_UNPACK_SUCCESS ||
-        unpacked.data.type != MSGPACK_OBJECT_ARRAY || items->size < 2 ||
-        items->ptr[0].type != MSGPACK_OBJECT_POSITIVE_INTEGER) {
-        fail(error, "the peer sent a frame that holds no message");
+    if (msgpack_unpack_next(&unpacked, body, length, offset) == MSGPACK_UNPACK_SUCCESS)
+        return ad_unpack(&unpacked.data, NULL, error);
+    fail(error, "a frame holds something other than MessagePack");
+    return NULL;
+}
+
+static Message *read_body(const char *body, size_t length, GError **error)
+{
+    g_autoptr(Message) message = message_new((unsigned char)body[1]);
+    size_t offset = PREFIX_SIZE;
+    Ad *head = read_ad(body, length, &offset, error);
+
+    if (!head)
         return NULL;
-    }
-    g_autoptr(Message) message = message_new(items->ptr[0].via.u64);
-    for (uint32_t i = 1; i < items->size; i++) {
-        Ad *ad = ad_unpack(&items->ptr[i], NULL, error);
+    ad_unref(message->head);
+    message->head = head;
+    while (offset < length) {
+        Ad *ad = read_ad(body, length, &offset, error);
         if (!ad)
             return NULL;
-        if (i > 1) {
-            g_ptr_array_add(message->ads, ad);
-        } else {
-            ad_unref(message->head);
-            message->head = ad;
-        }
+        g_ptr_array_add(message->ads, ad);
     }
     return g_steal_pointer(&message);
 }
@@ -59,8 +73,8 @@ Message *frame_read(struct evbuffer *in, GError **error)
         return NULL;
     memcpy(&length, start, sizeof length);
     length = g_ntohl(length);
-    if (length == 0 || length > FRAME_LIMIT) {
-        fail(error, "the peer sent a frame of %u bytes; the limit is %d MiB", length, FRAME_LIMIT >> 20);
+    if (length <= PREFIX_SIZE || length > FRAME_LIMIT) {
+        fail(error, "a frame of %u bytes is empty or over the limit of %d MiB", length, FRAME_LIMIT >> 20);
         return NULL;
     }
     if (start[LENGTH_SIZE] != PROTOCOL_VERSION) {
@@ -72,7 +86,7 @@ Message *frame_read(struct evbuffer *in, GError **error)
     if (!start)
         return NULL;
 
-    Message *message = unpack_message((const char *)start + LENGTH_SIZE + 1, length - 1, error);
+    Message *message = read_body((const char *)start + LENGTH_SIZE, length, error);
     evbuffer_drain(in, LENGTH_SIZE + length);
     return message;
 }

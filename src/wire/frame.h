@@ -1,5 +1,5 @@
-/* Messages as bytes. A frame is a 32-bit big-endian length and that many bytes: one for the protocol's version, then
- * the MessagePack array [type, head, ad...]. */
+/* Messages as bytes. A frame is a 32-bit big-endian length and that many bytes: one for the protocol's version, one
+ * for the message's type, then the head and each ad as a MessagePack map. */
 #pragma once
 #include "wire/message.h"
 
@@ -7,6 +7,7 @@
 
 enum { PROTOCOL_VERSION = 1, FRAME_LIMIT = 64 << 20 };
 
+/* A long ROWS or ADD_JOBS is written as several messages of that type, each with the head. */
 void frame_write(struct evbuffer *out, const Message *message);
 
 /* Takes the first frame out of the buffer. NULL if it has not all arrived, or, with *error set, if it is not a frame

@@ -1,0 +1,28 @@
+/* A socket on an event loop, seen as messages in both directions. The program must ignore SIGPIPE. */
+#pragma once
+#include "wire/message.h"
+
+#include <event2/buffer.h>
+#include <event2/event.h>
+
+typedef struct Link Link;
+
+/* Handlers are called from the loop only, and any of them may free the link. */
+typedef struct {
+    void (*received)(void *owner, const Message *message);
+    /* Nothing more will arrive. `fault` is NULL if the peer simply went away. */
+    void (*closed)(void *owner, const char *fault);
+    /* All that was sent has been written. May be NULL. */
+    void (*drained)(void *owner);
+} LinkHandlers;
+
+/* Takes over the socket, and borrows the handlers. */
+Link *link_new(struct event_base *loop, int fd, const LinkHandlers *handlers, void *owner);
+
+/* Closes the socket. What has not been written is dropped. */
+void link_free(Link *link);
+
+void link_send(Link *link, const Message *message);
+
+/* Sends, and empties, a buffer of whole frames. */
+void link_send_frames(Link *link, struct evbuffer *frames);
