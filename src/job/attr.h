@@ -10,14 +10,14 @@
     X(ExitBySignal) X(ExitCode) X(ExitSignal) X(ExitStatus) X(GlobalJobId) X(HoldKillSig) X(HoldReason)               \
     X(HoldReasonCode) X(HoldReasonSubCode) X(ImageSize) X(In) X(Iwd) X(JobBatchName) X(JobCoreDumped)                 \
     X(JobCurrentStartDate) X(JobCurrentStartExecutingDate) X(JobDescription) X(JobLeaseDuration) X(JobMaxVacateTime)  \
-    X(JobPrio) X(JobRunCount) X(JobStartDate) X(JobStatus) X(JobUniverse) X(KillSig) X(LastHoldReason)                \
+    X(JobPrio) X(JobRunCount) X(JobStartDate) X(JobStatus) X(JobUniverse) X(KillSig) X(KunturRunId) X(LastHoldReason) \
     X(LastHoldReasonCode) X(LastHoldReasonSubCode) X(LastJobStatus) X(LastMatchTime) X(LastRemoteHost)                \
     X(LastRemoteWallClockTime) X(LastVacateTime) X(MemoryProvisioned) X(MemoryUsage) X(NiceUser) X(NumHolds)          \
     X(NumJobCompletions) X(NumJobMatches) X(NumJobStarts) X(NumShadowStarts) X(NumSystemHolds) X(NumVacates) X(Out)   \
     X(Owner) X(ProcId) X(QDate) X(ReleaseReason) X(RemoteHost) X(RemoteSysCpu) X(RemoteUserCpu)                       \
     X(RemoteWallClockTime) X(RemoveKillSig) X(RemoveReason) X(RequestCpus) X(RequestDisk) X(RequestMemory)            \
-    X(ResidentSetSize) X(RunId) X(SubmitEventNotes) X(TotalSubmitProcs) X(User) X(UserLog) X(VacateReason)            \
-    X(VacateReasonCode) X(VacateReasonSubCode)
+    X(ResidentSetSize) X(SubmitEventNotes) X(TotalSubmitProcs) X(User) X(UserLog) X(VacateReason) X(VacateReasonCode) \
+    X(VacateReasonSubCode)
 
 #define MACHINE_ATTRIBUTES(X)                                                                                         \
     X(Activity) X(Arch) X(Cpus) X(Disk) X(DSlotId) X(DynamicSlot) X(EnteredCurrentActivity) X(EnteredCurrentState)    \

@@ -37,3 +37,32 @@ bool job_id_selects(JobId selector, JobId job)
 {
     return selector.cluster == job.cluster && (selector.proc == WHOLE_CLUSTER || selector.proc == job.proc);
 }
+
+char *job_ids_format(const GArray *ids)
+{
+    GString *text = g_string_new(NULL);
+
+    for (guint i = 0; i < ids->len; i++) {
+        JobId id = g_array_index(ids, JobId, i);
+        g_string_append_printf(text, "%s%d", i ? " " : "", id.cluster);
+        if (id.proc != WHOLE_CLUSTER)
+            g_string_append_printf(text, ".%d", id.proc);
+    }
+    return g_string_free(text, FALSE);
+}
+
+GArray *job_ids_parse(const char *text, GError **error)
+{
+    g_auto(GStrv) words = g_strsplit(text, " ", -1);
+    g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(JobId));
+
+    for (char **word = words; *word; word++) {
+        JobId id;
+        if (!job_id_parse(*word, &id)) {
+            fail(error, "\"%s\" is not a job's id", *word);
+            return NULL;
+        }
+        g_array_append_val(ids, id);
+    }
+    return g_steal_pointer(&ids);
+}

@@ -20,3 +20,7 @@ int job_id_compare(JobId a, JobId b);
 
 /* Whether the selector is this job's id or its whole cluster. */
 bool job_id_selects(JobId selector, JobId job);
+
+/* An array of JobId as text with spaces between, and back. The caller frees each result; NULL on error. */
+char *job_ids_format(const GArray *ids);
+GArray *job_ids_parse(const char *text, GError **error);
