@@ -1,0 +1,190 @@
+#include "client/client.h"
+#include "base/fd.h"
+#include "wire/frame.h"
+#include "wire/socket.h"
+
+#include <errno.h>
+#include <sys/socket.h>
+
+enum { JOBS_PER_MESSAGE = 512, READ_SIZE = 1 << 16 };
+
+struct Client {
+    Fd socket;
+    struct evbuffer *in;
+    Message *unsent_jobs;
+};
+
+Client *client_connect(GError **error)
+{
+    int socket = socket_connect(error);
+
+    if (socket < 0)
+        return NULL;
+    Client *client = g_new(Client, 1);
+    *client = (Client){socket, evbuffer_new(), message_new(MSG_ADD_JOBS)};
+    return client;
+}
+
+void client_free(Client *client)
+{
+    fd_close(&client->socket);
+    evbuffer_free(client->in);
+    message_free(client->unsent_jobs);
+    g_free(client);
+}
+
+static Message *receive(Client *client, GError **error)
+{
+    g_autoptr(GError) fault = NULL;
+    Message *message;
+    char bytes[READ_SIZE];
+
+    while (!(message = frame_read(client->in, &fault)) && !fault) {
+        ssize_t length = TEMP_FAILURE_RETRY(recv(client->socket, bytes, sizeof bytes, 0));
+        if (length > 0)
+            evbuffer_add(client->in, bytes, length);
+        else
+            fail(&fault, "the server went away before it answered; when it is back, `kuntur q` shows what took effect");
+    }
+    if (fault) {
+        g_propagate_error(error, g_steal_pointer(&fault));
+    } else if (message->type == MSG_FAILED) {
+        fail(error, "%s", ad_get_string(message->head, FIELD(Message), "the server refused"));
+        g_clear_pointer(&message, message_free);
+    }
+    return message;
+}
+
+static bool transmit(Client *client, const Message *message, GError **error)
+{
+    struct evbuffer *out = evbuffer_new();
+    ssize_t sent = 0;
+
+    frame_write(out, message);
+    while (sent >= 0 && evbuffer_get_length(out)) {
+        sent =
+            TEMP_FAILURE_RETRY(send(client->socket, evbuffer_pullup(out, -1), evbuffer_get_length(out), MSG_NOSIGNAL));
+        evbuffer_drain(out, MAX(sent, 0));
+    }
+    evbuffer_free(out);
+    if (sent >= 0)
+        return true;
+    if (errno != EPIPE && errno != ECONNRESET)
+        return fail_errno(error, "cannot write to the server");
+
+    /* A server that hangs up says why first. */
+    g_autoptr(Message) stray = receive(client, error);
+    return stray ? fail(error, "the server hung up") : false;
+}
+
+/* Sends a request that has no rows, and returns its DONE. */
+static Message *call(Client *client, const Message *request, GError **error)
+{
+    return transmit(client, request, error) ? receive(client, error) : NULL;
+}
+
+bool client_begin_cluster(Client *client, int *cluster, GError **error)
+{
+    g_autoptr(Message) request = message_new(MSG_NEW_CLUSTER);
+    g_autoptr(Message) done = call(client, request, error);
+
+    if (done)
+        *cluster = (int)ad_get_int(done->head, FIELD(Cluster), 0);
+    return done != NULL;
+}
+
+static bool flush_jobs(Client *client, GError **error)
+{
+    bool sent = transmit(client, client->unsent_jobs, error);
+
+    g_ptr_array_set_size(client->unsent_jobs->ads, 0);
+    return sent;
+}
+
+bool client_add_job(Client *client, const Ad *job, GError **error)
+{
+    message_add(client->unsent_jobs, job);
+    return client->unsent_jobs->ads->len < JOBS_PER_MESSAGE || flush_jobs(client, error);
+}
+
+bool client_commit_cluster(Client *client, const Ad *cluster, GError **error)
+{
+    g_autoptr(Message) request = message_new(MSG_COMMIT);
+
+    message_add(request, cluster);
+    g_autoptr(Message) done = flush_jobs(client, error) ? call(client, request, error) : NULL;
+    return done != NULL;
+}
+
+static Message *request_for(MessageType type, const Selection *selection)
+{
+    Message *request = message_new(type);
+
+    if (selection->ids && selection->ids->len) {
+        g_autofree char *ids = job_ids_format(selection->ids);
+        ad_set_string(request->head, FIELD(Jobs), ids);
+    }
+    if (selection->constraint)
+        ad_set(request->head, FIELD(Constraint), expr_ref(selection->constraint));
+    return request;
+}
+
+bool client_query(Client *client, const Query *query, RowHandler *handler, void *data, GError **error)
+{
+    static const MessageType types[] = {
+        [TABLE_QUEUE] = MSG_LIST_QUEUE,
+        [TABLE_HISTORY] = MSG_LIST_HISTORY,
+        [TABLE_SLOTS] = MSG_LIST_SLOTS,
+        [TABLE_SUBMITTERS] = MSG_LIST_SUBMITTERS,
+    };
+    g_autoptr(Message) request = request_for(types[query->table], &query->selection);
+
+    ad_set_int(request->head, FIELD(Limit), query->limit);
+    ad_set_bool(request->head, FIELD(Forwards), query->forwards);
+    if (!transmit(client, request, error))
+        return false;
+    for (;;) {
+        g_autoptr(Message) reply = receive(client, error);
+        if (!reply || reply->type != MSG_ROWS)
+            return reply != NULL;
+        for (guint i = 0; i < reply->ads->len; i++) {
+            ad_set_parent(reply->ads->pdata[i], reply->head);
+            handler(reply->ads->pdata[i], data);
+        }
+    }
+}
+
+bool client_act(Client *client, const Act *act, ActResult *result, GError **error)
+{
+    g_autoptr(Message) request = request_for(MSG_ACT, &act->selection);
+
+    ad_set_int(request->head, FIELD(Action), act->action);
+    ad_set_int(request->head, FIELD(Subcode), act->subcode);
+    if (act->reason)
+        ad_set_string(request->head, FIELD(Message), act->reason);
+
+    g_autoptr(Message) done = call(client, request, error);
+    if (done)
+        *result = (ActResult){ad_get_int(done->head, FIELD(Selected), 0), ad_get_int(done->head, FIELD(Changed), 0)};
+    return done != NULL;
+}
+
+static bool set_submitter(Client *client, const char *submitter, Name field, double value, GError **error)
+{
+    g_autoptr(Message) request = message_new(MSG_SET_SUBMITTER);
+
+    ad_set_string(request->head, FIELD(Submitter), submitter);
+    ad_set_real(request->head, field, value);
+    g_autoptr(Message) done = call(client, request, error);
+    return done != NULL;
+}
+
+bool client_set_factor(Client *client, const char *submitter, double factor, GError **error)
+{
+    return set_submitter(client, submitter, FIELD(Factor), factor, error);
+}
+
+bool client_set_floor(Client *client, const char *submitter, double floor, GError **error)
+{
+    return set_submitter(client, submitter, FIELD(Floor), floor, error);
+}
