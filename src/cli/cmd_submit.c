@@ -1,0 +1,282 @@
+/* condor_submit: hands the jobs of a description to the server as one cluster, or writes out their ads. */
+#include "classad/print.h"
+#include "cli/args.h"
+#include "client/client.h"
+#include "submit/submit.h"
+
+#include <stdio.h>
+
+enum {
+    FLAG_TERSE = 1,
+    FLAG_VERBOSE,
+    FLAG_DRY_RUN,
+    FLAG_APPEND,
+    FLAG_QUEUE,
+    FLAG_BATCH_NAME,
+    FLAG_FILE,
+    FLAG_DISABLE,
+    FLAG_UNUSED,
+    FLAG_ALLOW_CRLF,
+};
+
+static const Flag flags[] = {
+    {FLAG_APPEND, "a|ppend", "LINE", "read LINE just before each queue statement; may be repeated"},
+    {FLAG_QUEUE, "q|ueue", "ARGUMENTS...", "the queue statement, for a file that has none"},
+    {FLAG_BATCH_NAME, "b|atch-name", "NAME", "the name that condor_q shows for the jobs"},
+    {FLAG_FILE, "f|ile", "FILE", "the submit file, for a name that looks like a flag or like NAME=VALUE"},
+    {FLAG_TERSE, "te|rse", NULL, "print only the first and the last job id"},
+    {FLAG_VERBOSE, "v|erbose", NULL, "print each job's ad"},
+    {FLAG_DRY_RUN, "dry|-run", "FILE", "write the ads to FILE (- for standard output), and submit nothing"},
+    {FLAG_DISABLE, "di|sable", NULL, "do not check the log, input and output files"},
+    {FLAG_UNUSED, "u|nused", NULL, "do not warn of names that nothing uses"},
+    {FLAG_ALLOW_CRLF, "allow-crlf|-script", NULL, "accept a script that has Windows line endings"},
+    {0},
+};
+
+typedef enum { REPORT_PLAIN, REPORT_TERSE, REPORT_VERBOSE } Report;
+
+typedef struct {
+    SubmitOptions options;
+    GPtrArray *preset;
+    GPtrArray *appended;
+    const char *dry_run_file;
+    Report report;
+    bool has_queue;
+
+    Client *client;
+    Ad *cluster;
+    int cluster_id;
+    int jobs;
+    FILE *ads; /* what is to be printed waits here, so that a mistake in a late job leaves no output */
+} Submit;
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
+
+static void submit_clear(Submit *submit)
+{
+    g_ptr_array_unref(submit->preset);
+    g_ptr_array_unref(submit->appended);
+    g_clear_pointer(&submit->client, client_free);
+    g_clear_pointer(&submit->cluster, ad_unref);
+    g_clear_pointer(&submit->ads, fclose);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Submit, submit_clear)
+
+static bool is_assignment(const char *word)
+{
+    return g_regex_match_simple("^\\+?[\\w.]+\\s*=", word, G_REGEX_RAW, 0);
+}
+
+static char *queue_line(const Arg *arg)
+{
+    GString *line = g_string_new("queue");
+
+    for (int i = 0; i < arg->count; i++)
+        g_string_append_printf(line, " %s", arg->values[i]);
+    return g_string_free(line, FALSE);
+}
+
+/* The attribute, not the command, so that it also wins over a file's +JobBatchName. */
+static char *batch_name_line(const char *name)
+{
+    GString *line = g_string_new("MY.JobBatchName = ");
+    g_autoptr(Expr) literal = expr_new_string(name);
+
+    expr_print(line, literal, SYNTAX_OLD);
+    return g_string_free(line, FALSE);
+}
+
+static bool set_file(Submit *submit, const char *path, GError **error)
+{
+    if (submit->options.path)
+        return fail(error, "%s and %s are two submit files; submit one at a time", submit->options.path, path);
+    submit->options.path = path;
+    return true;
+}
+
+static bool read_argument(Submit *submit, const Arg *arg, GError **error)
+{
+    switch (arg->id) {
+    case FLAG_TERSE:
+    case FLAG_VERBOSE:
+        submit->report = arg->id == FLAG_TERSE ? REPORT_TERSE : REPORT_VERBOSE;
+        return true;
+    case FLAG_DRY_RUN:
+        submit->dry_run_file = arg->values[0];
+        submit->options.dry_run = true;
+        return true;
+    case FLAG_APPEND:
+        g_ptr_array_add(submit->appended, g_strdup(arg->values[0]));
+        return true;
+    case FLAG_QUEUE:
+        g_ptr_array_add(submit->appended, queue_line(arg));
+        submit->has_queue = true;
+        return true;
+    case FLAG_BATCH_NAME:
+        g_ptr_array_add(submit->appended, batch_name_line(arg->values[0]));
+        return true;
+    case FLAG_DISABLE:
+        submit->options.skip_file_checks = true;
+        return true;
+    case FLAG_UNUSED:
+        submit->options.allow_unused = !submit->options.allow_unused;
+        return true;
+    case FLAG_ALLOW_CRLF:
+        submit->options.allow_crlf_script = true;
+        return true;
+    case FLAG_FILE:
+        return set_file(submit, arg->values[0], error);
+    default:
+        if (!is_assignment(arg->text))
+            return set_file(submit, arg->text, error);
+        g_ptr_array_add(submit->preset, g_strdup(arg->text));
+        return true;
+    }
+}
+
+static bool read_arguments(Submit *submit, Args *args, GError **error)
+{
+    for (Arg arg; args_next(args, &arg);) {
+        if (!read_argument(submit, &arg, error))
+            return false;
+    }
+    if (!submit->options.path && submit->has_queue)
+        return fail(error, "-queue takes every word after it, so name the submit file first");
+    if (!submit->options.path)
+        submit->options.path = "-";
+    submit->options.preset = (const char *const *)submit->preset->pdata;
+    submit->options.appended = (const char *const *)submit->appended->pdata;
+    return true;
+}
+
+static bool begin_cluster(void *data, int *cluster, GError **error)
+{
+    Submit *submit = data;
+
+    if ((submit->dry_run_file || submit->report == REPORT_VERBOSE) && !(submit->ads = tmpfile()))
+        return fail_errno(error, "cannot create a temporary file for the ads");
+    if (submit->dry_run_file)
+        submit->cluster_id = 1;
+    else if (!(submit->client = client_connect(error)) ||
+             !client_begin_cluster(submit->client, &submit->cluster_id, error))
+        return false;
+    *cluster = submit->cluster_id;
+    return true;
+}
+
+static void print_own_attributes(GString *out, const Ad *ad)
+{
+    for (size_t i = 0; i < ad_size(ad); i++) {
+        g_string_append_printf(out, "%s=", name_text(ad_attribute(ad, i)->name));
+        expr_print(out, ad_attribute(ad, i)->expr, SYNTAX_OLD);
+        g_string_append_c(out, '\n');
+    }
+}
+
+/* A dry run shows the first job whole, and of the others what differs. */
+static void record_ad(const Submit *submit, const Ad *job)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    if (submit->dry_run_file) {
+        if (!submit->jobs)
+            print_own_attributes(text, submit->cluster);
+        print_own_attributes(text, job);
+        g_string_append_c(text, '\n');
+    } else {
+        g_string_printf(text, "\n** Proc %d.%d:\n", submit->cluster_id, submit->jobs);
+        ad_print_long(text, job);
+    }
+    fputs(text->str, submit->ads);
+}
+
+static bool add_job(void *data, const Ad *job, GError **error)
+{
+    Submit *submit = data;
+
+    if (!submit->cluster)
+        submit->cluster = ad_ref(ad_parent(job));
+    if (submit->ads)
+        record_ad(submit, job);
+    submit->jobs++;
+    return !submit->client || client_add_job(submit->client, job, error);
+}
+
+static bool copy_ads(FILE *ads, FILE *out)
+{
+    char block[BUFSIZ];
+
+    rewind(ads);
+    for (size_t length; (length = fread(block, 1, sizeof block, ads));)
+        fwrite(block, 1, length, out);
+    return !ferror(ads) && fflush(out) == 0 && !ferror(out);
+}
+
+static bool commit(const Submit *submit, GError **error)
+{
+    const char *path = submit->dry_run_file;
+
+    if (submit->ads && (fflush(submit->ads) != 0 || ferror(submit->ads)))
+        return fail_errno(error, "cannot write the ads to a temporary file");
+    if (submit->client)
+        return client_commit_cluster(submit->client, submit->cluster, error);
+    if (!path)
+        return true;
+
+    bool to_output = g_str_equal(path, "-");
+    g_autoptr(FILE) file = to_output ? NULL : fopen(path, "we");
+    if ((!to_output && !file) || (submit->ads && !copy_ads(submit->ads, to_output ? stdout : file)))
+        return fail_errno(error, "cannot write %s", path);
+    return true;
+}
+
+/* Workflow engines parse these lines to the letter. */
+static void print_report(const Submit *submit)
+{
+    if (submit->report == REPORT_TERSE) {
+        printf("%d.0 - %d.%d\n", submit->cluster_id, submit->cluster_id, submit->jobs - 1);
+    } else if (submit->report == REPORT_VERBOSE && submit->client) {
+        printf("Submitting job(s)");
+        copy_ads(submit->ads, stdout);
+        putchar('\n');
+    } else {
+        g_autofree char *dots = g_strnfill(submit->jobs, '.');
+        printf("%s job(s)%s\n%d job(s) %s to cluster %d.\n", submit->client ? "Submitting" : "Dry-Run", dots,
+               submit->jobs, submit->client ? "submitted" : "dry-run", submit->cluster_id);
+    }
+}
+
+static int run(Args *args, GError **error)
+{
+    g_auto(Submit) submit = {.preset = g_ptr_array_new_null_terminated(0, g_free, TRUE),
+                             .appended = g_ptr_array_new_null_terminated(0, g_free, TRUE)};
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(Config) config = NULL;
+
+    if (!read_arguments(&submit, args, error) || !(config = config_load(READER_SUBMIT, error)))
+        return EXIT_FAILURE;
+
+    /* Warnings speak of jobs that were queued; beside a refusal they would only bury it. */
+    if (!submit_jobs(&submit.options, config, &(JobSink){begin_cluster, add_job, &submit}, warnings, error) ||
+        !commit(&submit, error))
+        return EXIT_FAILURE;
+    for (guint i = 0; i < warnings->len; i++)
+        fprintf(stderr, "%s: warning: %s\n", args_program(args), (char *)warnings->pdata[i]);
+    if (submit.jobs)
+        print_report(&submit);
+    return EXIT_SUCCESS;
+}
+
+const Command cmd_submit = {
+    .name = "submit",
+    .usage = "[FLAGS] [NAME=VALUE...] [FILE]",
+    .summary = "queue the jobs that a submit file describes",
+    .details = "With no FILE, or with -, the description is read from standard input. NAME=VALUE is read before it.\n"
+               "Either every job is queued, as one cluster, or none is.\n"
+               "\n"
+               "  kuntur submit sweep.sub\n"
+               "  kuntur submit sweep.sub seed=7 -append 'request_memory = 4G'\n"
+               "  kuntur submit convert.sub -queue input matching files '*.wav'",
+    .flags = {flags},
+    .run = run,
+};

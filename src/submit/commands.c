@@ -1,0 +1,244 @@
+#include "submit/commands.h"
+#include "submit/setters.h"
+
+enum { MOST_SPELLINGS = 5 };
+
+/* The last column of a row. When the pool learns to obey a command, its WARNS becomes OBEYED. */
+#define OBEYED .instead = NULL
+#define WARNS(text) .instead = (text)
+#define WARNS_UNLESS(values, text) .instead = (text), .harmless = (values)
+#define ALSO(names) .aliases = (names)
+
+#define OFF "false 0"
+#define ON "true 1"
+
+static const char in_place[] = "the job runs in its initial folder, and no file is copied";
+static const char no_policy[] = "the expression is never evaluated";
+static const char no_retry[] = "the job runs once, whatever its exit code";
+static const char no_growth[] = "the job keeps its first request";
+static const char no_deadline[] = "the job may run for any length of time";
+static const char no_deferral[] = "the job starts as soon as it can, and once";
+static const char no_limit[] = "the job does not count against any limit";
+static const char no_gpus[] = "workers offer no GPUs, so the job waits for one whose STARTD_ATTRS has GPUs";
+static const char any_gpu[] = "the properties of GPUs are not compared";
+static const char no_container[] = "the job runs outside any container";
+static const char no_mail[] = "no mail is sent";
+static const char no_credential[] = "no credential is handed to the job";
+static const char all_at_once[] = "every job enters the queue at once";
+static const char plain_events[] = "the job's log has the usual events, in text";
+static const char only_recorded[] = "it is only recorded in the job's ad";
+
+/* clang-format off */
+const SubmitCommand submit_commands[] = {
+    /* The program and its files */
+    {"universe", "JobUniverse", set_universe, WARNS_UNLESS("vanilla", "the job runs on a worker, like a vanilla one")},
+    {"machine_count", "MachineCount", NULL, OBEYED, ALSO("node_count")},
+    {"initialdir", "Iwd", set_initial_folder, OBEYED, ALSO("initial_dir job_iwd")},
+    {"executable", "Cmd", set_executable, OBEYED},
+    {"shell", NULL, NULL, OBEYED},
+    {"transfer_executable", "TransferExecutable", NULL, OBEYED},
+    {"arguments", "Args", set_arguments, OBEYED, ALSO("arguments2")},
+    {"environment", "Env", set_environment, OBEYED, ALSO("environment2")},
+    {"getenv", NULL, NULL, OBEYED, ALSO("get_env")},
+    {"input", NULL, set_stream, OBEYED, ALSO("stdin")},
+    {"stream_input", "StreamIn", NULL, OBEYED},
+    {"transfer_input", "TransferIn", NULL, OBEYED},
+    {"output", NULL, set_stream, OBEYED, ALSO("stdout")},
+    {"stream_output", "StreamOut", NULL, OBEYED},
+    {"transfer_output", "TransferOut", NULL, OBEYED},
+    {"error", NULL, set_stream, OBEYED, ALSO("stderr")},
+    {"stream_error", "StreamErr", NULL, OBEYED},
+    {"transfer_error", "TransferErr", NULL, OBEYED},
+    {"log", "UserLog", set_log, OBEYED},
+    {"skip_filechecks", NULL, NULL, OBEYED},
+    {"remote_initialdir", "RemoteIwd", set_string, WARNS("the job runs in its initial folder")},
+    {"erase_output_and_error_on_restart", "EraseOutputAndErrorOnRestart", set_bool,
+     WARNS_UNLESS(ON, "each run starts the files afresh")},
+    {"coresize", "CoreSize", set_int, WARNS("the job has its worker's limit"), ALSO("core_size")},
+    {"stack_size", "StackSize", set_expr, WARNS("the job has its worker's limit")},
+    {"run_as_owner", "RunAsOwner", set_bool, WARNS_UNLESS(ON, "the job runs as its owner")},
+    {"primary_unix_group", "PrimaryUnixGroup", set_string, WARNS("the job has its owner's usual group")},
+    {"load_profile", "LoadProfile", set_bool, WARNS_UNLESS(OFF, only_recorded)},
+    {"want_io_proxy", "WantIOProxy", set_bool, WARNS_UNLESS(OFF, "the job cannot use condor_chirp")},
+    {"want_job_networking", "WantJobNetworking", set_bool, WARNS_UNLESS(ON, "the job has its worker's network")},
+
+    /* Names, order and accounting */
+    {"batch_name", "JobBatchName", set_unquoted, OBEYED},
+    {"batch_id", "JobBatchId", set_unquoted, OBEYED},
+    {"description", "JobDescription", set_string, OBEYED},
+    {"project_name", "ProjectName", set_string, OBEYED},
+    {"jobset", "JobSetName", set_unquoted, WARNS(only_recorded)},
+    {"priority", "JobPrio", set_int, OBEYED, ALSO("prio")},
+    {"hold", NULL, set_hold, OBEYED},
+    {"accounting_group", "AccountingGroup", set_accounting, OBEYED},
+    {"accounting_group_user", "AcctGroupUser", NULL, OBEYED},
+    {"nice_user", "NiceUser", NULL, OBEYED},
+    {"concurrency_limits", NULL, set_concurrency_limits, WARNS(no_limit)},
+    {"concurrency_limits_expr", NULL, NULL, WARNS(no_limit)},
+    {"max_materialize", "JobMaterializeLimit", set_int, WARNS(all_at_once)},
+    {"max_idle", "JobMaterializeMaxIdle", set_expr, WARNS(all_at_once), ALSO("materialize_max_idle")},
+
+    /* Containers */
+    {"container_image", "ContainerImage", set_container, WARNS(no_container)},
+    {"docker_image", "DockerImage", NULL, WARNS(no_container)},
+    {"transfer_container", "TransferContainer", set_bool, WARNS_UNLESS(OFF, no_container)},
+    {"container_is_common", "ContainerIsCommon", set_bool, WARNS(no_container)},
+    {"container_target_dir", "ContainerTargetDir", set_unquoted, WARNS(no_container)},
+    {"container_service_names", "ContainerServiceNames", set_string, WARNS(no_container)},
+    {"docker_network_type", "DockerNetworkType", set_string, WARNS(no_container)},
+    {"docker_pull_policy", "DockerPullPolicy", set_string, WARNS(no_container)},
+    {"docker_override_entrypoint", "DockerOverrideEntrypoint", set_bool, WARNS(no_container)},
+    {"mount_under_scratch", "MountUnderScratch", set_unquoted, WARNS("the job sees its worker's folders")},
+
+    /* File transfer */
+    {"should_transfer_files", "ShouldTransferFiles", set_transfer_mode, WARNS_UNLESS("no false if_needed", in_place)},
+    {"when_to_transfer_output", "WhenToTransferOutput", NULL, WARNS_UNLESS("on_exit never", in_place)},
+    {"transfer_input_files", "TransferInputFiles", set_input_files, WARNS_UNLESS("\"\"", in_place)},
+    {"transfer_output_files", "TransferOutputFiles", set_output_files, WARNS_UNLESS("\"\"", in_place)},
+    {"transfer_output_remaps", "TransferOutputRemaps", set_unquoted, WARNS_UNLESS("\"\"", in_place)},
+    {"transfer_checkpoint_files", "TransferCheckpoint", set_string, WARNS(in_place)},
+    {"transfer_plugins", "TransferPlugins", set_string, WARNS(in_place)},
+    {"public_input_files", "PublicInputFiles", set_list, WARNS(in_place)},
+    {"preserve_relative_paths", "PreserveRelativePaths", set_bool, WARNS_UNLESS(OFF, in_place)},
+    {"output_destination", "OutputDestination", set_string, WARNS(in_place)},
+    {"output_directory", "OutputDirectory", set_path, WARNS(in_place)},
+    {"checkpoint_destination", "CheckpointDestination", set_string, WARNS(in_place)},
+    {"max_transfer_input_mb", "MaxTransferInputMB", set_expr, WARNS(in_place)},
+    {"max_transfer_output_mb", "MaxTransferOutputMB", set_expr, WARNS(in_place)},
+    {"encrypt_input_files", "EncryptInputFiles", set_string, WARNS(in_place)},
+    {"encrypt_output_files", "EncryptOutputFiles", set_string, WARNS(in_place)},
+    {"dont_encrypt_input_files", "DontEncryptInputFiles", set_string, WARNS(in_place)},
+    {"dont_encrypt_output_files", "DontEncryptOutputFiles", set_string, WARNS(in_place)},
+    {"encrypt_execute_directory", "EncryptExecuteDirectory", set_bool, WARNS_UNLESS(OFF, "nothing is encrypted")},
+    {"manifest", "ManifestDesired", set_bool, WARNS_UNLESS(OFF, "no manifest is written")},
+    {"manifest_dir", "ManifestDir", set_string, WARNS("no manifest is written")},
+    {"skip_if_dataflow", "SkipIfDataflow", set_bool, WARNS_UNLESS(OFF, "the job runs even if its output is current")},
+
+    /* Credentials */
+    {"x509userproxy", "x509userproxy", set_path, WARNS(no_credential)},
+    {"use_x509userproxy", NULL, set_nothing, WARNS_UNLESS(OFF, no_credential)},
+    {"scitokens_file", "ScitokensFile", set_path, WARNS(no_credential)},
+    {"use_scitokens", NULL, set_nothing, WARNS_UNLESS(OFF, no_credential), ALSO("use_scitoken")},
+    {"use_oauth_services", "OAuthServicesNeeded", set_list, WARNS(no_credential), ALSO("use_oauth_service")},
+    {"aws_region", "AWSRegion", set_string, WARNS(no_credential)},
+    {"aws_access_key_id_file", "EC2AccessKeyId", set_string, WARNS(no_credential),
+     ALSO("s3_access_key_id_file gs_access_key_id_file")},
+    {"aws_secret_access_key_file", "EC2SecretAccessKey", set_string, WARNS(no_credential),
+     ALSO("s3_secret_access_key_file gs_secret_access_key_file")},
+
+    /* Resources and matching */
+    {"image_size", "ImageSize", set_sizes, OBEYED},
+    {"disk_usage", "DiskUsage", NULL, OBEYED},
+    {"request_cpus", "RequestCpus", set_cpus, OBEYED},
+    {"request_memory", "RequestMemory", set_memory, OBEYED},
+    {"retry_request_memory", NULL, NULL, WARNS(no_growth)},
+    {"retry_request_memory_increase", NULL, NULL, WARNS(no_growth)},
+    {"retry_request_memory_max", NULL, NULL, WARNS(no_growth)},
+    {"request_disk", "RequestDisk", set_disk, OBEYED},
+    {"retry_request_disk", NULL, NULL, WARNS(no_growth)},
+    {"request_gpus", "RequestGPUs", set_gpus, WARNS_UNLESS("0 undefined", no_gpus)},
+    {"require_gpus", "RequireGPUs", NULL, WARNS(any_gpu)},
+    {"gpus_minimum_capability", "GPUsMinCapability", NULL, WARNS(any_gpu)},
+    {"gpus_maximum_capability", "GPUsMaxCapability", NULL, WARNS(any_gpu)},
+    {"gpus_minimum_memory", "GPUsMinMemory", NULL, WARNS(any_gpu)},
+    {"gpus_minimum_runtime", "GPUsMinRuntime", NULL, WARNS(any_gpu)},
+    {"cuda_version", "CUDAVersion", set_string, WARNS(any_gpu)},
+    {"rank", NULL, set_rank, OBEYED, ALSO("preferences")},
+    {"requirements", NULL, NULL, OBEYED}, /* read last of all, since it depends on the requests */
+    {"job_machine_attrs", "JobMachineAttrs", set_string, WARNS("no attribute of a machine is copied to the job")},
+    {"job_machine_attrs_history_length", "JobMachineAttrsHistoryLength", set_int, WARNS(only_recorded)},
+    {"match_list_length", "LastMatchListLength", set_int, WARNS("only LastRemoteHost is kept")},
+    {"keep_claim_idle", "KeepClaimIdle", set_expr, WARNS("a machine is free again as soon as the job ends")},
+    {"next_job_start_delay", "NextJobStartDelay", set_expr, WARNS("the next job starts at once")},
+
+    /* Stopping */
+    {"job_lease_duration", "JobLeaseDuration", set_lease, OBEYED},
+    {"kill_sig", "KillSig", set_signal, OBEYED},
+    {"remove_kill_sig", "RemoveKillSig", set_signal, OBEYED},
+    {"hold_kill_sig", "HoldKillSig", set_signal, OBEYED},
+    {"job_max_vacate_time", "JobMaxVacateTime", set_expr, OBEYED},
+    {"kill_sig_timeout", "KillSigTimeout", set_int, WARNS("job_max_vacate_time sets the wait")},
+    {"want_graceful_removal", "WantGracefulRemoval", set_expr, WARNS_UNLESS(ON, "the job gets its signal first")},
+    {"max_job_retirement_time", "MaxJobRetirementTime", set_expr, WARNS("no job is stopped for another")},
+
+    /* Policy */
+    {"periodic_hold", "PeriodicHold", set_expr, WARNS_UNLESS(OFF, no_policy)},
+    {"periodic_hold_reason", "PeriodicHoldReason", set_expr, WARNS(no_policy)},
+    {"periodic_hold_subcode", "PeriodicHoldSubCode", set_expr, WARNS(no_policy)},
+    {"periodic_release", "PeriodicRelease", set_expr, WARNS_UNLESS(OFF, no_policy)},
+    {"periodic_remove", "PeriodicRemove", set_expr, WARNS_UNLESS(OFF, no_policy)},
+    {"periodic_vacate", "PeriodicVacate", set_expr, WARNS_UNLESS(OFF, no_policy)},
+    {"on_exit_remove", "OnExitRemove", set_exit_policy, WARNS_UNLESS(ON, no_retry)},
+    {"on_exit_hold", "OnExitHold", NULL, WARNS_UNLESS(OFF, "the job leaves the queue, whatever its exit code")},
+    {"max_retries", "JobMaxRetries", NULL, WARNS_UNLESS("0", no_retry)},
+    {"retry_until", NULL, NULL, WARNS(no_retry)},
+    {"success_exit_code", "JobSuccessExitCode", NULL, WARNS(no_retry)},
+    {"on_exit_hold_reason", "OnExitHoldReason", set_expr, WARNS(no_policy)},
+    {"on_exit_hold_subcode", "OnExitHoldSubCode", set_expr, WARNS(no_policy)},
+    {"checkpoint_exit_code", "SuccessCheckpointExitCode", set_checkpoint, WARNS(no_retry)},
+    {"leave_in_queue", "LeaveJobInQueue", set_expr, WARNS_UNLESS(OFF, "the job goes to the history when it ends")},
+    {"allowed_job_duration", "AllowedJobDuration", set_expr, WARNS(no_deadline)},
+    {"allowed_execute_duration", "AllowedExecuteDuration", set_expr, WARNS(no_deadline)},
+    {"noop_job", "IsNoopJob", set_expr, WARNS_UNLESS(OFF, "the job is run")},
+    {"noop_job_exit_code", "NoopJobExitCode", set_expr, WARNS("the job is run")},
+    {"noop_job_exit_signal", "NoopJobExitSignal", set_expr, WARNS("the job is run")},
+    {"deferral_time", "DeferralTime", set_deferral, WARNS(no_deferral)},
+    {"deferral_window", "DeferralWindow", NULL, WARNS(no_deferral), ALSO("cron_window")},
+    {"deferral_prep_time", "DeferralPrepTime", NULL, WARNS(no_deferral), ALSO("cron_prep_time")},
+    {"cron_minute", "CronMinute", NULL, WARNS(no_deferral)},
+    {"cron_hour", "CronHour", NULL, WARNS(no_deferral)},
+    {"cron_day_of_month", "CronDayOfMonth", NULL, WARNS(no_deferral)},
+    {"cron_month", "CronMonth", NULL, WARNS(no_deferral)},
+    {"cron_day_of_week", "CronDayOfWeek", NULL, WARNS(no_deferral)},
+
+    /* Mail and logs */
+    {"notification", "JobNotification", set_notification, WARNS_UNLESS("never", no_mail)},
+    {"notify_user", "NotifyUser", set_string, WARNS(no_mail)},
+    {"email_attributes", "EmailAttributes", set_list, WARNS(no_mail)},
+    {"log_xml", "UserLogUseXML", set_bool, WARNS_UNLESS(OFF, plain_events)},
+    {"submit_event_notes", "SubmitEventNotes", set_string, OBEYED},
+    {"submit_event_user_notes", "SubmitEventUserNotes", set_string, WARNS(plain_events)},
+    {"submit_event_notes_attrs", "SubmitEventNotesAttrs", set_string, WARNS(plain_events)},
+    {"job_ad_information_attrs", "JobAdInformationAttrs", set_string, WARNS(plain_events)},
+    {"ulog_execute_attrs", "UserLogExecuteEventAttrs", set_string, WARNS(plain_events)},
+    {"dagman_log", "DAGManNodesLog", set_path, WARNS("only the file that `log` names is written")},
+    {"dag_node_name", "DAGNodeName", set_string, WARNS(only_recorded)},
+    {"dagman_job_id", "DAGManJobId", set_int, WARNS(only_recorded)},
+    {"starter_log", "JobStarterLog", set_path, WARNS("only the worker's own log is written")},
+    {"starter_debug", "JobStarterDebug", set_unquoted, WARNS("only the worker's own log is written")},
+    {0},
+};
+/* clang-format on */
+
+static GHashTable *by_spelling; /* a name's key -> SubmitCommand */
+static Name spellings[G_N_ELEMENTS(submit_commands)][MOST_SPELLINGS + 1];
+
+static void index_command(const SubmitCommand *command)
+{
+    g_autofree char *text =
+        g_strjoin(" ", command->name, command->aliases ? command->aliases : command->name, command->attribute, NULL);
+    g_auto(GStrv) words = g_strsplit(text, " ", -1);
+    Name *names = spellings[command - submit_commands];
+
+    g_assert(g_strv_length(words) <= MOST_SPELLINGS);
+    for (char **word = words; *word; word++) {
+        Name name = name_intern(*word);
+        if (g_hash_table_insert(by_spelling, GUINT_TO_POINTER(name.key), (void *)command))
+            *names++ = name;
+    }
+}
+
+const SubmitCommand *submit_command_find(Name spelling)
+{
+    if (!by_spelling) {
+        by_spelling = g_hash_table_new(NULL, NULL);
+        for (const SubmitCommand *command = submit_commands; command->name; command++)
+            index_command(command);
+    }
+    return g_hash_table_lookup(by_spelling, GUINT_TO_POINTER(spelling.key));
+}
+
+const Name *submit_command_spellings(const SubmitCommand *command)
+{
+    return spellings[command - submit_commands];
+}

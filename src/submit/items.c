@@ -1,0 +1,113 @@
+#include "submit/items.h"
+#include "config/text.h"
+
+#include <glob.h>
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(glob_t, globfree)
+
+static void add_pieces(GPtrArray *pieces, const char *text, const char *separators)
+{
+    while (*(text += strspn(text, separators))) {
+        size_t length = strcspn(text, separators);
+        g_autofree char *piece = g_strstrip(g_strndup(text, length));
+        if (*piece)
+            g_ptr_array_add(pieces, g_steal_pointer(&piece));
+        text += length;
+    }
+}
+
+GStrv items_split(const char *text, const char *separators)
+{
+    GPtrArray *pieces = g_ptr_array_new();
+
+    add_pieces(pieces, text, separators);
+    g_ptr_array_add(pieces, NULL);
+    return (GStrv)g_ptr_array_free(pieces, FALSE);
+}
+
+static bool add_list(GPtrArray *items, const char *text, const char *separators, MacroReader *reader, GError **error)
+{
+    if (g_str_has_suffix(text, ")")) {
+        g_autofree char *inside = g_strndup(text + 1, strlen(text) - 2);
+        add_pieces(items, inside, separators);
+        return true;
+    }
+    add_pieces(items, text + 1, separators);
+    for (Statement line; macro_reader_line(reader, &line);) {
+        if (line.text[0] == ')')
+            return true;
+        add_pieces(items, line.text, separators);
+    }
+    return fail(error, "this list of items is never closed; end it with a line that starts with )");
+}
+
+/* A line that ends in a backslash goes on in the next. Unlike a description, a file of items has no comments. */
+static void add_rows(GPtrArray *items, char *text)
+{
+    g_autoptr(GString) row = g_string_new(NULL);
+
+    for (char *line; (line = strsep(&text, "\n"));) {
+        g_string_append(row, g_strstrip(line));
+        if (g_str_has_suffix(line, "\\")) {
+            g_string_truncate(row, row->len - 1);
+            continue;
+        }
+        add_pieces(items, row->str, "\n");
+        g_string_truncate(row, 0);
+    }
+}
+
+static bool add_file(GPtrArray *items, const char *name, GError **error)
+{
+    g_autofree char *command = g_str_has_suffix(name, "|") ? g_strchomp(g_strndup(name, strlen(name) - 1)) : NULL;
+    g_autofree char *text = command ? text_from_command(command, error) : text_from_file(name, error);
+
+    if (text)
+        add_rows(items, text);
+    return text;
+}
+
+/* A path that several patterns match counts once. A folder's ends in a slash. */
+static void add_matches(GPtrArray *items, const GPtrArray *patterns, ItemSource source)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+
+    for (guint i = 0; i < patterns->len; i++) {
+        g_auto(glob_t) found = {0};
+        if (glob(patterns->pdata[i], GLOB_MARK, NULL, &found) != 0)
+            continue;
+        for (char **path = found.gl_pathv; *path; path++) {
+            ItemSource kind = g_str_has_suffix(*path, "/") ? ITEMS_FOLDERS : ITEMS_FILES;
+            if ((source != ITEMS_MATCHING && source != kind) || g_hash_table_contains(seen, *path))
+                continue;
+            g_ptr_array_add(items, g_strdup(*path));
+            g_hash_table_add(seen, items->pdata[items->len - 1]);
+        }
+    }
+}
+
+static bool add_written(GPtrArray *items, ItemSource source, const char *text, MacroReader *reader, GError **error)
+{
+    const char *separators = source == ITEMS_FROM ? "\n" : ", \t\n";
+
+    if (!*text)
+        return fail(error, "the items are missing; put them, their file or an opening ( on the same line as `queue`");
+    if (*text == '(')
+        return add_list(items, text, separators, reader, error);
+    if (source == ITEMS_FROM)
+        return add_file(items, text, error);
+    add_pieces(items, text, separators);
+    return true;
+}
+
+bool items_gather(GPtrArray *items, ItemSource source, const char *text, MacroReader *reader, GError **error)
+{
+    if (source < ITEMS_MATCHING)
+        return add_written(items, source, text, reader, error);
+
+    g_autoptr(GPtrArray) patterns = g_ptr_array_new_with_free_func(g_free);
+    if (!add_written(patterns, source, text, reader, error))
+        return false;
+    add_matches(items, patterns, source);
+    return true;
+}

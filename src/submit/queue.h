@@ -1,0 +1,25 @@
+/* A queue statement:  queue [COUNT] [NAMES] [in | from | matching [files | dirs]] [SLICE] ITEMS */
+#pragma once
+#include "config/reader.h"
+
+#include <stdint.h>
+
+typedef struct Queue Queue;
+
+/* What follows the keyword, if the text is a queue statement; else NULL. */
+const char *queue_arguments(const char *text);
+
+/* Parses the statement and gathers its items; a list that goes on below it is taken from the reader. The macros must
+ * outlive the result. NULL on error. */
+Queue *queue_read(const Statement *statement, MacroReader *reader, MacroTable *macros, GError **error);
+
+/* Also takes the statement's variables out of the macros. */
+void queue_free(Queue *queue);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Queue, queue_free)
+
+/* The number of jobs for each item, and in all. */
+int queue_steps(const Queue *queue);
+int64_t queue_size(const Queue *queue);
+
+/* Gives the variables the values of the next item that the slice selects. `row` is its place in the whole list. */
+bool queue_next_row(Queue *queue, guint *row);

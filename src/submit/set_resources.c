@@ -1,0 +1,182 @@
+/* What a job asks of a machine: cores, memory, disk, GPUs, and resources that a site names for itself. */
+#include "submit/number.h"
+#include "submit/setters.h"
+#include "submit/unused.h"
+
+static const char custom_prefix[] = "request_";
+
+/* `undefined` withdraws a request, its default included. */
+static const Given *read_request(Draft *draft, const char *command, const char *setting)
+{
+    const Given *given = setting ? draft_read_or(draft, command, setting) : draft_read(draft, command);
+
+    draft->requests_vary |= draft->varies;
+    return given && g_ascii_strcasecmp(given->text, "undefined") != 0 ? given : NULL;
+}
+
+void set_cpus(Draft *draft, const SubmitCommand *command)
+{
+    draft_set_expr(draft, command->attribute, read_request(draft, command->name, "JOB_DEFAULT_REQUESTCPUS"));
+}
+
+/* A size with an optional unit, or an expression that counts units. */
+static void set_size(Draft *draft, const char *attribute, const Given *given, int64_t unit)
+{
+    int64_t size;
+    g_autoptr(Expr) expr = NULL;
+
+    if (!given)
+        return;
+    if (number_read_size(given->text, unit, &size))
+        ad_set_int(draft->ad, name_intern(attribute), size);
+    else if (g_ascii_isdigit(given->text[0]) && !(expr = expr_parse(given->text, SYNTAX_OLD, NULL)))
+        draft_fail(draft, given,
+                   "write a number and K, M, G or T, such as 4G or 512 MB, or an expression without units");
+    else
+        draft_set_expr(draft, attribute, given);
+}
+
+/* The sizes to ask for after each time that the job has outgrown the last; or one expression that gives the next. */
+static void set_larger_sizes(Draft *draft, const char *request, const Given *given, const char *list, int64_t unit)
+{
+    g_autofree char *attribute = g_strconcat("Retry", request, NULL);
+    g_autoptr(GString) sizes = g_string_new(NULL);
+    int64_t last = 0;
+
+    for (int64_t size; *list; last = size) {
+        size_t length = strcspn(list, ",");
+        g_autofree char *piece = g_strstrip(g_strndup(list, length));
+        if (!number_read_size(piece, unit, &size))
+            break;
+        if (size <= last)
+            draft_fail(draft, given, "each size must be larger than the one before it");
+        list += length + (list[length] == ',');
+        g_string_append_printf(sizes, "%" G_GINT64_FORMAT "%s", size, *list ? "," : "");
+    }
+
+    g_autofree char *text = g_strdup_printf("{%s%s}", sizes->str, list);
+    draft_set_expr(draft, attribute, &(Given){given->name, text, given->origin});
+}
+
+/* `request_memory = 1G, 4G` is short for a request and a retry_request_memory. */
+static void set_sized_request(Draft *draft, const SubmitCommand *command, const char *setting, int64_t unit)
+{
+    g_autofree char *retry_command = g_strconcat("retry_", command->name, NULL);
+    const Given *given = read_request(draft, command->name, setting);
+    const Given *retry = draft_read(draft, retry_command);
+    const char *comma = given ? strchr(given->text, ',') : NULL;
+    g_autofree char *first = comma ? g_strchomp(g_strndup(given->text, comma - given->text)) : NULL;
+    int64_t size;
+
+    if (first && number_read_size(first, unit, &size)) {
+        draft_warn(draft, given, "several sizes in %s are not supported: the job keeps the first", given->name);
+        ad_set_int(draft->ad, name_intern(command->attribute), size);
+        set_larger_sizes(draft, command->attribute, given, comma + 1, unit);
+        return;
+    }
+    set_size(draft, command->attribute, given, unit);
+    if (retry)
+        set_larger_sizes(draft, command->attribute, retry, retry->text, unit);
+}
+
+void set_memory(Draft *draft, const SubmitCommand *command)
+{
+    const Given *increase = draft_read(draft, "retry_request_memory_increase");
+    int64_t size;
+
+    set_sized_request(draft, command, "JOB_DEFAULT_REQUESTMEMORY", MEBIBYTE);
+    set_size(draft, "MaxRequestMemory", draft_read(draft, "retry_request_memory_max"), MEBIBYTE);
+    if (increase && number_read_size(increase->text, MEBIBYTE, &size))
+        draft_compose(draft, "NextRequestMemory", "RequestMemory + %" G_GINT64_FORMAT, size);
+    else
+        draft_set_expr(draft, "NextRequestMemory", increase);
+}
+
+void set_disk(Draft *draft, const SubmitCommand *command)
+{
+    set_sized_request(draft, command, "JOB_DEFAULT_REQUESTDISK", KIBIBYTE);
+}
+
+/* CUDA writes version 12.1 as 12010. */
+static void set_gpu_runtime(Draft *draft, const Given *given)
+{
+    g_auto(GStrv) parts = g_strsplit(given ? given->text : "", ".", 2);
+    guint64 major;
+    guint64 minor = 0;
+
+    if (parts[0] && g_ascii_string_to_unsigned(parts[0], 10, 0, 1000, &major, NULL) &&
+        (!parts[1] || g_ascii_string_to_unsigned(parts[1], 10, 0, 99, &minor, NULL)))
+        ad_set_int(draft->ad, name_intern("GPUsMinRuntime"), major * 1000 + minor * 10);
+    else
+        draft_set_expr(draft, "GPUsMinRuntime", given);
+}
+
+/* The user's constraint, then a clause for each bound on a property that it does not mention. */
+static void set_gpu_constraint(Draft *draft, const Given *given)
+{
+    static const char *const bounds[][3] = {
+        {"Capability", ">=", "GPUsMinCapability"},
+        {"Capability", "<=", "GPUsMaxCapability"},
+        {"GlobalMemoryMb", ">=", "GPUsMinMemory"},
+        {"MaxSupportedVersion", ">=", "GPUsMinRuntime"},
+    };
+    g_autoptr(Expr) own = draft_expr(draft, given);
+    g_autoptr(GString) clauses = g_string_new(NULL);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(bounds); i++) {
+        if (ad_lookup(draft->ad, name_intern(bounds[i][2])) && !draft_mentions(own, bounds[i][0], SCOPE_TARGET))
+            g_string_append_printf(clauses, " && %s %s %s", bounds[i][0], bounds[i][1], bounds[i][2]);
+    }
+
+    g_autofree char *operand = draft_operand(draft, given, false);
+    if (!clauses->len)
+        draft_set_expr(draft, "RequireGPUs", given);
+    else
+        draft_compose(draft, "RequireGPUs", "%s%s", operand ? operand : "",
+                      clauses->str + (operand ? 0 : strlen(" &&")));
+}
+
+void set_gpus(Draft *draft, const SubmitCommand *command)
+{
+    const Given *given = read_request(draft, command->name, NULL);
+
+    if (!given)
+        return;
+    draft_set_expr(draft, command->attribute, given);
+    draft_set_expr(draft, "GPUsMinCapability", draft_read(draft, "gpus_minimum_capability"));
+    draft_set_expr(draft, "GPUsMaxCapability", draft_read(draft, "gpus_maximum_capability"));
+    set_size(draft, "GPUsMinMemory", draft_read(draft, "gpus_minimum_memory"), MEBIBYTE);
+    set_gpu_runtime(draft, draft_read(draft, "gpus_minimum_runtime"));
+    set_gpu_constraint(draft, draft_read(draft, "require_gpus"));
+}
+
+/* HTCondor knows a few names for slips, and lets none of them keep a job waiting. */
+bool names_custom_resource(Name macro)
+{
+    static const char *const slips[] = {"cpu", "gpu", "gpu_memory", "gpus_memory", NULL};
+    g_autofree char *name = g_ascii_strdown(name_text(macro), -1);
+
+    if (!g_str_has_prefix(name, custom_prefix) || submit_command_find(macro))
+        return false;
+
+    const char *resource = name + strlen(custom_prefix);
+    return strlen(resource) > 1 && *resource != '_' && !g_strv_contains(slips, resource);
+}
+
+void set_custom_resource(Draft *draft, const SubmitCommand *command)
+{
+    const char *resource = command->name + strlen(custom_prefix);
+    const Given *given = draft_macro(draft, name_intern(command->name));
+    g_autofree char *attribute = g_strconcat("Request", resource, NULL);
+
+    draft->requests_vary |= draft->varies;
+    draft_set_expr(draft, attribute, given);
+    if (!given || g_str_equal(given->text, "0"))
+        return;
+
+    g_autofree char *suggestion = unused_suggestion(command->name, 2);
+    draft_warn(draft, given,
+               "%s is not supported: nothing is counted, and the job waits for a worker whose "
+               "STARTD_ATTRS has %s%s",
+               given->name, resource, suggestion);
+}

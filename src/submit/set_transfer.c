@@ -1,0 +1,171 @@
+/* The files and the container image that a job asks to have copied, and the room that they take. */
+#include "submit/files.h"
+#include "submit/items.h"
+#include "submit/number.h"
+#include "submit/setters.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+typedef enum { SHOULD_YES, SHOULD_NO, SHOULD_IF_NEEDED } Should;
+typedef enum { WHEN_ON_EXIT, WHEN_ON_EXIT_OR_EVICT, WHEN_ON_SUCCESS, WHEN_NEVER } When;
+
+static const char *const should_names[] = {"YES", "NO", "IF_NEEDED", NULL};
+static const char *const when_names[] = {"ON_EXIT", "ON_EXIT_OR_EVICT", "ON_SUCCESS", "NEVER", NULL};
+
+/* The container image, if it is a file that has to travel with the job. */
+static const Given *read_travelling_image(Draft *draft)
+{
+    static const char *const everywhere[] = {"docker://", "oras://", "/cvmfs"};
+    const Given *image = draft_read(draft, "container_image");
+
+    for (size_t i = 0; image && i < G_N_ELEMENTS(everywhere); i++) {
+        if (g_str_has_prefix(image->text, everywhere[i]))
+            return NULL;
+    }
+    return image && draft_bool(draft, draft_read(draft, "transfer_container"), true) ? image : NULL;
+}
+
+static void set_container_image(Draft *draft, const char *image)
+{
+    bool travels = read_travelling_image(draft);
+    g_autofree char *scheme = strstr(image, "://") ? g_uri_parse_scheme(image) : NULL;
+    g_autofree char *name = travels ? g_path_get_basename(image) : g_strdup(image);
+    const char *kind = g_str_has_prefix(image, "docker:") ? "WantDockerImage"
+                       : g_str_has_suffix(image, ".sif")  ? "WantSIF"
+                                                          : "WantSandboxImage";
+
+    ad_set_string(draft->ad, name_intern("ContainerImage"), name);
+    ad_set_string(draft->ad, name_intern("ContainerImageSource"), scheme ? scheme : travels ? "cedar" : "local");
+    ad_set_bool(draft->ad, name_intern(kind), true);
+    if (travels)
+        ad_set_string(draft->ad, name_intern("ContainerImageFullPath"), image);
+}
+
+void set_container(Draft *draft, const SubmitCommand *command)
+{
+    const Given *container = draft_read(draft, command->name);
+    const Given *docker = draft_read(draft, "docker_image");
+
+    if (!container && !docker)
+        return;
+    if (container && docker)
+        draft_fail(draft, docker, "container_image names an image too; remove one of them");
+
+    g_autofree char *image = draft_unquote(container ? container->text : docker->text);
+    ad_set_bool(draft->ad, name_intern("WantContainer"), true);
+    if (container) {
+        set_container_image(draft, image);
+    } else {
+        ad_set_string(draft->ad, name_intern("DockerImage"), image);
+        ad_set_bool(draft->ad, name_intern("WantDockerImage"), true);
+    }
+}
+
+static Should read_should(Draft *draft, const Given *given, Should fallback)
+{
+    if (given && g_ascii_strcasecmp(given->text, "true") == 0)
+        return SHOULD_YES;
+    if (given && g_ascii_strcasecmp(given->text, "false") == 0)
+        return SHOULD_NO;
+    return draft_choice(draft, given, should_names, fallback);
+}
+
+static void require_transfer(Draft *draft, const Given *given)
+{
+    if (read_should(draft, draft_read(draft, "should_transfer_files"), SHOULD_IF_NEEDED) == SHOULD_NO)
+        draft_fail(draft, given, "this contradicts should_transfer_files = NO; remove one of them");
+}
+
+void set_transfer_mode(Draft *draft, const SubmitCommand *command)
+{
+    const Given *given_when = draft_read(draft, "when_to_transfer_output");
+    const Given *executable = draft_read(draft, "transfer_executable");
+    When when = draft_choice(draft, given_when, when_names, WHEN_ON_EXIT);
+    Should usual = when == WHEN_ON_EXIT_OR_EVICT ? SHOULD_YES : SHOULD_IF_NEEDED;
+    Should should = read_should(draft, draft_read(draft, command->name), usual);
+
+    if (given_when && when != WHEN_NEVER)
+        require_transfer(draft, given_when);
+    if (should == SHOULD_NO && draft_bool(draft, executable, false))
+        require_transfer(draft, executable);
+    if (should != SHOULD_NO && when == WHEN_NEVER)
+        draft_fail(draft, given_when, "this needs should_transfer_files = NO");
+    if (should == SHOULD_IF_NEEDED && when == WHEN_ON_EXIT_OR_EVICT)
+        draft_fail(draft, given_when, "this needs should_transfer_files = YES");
+    ad_set_string(draft->ad, name_intern("ShouldTransferFiles"), should_names[should]);
+    if (should != SHOULD_NO)
+        ad_set_string(draft->ad, name_intern("WhenToTransferOutput"), when_names[when]);
+}
+
+static GStrv split_files(const Given *given)
+{
+    g_autofree char *text = draft_unquote(given ? given->text : "");
+
+    return items_split(text, ",");
+}
+
+void set_input_files(Draft *draft, const SubmitCommand *command)
+{
+    const Given *given = draft_read(draft, command->name);
+    const Given *image = read_travelling_image(draft);
+    g_auto(GStrv) files = split_files(given);
+    g_autofree char *listed = g_strjoinv(",", files);
+
+    if (!*files && !image)
+        return;
+    require_transfer(draft, *files ? given : image);
+    for (char **file = files; *file; file++)
+        files_check_access(draft, given, *file, R_OK);
+
+    g_autofree char *all = g_strconcat(listed, *files && image ? "," : "", image ? image->text : "", NULL);
+    ad_set_string(draft->ad, name_intern("TransferInput"), all);
+}
+
+void set_output_files(Draft *draft, const SubmitCommand *command)
+{
+    const Given *given = draft_read(draft, command->name);
+
+    if (!given)
+        return;
+    require_transfer(draft, given);
+
+    g_auto(GStrv) files = split_files(given);
+    g_autofree char *listed = g_strjoinv(",", files);
+    ad_set_string(draft->ad, name_intern("TransferOutput"), listed);
+}
+
+/* In KiB; 0 for anything but a file. */
+static int64_t size_of_file(const char *folder, const char *name)
+{
+    g_autofree char *path = files_join(folder, name);
+    struct stat status;
+
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) ? (status.st_size + KIBIBYTE - 1) / KIBIBYTE : 0;
+}
+
+static int64_t read_size(Draft *draft, const char *command, int64_t fallback)
+{
+    const Given *given = draft_read(draft, command);
+    int64_t size = fallback;
+
+    if (given && (!number_read_size(given->text, KIBIBYTE, &size) || size < 1))
+        draft_fail(draft, given, "write a size above zero, such as 500M");
+    return size;
+}
+
+/* These are estimates, so the first job of a queue statement stands for the others. */
+void set_sizes(Draft *draft, const SubmitCommand *command)
+{
+    const char *folder = ad_get_string(draft->ad, ATTR(Iwd), "");
+    g_auto(GStrv) inputs = items_split(ad_get_string(draft->ad, name_intern("TransferInput"), ""), ",");
+    int64_t program = size_of_file(folder, ad_get_string(draft->ad, ATTR(Cmd), ""));
+    int64_t all = program + size_of_file(folder, ad_get_string(draft->ad, ATTR(In), ""));
+
+    for (char **input = inputs; *input; input++)
+        all += size_of_file(folder, *input);
+    ad_set_int(draft->ad, name_intern("ExecutableSize"), program);
+    ad_set_int(draft->ad, name_intern("TransferInputSizeMB"), (all + KIBIBYTE - 1) / KIBIBYTE);
+    ad_set_int(draft->ad, ATTR(ImageSize), read_size(draft, command->name, program));
+    ad_set_int(draft->ad, ATTR(DiskUsage), read_size(draft, "disk_usage", all));
+}
