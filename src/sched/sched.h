@@ -26,7 +26,7 @@ SchedMachine *sched_add_machine(Sched *sched, const Ad *ad, void *owner);
 /* The jobs running there stay charged to their submitters, on no machine. */
 void sched_remove_machine(Sched *sched, SchedMachine *machine);
 
-/* A job that waits to start. */
+/* A job that waits to start. No two waiting jobs may have one id. */
 SchedJob *sched_add_job(Sched *sched, JobId id, const Ad *ad, void *owner);
 
 /* A job that was running before this scheduler existed, with what it was granted. It is on no machine. */
@@ -61,6 +61,7 @@ const char *sched_job_submitter(const SchedJob *job);
 
 /* Submitters. One is made when it is first named. A name without "@" is in UID_DOMAIN. */
 
+/* A factor is finite and above 0. A floor is a finite weight; 0 is none. */
 void sched_set_factor(Sched *sched, const char *submitter, double factor);
 void sched_set_floor(Sched *sched, const char *submitter, double floor);
 

@@ -1,0 +1,246 @@
+#include "sched/signature.h"
+#include "job/attr.h"
+#include "sched/trace.h"
+
+struct Signer {
+    const Policy *policy;
+    NameSet read[SIDE_COUNT]; /* of each side, by the other */
+    bool reads_whole_jobs;    /* a machine reads attributes that it does not name */
+    bool outdated[SIDE_COUNT];
+    Trace trace;        /* scratch */
+    GPtrArray *clauses; /* scratch */
+    Trace last_job;     /* all that bore on the job signed last */
+};
+
+void signature_clear(Signature *signature)
+{
+    g_clear_pointer(&signature->ad, ad_unref);
+}
+
+guint signature_hash(const void *signature)
+{
+    return ((const Signature *)signature)->hash;
+}
+
+gboolean signature_equal(const void *a, const void *b)
+{
+    const Ad *ad = ((const Signature *)a)->ad, *other = ((const Signature *)b)->ad;
+
+    if (ad_size(ad) != ad_size(other))
+        return false;
+    for (size_t i = 0; i < ad_size(ad); i++) {
+        const Attribute *attribute = ad_attribute(ad, i);
+        const Expr *expr = ad_lookup(other, attribute->name);
+        if (!expr || !expr_equal(expr, attribute->expr))
+            return false;
+    }
+    return true;
+}
+
+/* A sum, because attributes come in no particular order. */
+static guint hash_ad(const Ad *ad)
+{
+    guint hash = 0;
+
+    for (size_t i = 0; i < ad_size(ad); i++) {
+        const Attribute *attribute = ad_attribute(ad, i);
+        guint term = (expr_hash(attribute->expr) + attribute->name.key * 0x9e3779b1U) * 0x85ebca6bU;
+        hash += term ^ (term >> 15);
+    }
+    return hash;
+}
+
+static Name condition_name(Side side)
+{
+    return side == SIDE_JOB ? ATTR(Requirements) : ATTR(Start);
+}
+
+/* Whether an expression in an ad of one side is a reference to a name that belongs to the owner's side. A bare name
+ * leads to the other side only if the ad lacks it. */
+static bool refers_to(const Expr *expr, const Ad *ad, Side side, Name name, Side owner)
+{
+    Reference reference;
+
+    if (!expr_as_reference(expr, &reference) || !name_equal(reference.name, name))
+        return false;
+    if (side == owner)
+        return reference.scope != SCOPE_TARGET;
+    return reference.scope == SCOPE_TARGET || (reference.scope == SCOPE_ANY && !ad_lookup(ad, name));
+}
+
+static bool is_resource_clause(const Expr *clause, const Ad *ad, Side side)
+{
+    const Expr *larger, *smaller;
+
+    if (!expr_as_at_least(clause, &larger, &smaller))
+        return false;
+    for (Resource resource = 0; resource < RESOURCE_COUNT; resource++) {
+        if (refers_to(larger, ad, side, resource_name(resource), SIDE_MACHINE) &&
+            refers_to(smaller, ad, side, resource_request_name(resource), SIDE_JOB))
+            return true;
+    }
+    return false;
+}
+
+void signature_clauses(const Ad *ad, Side side, GPtrArray *clauses)
+{
+    const Expr *condition = ad_lookup(ad, condition_name(side));
+    guint kept = clauses->len;
+
+    if (condition)
+        expr_split_and(condition, clauses);
+    for (guint i = kept; i < clauses->len; i++) {
+        if (!is_resource_clause(clauses->pdata[i], ad, side))
+            clauses->pdata[kept++] = clauses->pdata[i];
+    }
+    g_ptr_array_set_size(clauses, (gint)kept);
+}
+
+Signer *signer_new(const Policy *policy)
+{
+    Signer *signer = g_new0(Signer, 1);
+
+    signer->policy = policy;
+    name_set_init(&signer->read[SIDE_JOB]);
+    name_set_init(&signer->read[SIDE_MACHINE]);
+    trace_init(&signer->trace);
+    trace_init(&signer->last_job);
+    signer->clauses = g_ptr_array_new();
+    return signer;
+}
+
+void signer_free(Signer *signer)
+{
+    name_set_clear(&signer->read[SIDE_JOB]);
+    name_set_clear(&signer->read[SIDE_MACHINE]);
+    trace_clear(&signer->trace);
+    trace_clear(&signer->last_job);
+    g_ptr_array_unref(signer->clauses);
+    g_free(signer);
+}
+
+/* Starts the trace with what matching reads of either side. */
+static void start_signing(Signer *signer, const Ad *ad, Side side)
+{
+    trace_restart(&signer->trace, ad);
+    g_ptr_array_set_size(signer->clauses, 0);
+    signature_clauses(ad, side, signer->clauses);
+    for (guint i = 0; i < signer->clauses->len; i++)
+        trace_expr(&signer->trace, signer->clauses->pdata[i]);
+    trace_name(&signer->trace, ATTR(Rank));
+    trace_names(&signer->trace, &signer->read[side]);
+}
+
+/* Learns what the traced ad reads of the other side, and returns the part of it that was reached. */
+static Ad *finish_signing(Signer *signer, Side side)
+{
+    const Trace *trace = &signer->trace;
+    const Expr *condition = ad_lookup(trace->ad, condition_name(side));
+    Side other = other_side(side);
+
+    signer->outdated[other] |= name_set_add_all(&signer->read[other], &trace->foreign);
+    if (side == SIDE_JOB && (trace->reads & READS_UNNAMED))
+        return ad_flatten(trace->ad);
+
+    Ad *extract = trace_extract(trace);
+    if (condition)
+        ad_set(extract, condition_name(side), expr_ref(condition));
+    return extract;
+}
+
+static bool is_literal(const Expr *expr)
+{
+    Value value;
+
+    return expr && expr_as_literal(expr, &value);
+}
+
+static bool request_varies(Signer *signer, const Ad *job, Resource resource)
+{
+    Name name = resource_request_name(resource);
+
+    if (is_literal(ad_lookup(job, name)))
+        return false;
+    trace_name(&signer->last_job, name);
+    trace_restart(&signer->trace, job);
+    trace_name(&signer->trace, name);
+    return signer->trace.reads || signer->trace.foreign.names->len > 0;
+}
+
+static void note_last_job(Signer *signer)
+{
+    Trace *last_job = &signer->last_job;
+
+    trace_names(last_job, &signer->trace.own);
+    last_job->reads |= signer->trace.reads;
+    for (Resource resource = 0; resource < RESOURCE_COUNT; resource++)
+        trace_name(last_job, resource_name(resource)); /* a job's own Memory would hide the machine's */
+    trace_name(last_job, ATTR(AccountingGroup));
+    trace_name(last_job, ATTR(AcctGroupUser));
+    trace_name(last_job, ATTR(Owner));
+}
+
+Signature signer_sign_job(Signer *signer, const Ad *job)
+{
+    Signature signature = {0};
+
+    trace_restart(&signer->last_job, job);
+    for (Resource resource = 0; resource < RESOURCE_COUNT; resource++)
+        signature.request_varies[resource] = request_varies(signer, job, resource);
+
+    start_signing(signer, job, SIDE_JOB);
+    for (Resource resource = 0; resource < RESOURCE_COUNT; resource++) {
+        if (signature.request_varies[resource])
+            trace_name(&signer->trace, resource_request_name(resource));
+    }
+    if (signer->reads_whole_jobs)
+        signer->trace.reads |= READS_UNNAMED;
+    signature.ad = finish_signing(signer, SIDE_JOB);
+    signature.hash = hash_ad(signature.ad);
+    note_last_job(signer);
+    return signature;
+}
+
+Signature signer_sign_machine(Signer *signer, const Ad *machine)
+{
+    start_signing(signer, machine, SIDE_MACHINE);
+    trace_expr(&signer->trace, signer->policy->pre_job_rank);
+    trace_expr(&signer->trace, signer->policy->post_job_rank);
+    if ((signer->trace.reads & READS_UNNAMED) && !signer->reads_whole_jobs)
+        signer->reads_whole_jobs = signer->outdated[SIDE_JOB] = true;
+
+    /* What reads the free resources is evaluated on the machine itself, so only their presence is kept. */
+    Ad *extract = finish_signing(signer, SIDE_MACHINE);
+    resources_publish(&(Resources){0}, extract);
+    return (Signature){.ad = extract, .hash = hash_ad(extract)};
+}
+
+bool signer_take_outdated(Signer *signer, Side side)
+{
+    bool outdated = signer->outdated[side];
+
+    signer->outdated[side] = false;
+    return outdated;
+}
+
+/* An attribute that bore on nothing may differ between literals. Not so an expression: it could be a request. */
+static bool differs_harmlessly(const Signer *signer, const Ad *job, const Ad *other)
+{
+    for (size_t i = 0; i < ad_size(job); i++) {
+        const Attribute *attribute = ad_attribute(job, i);
+        const Expr *expr = ad_lookup(other, attribute->name);
+        bool bore =
+            name_set_has(&signer->last_job.own, attribute->name) || name_equal(attribute->name, ATTR(Requirements));
+        if (!bore && is_literal(attribute->expr) && (!expr || is_literal(expr)))
+            continue;
+        if (!expr || !expr_equal(expr, attribute->expr))
+            return false;
+    }
+    return true;
+}
+
+bool signer_jobs_alike(const Signer *signer, const Ad *job, const Ad *other)
+{
+    return ad_parent(job) == ad_parent(other) && !(signer->last_job.reads & READS_UNNAMED) &&
+           differs_harmlessly(signer, job, other) && differs_harmlessly(signer, other, job);
+}
