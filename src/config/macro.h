@@ -4,6 +4,11 @@
 #include "base/error.h"
 #include "base/name.h"
 
+enum {
+    MACRO_MAX_BYTES = 16 << 20, /* of a statement, of a value, and of all the text that one expansion reads */
+    MACRO_MAX_DEPTH = 200,      /* of references within references */
+};
+
 typedef struct MacroTable MacroTable;
 
 typedef struct {
@@ -18,13 +23,22 @@ MacroTable *macro_table_new(const MacroTable *fallback);
 void macro_table_free(MacroTable *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MacroTable, macro_table_free)
 
+/* Makes each macro SUBSYSTEM.NAME that is set from now on take the place of NAME. The list is borrowed. */
+void macro_table_set_subsystems(MacroTable *table, const char *const *subsystems);
+
 /* The table's own macros, live ones apart, in the order in which they were first set. They last as long as the table,
  * and a value until it is set again. */
 size_t macro_table_size(const MacroTable *table);
 const Macro *macro_table_at(const MacroTable *table, size_t index);
 
+/* Letters, digits, underscores and dots. */
+bool macro_name_is_valid(const char *name);
+
 /* Copies the value. A reference in it to the macro itself stands for the value so far. */
 bool macro_set(MacroTable *table, const char *name, const char *value, const Origin *origin, GError **error);
+
+/* Sets a macro whose value is costly to find. `compute` runs when it is first read, and its result is plain text. */
+void macro_set_lazy(MacroTable *table, const char *name, char *(*compute)(void), const Origin *origin);
 
 /* Sets a variable that changes from job to job, such as Process or Item, without allocating. It hides a macro of the
  * same name until it is set to NULL. The value is borrowed, and the caller may rewrite it in place. */
@@ -33,6 +47,9 @@ void macro_set_live(MacroTable *table, Name name, const char *value);
 /* The table's own macro or live variable, not the fallback's; NULL if there is none. macro_use also marks it used. */
 const Macro *macro_find(const MacroTable *table, Name name);
 const Macro *macro_use(const MacroTable *table, Name name);
+
+/* Like macro_use, but looks in the fallback too. Sets *varies, unless it is NULL, if it finds a live variable. */
+const Macro *macro_resolve(const MacroTable *table, Name name, bool *varies);
 
 /* Expands $(NAME), $(NAME:default) and the $FUNCTION(...) forms in the text, and leaves $$(...) as it is. Sets
  * *varies, unless it is NULL, if the result depends on a live variable, the clock or chance; it never clears it.

@@ -9,9 +9,11 @@
 #pragma once
 #include "config/macro.h"
 
+enum { READER_MAX_DEPTH = 50, READER_MAX_INCLUDES = 10000 };
+
 typedef struct MacroReader MacroReader;
 
-/* In a submit file `+Attr = value` sets the macro MY.Attr, and `-Attr` empties it. */
+/* In a submit file `+Attr = value` sets the macro MY.Attr. */
 typedef enum { DIALECT_CONFIG, DIALECT_SUBMIT } Dialect;
 
 typedef struct {

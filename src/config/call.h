@@ -1,0 +1,31 @@
+/* Finds the `$(...)` and `$WORD(...)` forms in a text. For this folder only. */
+#pragma once
+#include "base/error.h"
+
+/* Part of a string. */
+typedef struct {
+    const char *start, *end;
+} Span;
+
+typedef struct {
+    Span whole;
+    Span word; /* between the dollar and the parenthesis; empty in a plain reference */
+    Span body; /* between the parentheses */
+} Call;
+
+typedef enum { CALL_NONE, CALL_FOUND, CALL_ERROR } CallSearch;
+
+const char *skip_blanks(const char *text);
+
+Span span_of(const char *text);
+size_t span_length(Span span);
+bool span_is(Span span, const char *text); /* in any case */
+char *span_copy(Span span);
+void span_append(GString *out, Span span);
+
+/* The part of the span before the first separator outside any brackets. `rest` receives what follows the separator,
+ * and starts at NULL if there is none. */
+Span span_split(Span span, char separator, Span *rest);
+
+/* The first call that is closed. A doubled dollar starts none: those are expanded when a job is matched. */
+CallSearch call_find(Span text, Call *call, GError **error);

@@ -1,0 +1,248 @@
+#include "config/macro.h"
+#include "config/path.h"
+
+typedef struct Entry Entry;
+
+/* All that a table knows of one name. */
+struct Entry {
+    Macro macro; /* set if it has a value or `compute` */
+    char *(*compute)(void);
+    Macro live;      /* set if it has a value, which is borrowed */
+    Entry *override; /* SUBSYSTEM.NAME */
+};
+
+struct MacroTable {
+    GHashTable *entries; /* a name's key -> Entry; owns them */
+    GPtrArray *order;    /* the entries whose macro is set */
+    const char *const *subsystems;
+    const MacroTable *fallback;
+};
+
+/* A macro that is being set, and what references to it stand for. */
+typedef struct {
+    const char *name;
+    const char *value; /* so far; "" if none */
+} Self;
+
+static void entry_free(void *entry)
+{
+    g_free(((Entry *)entry)->macro.value);
+    g_free(entry);
+}
+
+MacroTable *macro_table_new(const MacroTable *fallback)
+{
+    MacroTable *table = g_new0(MacroTable, 1);
+
+    table->entries = g_hash_table_new_full(NULL, NULL, NULL, entry_free);
+    table->order = g_ptr_array_new();
+    table->fallback = fallback;
+    return table;
+}
+
+void macro_table_free(MacroTable *table)
+{
+    g_hash_table_unref(table->entries);
+    g_ptr_array_unref(table->order);
+    g_free(table);
+}
+
+void macro_table_set_subsystems(MacroTable *table, const char *const *subsystems)
+{
+    table->subsystems = subsystems;
+}
+
+static Entry *find_entry(const MacroTable *table, Name name)
+{
+    return g_hash_table_lookup(table->entries, GUINT_TO_POINTER(name.key));
+}
+
+static Entry *ensure_entry(MacroTable *table, Name name)
+{
+    Entry *entry = find_entry(table, name);
+
+    if (!entry) {
+        entry = g_new0(Entry, 1);
+        g_hash_table_insert(table->entries, GUINT_TO_POINTER(name.key), entry);
+    }
+    return entry;
+}
+
+/* NULL if the entry's own macro is not set. */
+static Macro *entry_macro(Entry *entry)
+{
+    if (entry && entry->compute) {
+        g_autofree char *text = entry->compute();
+        g_auto(GStrv) pieces = g_strsplit(text, "$", -1);
+        entry->macro.value = g_strjoinv("$(DOLLAR)", pieces);
+        entry->compute = NULL;
+    }
+    return entry && entry->macro.value ? &entry->macro : NULL;
+}
+
+/* What the entry's name stands for now. */
+static Macro *visible_macro(Entry *entry)
+{
+    if (entry && entry->live.value)
+        return &entry->live;
+    return entry_macro(entry && entry->override ? entry->override : entry);
+}
+
+static Macro *use_entry(Entry *entry)
+{
+    Macro *macro = visible_macro(entry);
+
+    if (macro)
+        macro->used = entry->macro.used = true;
+    return macro;
+}
+
+size_t macro_table_size(const MacroTable *table)
+{
+    return table->order->len;
+}
+
+const Macro *macro_table_at(const MacroTable *table, size_t index)
+{
+    return entry_macro(table->order->pdata[index]);
+}
+
+const Macro *macro_find(const MacroTable *table, Name name)
+{
+    return visible_macro(find_entry(table, name));
+}
+
+const Macro *macro_use(const MacroTable *table, Name name)
+{
+    return use_entry(find_entry(table, name));
+}
+
+const Macro *macro_resolve(const MacroTable *table, Name name, bool *varies)
+{
+    for (; table; table = table->fallback) {
+        Entry *entry = find_entry(table, name);
+        const Macro *macro = use_entry(entry);
+        if (macro && varies && macro == &entry->live)
+            *varies = true;
+        if (macro)
+            return macro;
+    }
+    return NULL;
+}
+
+bool macro_name_is_valid(const char *name)
+{
+    const char *at = name;
+
+    while (g_ascii_isalnum(*at) || *at == '_' || *at == '.')
+        at++;
+    return at > name && !*at;
+}
+
+/* NAME, if the name is SUBSYSTEM.NAME for one of the table's subsystems; else NULL. */
+static const char *strip_subsystem(const MacroTable *table, const char *name)
+{
+    const char *dot = strchr(name, '.');
+
+    for (const char *const *subsystem = table->subsystems; dot && subsystem && *subsystem; subsystem++) {
+        if (span_is((Span){name, dot}, *subsystem))
+            return dot + 1;
+    }
+    return NULL;
+}
+
+static bool replace_self(GString *out, Span text, const Self *self, GError **error);
+
+static bool replace_in_call(GString *out, const Call *call, const Self *self, GError **error)
+{
+    Span preset;
+    bool is_self = span_is(span_split(call->body, ':', &preset), self->name);
+
+    if (is_self && !span_length(call->word)) {
+        if (!*self->value && preset.start)
+            return replace_self(out, preset, self, error);
+        g_string_append(out, self->value);
+    } else if (is_self && path_is_function(call->word)) {
+        path_append_parts(out, self->value, (Span){call->word.start + 1, call->word.end});
+    } else {
+        span_append(out, (Span){call->whole.start, call->body.start});
+        if (!replace_self(out, call->body, self, error))
+            return false;
+        g_string_append_c(out, ')');
+    }
+    return true;
+}
+
+static bool replace_self(GString *out, Span text, const Self *self, GError **error)
+{
+    CallSearch search = CALL_NONE;
+
+    for (Call call; out->len <= MACRO_MAX_BYTES && (search = call_find(text, &call, error)) == CALL_FOUND;) {
+        span_append(out, (Span){text.start, call.whole.start});
+        if (!replace_in_call(out, &call, self, error))
+            return false;
+        text.start = call.whole.end;
+    }
+    if (search == CALL_ERROR)
+        return false;
+    span_append(out, text);
+    return out->len <= MACRO_MAX_BYTES ||
+           fail(error, "the value of %s is longer than the limit of %d MiB", self->name, MACRO_MAX_BYTES >> 20);
+}
+
+/* The value with each reference to `name` replaced by `old`, which may be NULL. NULL on error. */
+static char *settle(const char *value, const char *name, const Macro *old, GError **error)
+{
+    GString *out = g_string_new(NULL);
+    bool settled = replace_self(out, span_of(value), &(Self){name, old ? old->value : ""}, error);
+
+    return g_string_free(out, !settled);
+}
+
+static Entry *define(MacroTable *table, Name name, char *value, const Origin *origin)
+{
+    Entry *entry = ensure_entry(table, name);
+
+    if (!entry->macro.origin.file)
+        g_ptr_array_add(table->order, entry);
+    g_free(entry->macro.value);
+    entry->macro = (Macro){name, value, {g_intern_string(origin->file), origin->line}, entry->macro.used};
+    entry->compute = NULL;
+    return entry;
+}
+
+bool macro_set(MacroTable *table, const char *name, const char *value, const Origin *origin, GError **error)
+{
+    if (!macro_name_is_valid(name))
+        return fail_at(error, origin, "\"%s\" is not a name; use letters, digits, _ and . only", name);
+
+    Name interned = name_intern(name);
+    const Macro *old = entry_macro(find_entry(table, interned));
+    g_autofree char *settled = settle(value, name, old ? old : macro_resolve(table->fallback, interned, NULL), error);
+    const char *bare = strip_subsystem(table, name);
+
+    /* In SCHEDD.A = $(A) x, the reference would otherwise lead back to SCHEDD.A. */
+    if (settled && bare) {
+        g_autofree char *partly = settled;
+        settled = settle(partly, bare, macro_use(table, name_intern(bare)), error);
+    }
+    if (!settled)
+        return error_locate(error, origin);
+
+    Entry *entry = define(table, interned, g_steal_pointer(&settled), origin);
+    if (bare)
+        ensure_entry(table, name_intern(bare))->override = entry;
+    return true;
+}
+
+void macro_set_lazy(MacroTable *table, const char *name, char *(*compute)(void), const Origin *origin)
+{
+    define(table, name_intern(name), NULL, origin)->compute = compute;
+}
+
+void macro_set_live(MacroTable *table, Name name, const char *value)
+{
+    Macro *live = &ensure_entry(table, name)->live;
+
+    *live = (Macro){name, (char *)value, {"<Queue>", 0}, live->used};
+}
