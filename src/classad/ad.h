@@ -40,3 +40,13 @@ typedef struct {
 
 size_t ad_size(const Ad *ad);
 const Attribute *ad_attribute(const Ad *ad, size_t index);
+
+/* An array of Attribute that owns its expressions. */
+GArray *attributes_new(void);
+
+/* Sets each Attribute in the array, which it reorders; of two with one name the later wins. Unlike repeated calls of
+ * ad_set, it takes n log n time in whatever order the names come. */
+void ad_set_all(Ad *ad, GArray *attributes);
+
+/* The visible attributes, sorted by name without regard to case. The caller owns the array. */
+GArray *ad_sorted_attributes(const Ad *ad);

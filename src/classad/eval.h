@@ -1,6 +1,13 @@
-/* Evaluation. It always ends: an expression that refers to itself, or costs too much, gives an error value. */
+/* Evaluation. It always ends: as in HTCondor, an attribute is undefined where it refers to itself, and an
+ * evaluation that passes a limit below gives error, which not even isError() can catch. */
 #pragma once
 #include "classad/ad.h"
+
+enum {
+    EVAL_DEPTH_LIMIT = 4000,   /* operators, calls and attributes within one another */
+    EVAL_STEP_LIMIT = 4000000, /* one for each of those, and for each item that a regular expression tries */
+    EVAL_STEP_BYTES = 16,      /* reading or making this much text is a step too, which bounds memory */
+};
 
 /* The clock and the dice, for a caller that must get the same answers twice. */
 typedef struct {

@@ -1,0 +1,208 @@
+#include "classad/ad.h"
+
+struct Ad {
+    uint32_t references;
+    uint32_t size;
+    Ad *parent;
+    Attribute *attributes; /* sorted by key, with no room to spare: most ads are jobs that hold about three */
+};
+
+Ad *ad_new(const Ad *parent)
+{
+    Ad *ad = g_new(Ad, 1);
+
+    *ad = (Ad){.references = 1, .parent = ad_ref(parent)};
+    return ad;
+}
+
+Ad *ad_ref(const Ad *ad)
+{
+    Ad *shared = (Ad *)ad;
+
+    if (shared)
+        shared->references++;
+    return shared;
+}
+
+void ad_unref(Ad *ad)
+{
+    if (!ad || --ad->references)
+        return;
+    for (size_t i = 0; i < ad->size; i++)
+        expr_unref(ad->attributes[i].expr);
+    ad_unref(ad->parent);
+    g_free(ad->attributes);
+    g_free(ad);
+}
+
+Ad *ad_parent(const Ad *ad)
+{
+    return ad->parent;
+}
+
+void ad_set_parent(Ad *ad, const Ad *parent)
+{
+    g_autoptr(Ad) former = ad->parent;
+
+    ad->parent = ad_ref(parent);
+}
+
+size_t ad_size(const Ad *ad)
+{
+    return ad->size;
+}
+
+const Attribute *ad_attribute(const Ad *ad, size_t index)
+{
+    return &ad->attributes[index];
+}
+
+/* Whether the ad itself has the name; *index is where it is or belongs. */
+static bool find(const Ad *ad, Name name, size_t *index)
+{
+    size_t low = 0;
+
+    for (size_t high = ad->size; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (ad->attributes[middle].name.key < name.key)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    *index = low;
+    return low < ad->size && name_equal(ad->attributes[low].name, name);
+}
+
+const Expr *ad_lookup(const Ad *ad, Name name)
+{
+    for (size_t index; ad; ad = ad->parent) {
+        if (find(ad, name, &index))
+            return ad->attributes[index].expr;
+    }
+    return NULL;
+}
+
+void ad_set(Ad *ad, Name name, Expr *expr)
+{
+    size_t index;
+
+    if (find(ad, name, &index)) {
+        expr_unref(ad->attributes[index].expr);
+        ad->attributes[index].expr = expr;
+        return;
+    }
+    ad->attributes = g_renew(Attribute, ad->attributes, ad->size + 1);
+    memmove(&ad->attributes[index + 1], &ad->attributes[index], (ad->size++ - index) * sizeof(Attribute));
+    ad->attributes[index] = (Attribute){name, expr};
+}
+
+void ad_set_bool(Ad *ad, Name name, bool value)
+{
+    ad_set(ad, name, expr_new_bool(value));
+}
+
+void ad_set_int(Ad *ad, Name name, int64_t value)
+{
+    ad_set(ad, name, expr_new_int(value));
+}
+
+void ad_set_real(Ad *ad, Name name, double value)
+{
+    ad_set(ad, name, expr_new_real(value));
+}
+
+void ad_set_string(Ad *ad, Name name, const char *value)
+{
+    ad_set(ad, name, expr_new_string(value));
+}
+
+void ad_remove(Ad *ad, Name name)
+{
+    size_t index;
+
+    if (!find(ad, name, &index))
+        return;
+    expr_unref(ad->attributes[index].expr);
+    memmove(&ad->attributes[index], &ad->attributes[index + 1], (--ad->size - index) * sizeof(Attribute));
+}
+
+/* The additions are sorted by key. A name keeps the spelling that it first had. */
+static void merge(Ad *ad, const Attribute *additions, size_t count)
+{
+    Attribute *merged = g_new(Attribute, ad->size + count);
+    size_t size = 0;
+
+    for (size_t old = 0, added = 0; old < ad->size || added < count;) {
+        Attribute next;
+        if (added == count || (old < ad->size && ad->attributes[old].name.key <= additions[added].name.key)) {
+            next = ad->attributes[old++];
+        } else {
+            next = additions[added++];
+            expr_ref(next.expr);
+        }
+        if (size && name_equal(merged[size - 1].name, next.name)) {
+            next.name = merged[--size].name;
+            expr_unref(merged[size].expr);
+        }
+        merged[size++] = next;
+    }
+    g_free(ad->attributes);
+    ad->attributes = g_renew(Attribute, merged, size);
+    ad->size = size;
+}
+
+void ad_update(Ad *ad, const Ad *source)
+{
+    if (ad != source)
+        merge(ad, source->attributes, source->size);
+}
+
+Ad *ad_flatten(const Ad *ad)
+{
+    Ad *flat = ad->parent ? ad_flatten(ad->parent) : ad_new(NULL);
+
+    ad_update(flat, ad);
+    return flat;
+}
+
+static void clear_attribute(void *attribute)
+{
+    expr_unref(((Attribute *)attribute)->expr);
+}
+
+GArray *attributes_new(void)
+{
+    GArray *attributes = g_array_new(FALSE, FALSE, sizeof(Attribute));
+
+    g_array_set_clear_func(attributes, clear_attribute);
+    return attributes;
+}
+
+static int compare_keys(const void *a, const void *b)
+{
+    uint32_t first = ((const Attribute *)a)->name.key;
+    uint32_t second = ((const Attribute *)b)->name.key;
+
+    return (first > second) - (first < second);
+}
+
+void ad_set_all(Ad *ad, GArray *attributes)
+{
+    g_array_sort(attributes, compare_keys); /* stable */
+    merge(ad, (const Attribute *)attributes->data, attributes->len);
+}
+
+static int compare_spellings(const void *a, const void *b)
+{
+    return g_ascii_strcasecmp(name_text(((const Attribute *)a)->name), name_text(((const Attribute *)b)->name));
+}
+
+GArray *ad_sorted_attributes(const Ad *ad)
+{
+    g_autoptr(Ad) flat = ad_flatten(ad);
+    GArray *attributes = g_array_append_vals(attributes_new(), flat->attributes, flat->size);
+
+    flat->size = 0; /* the array has taken over the expressions */
+    g_array_sort(attributes, compare_spellings);
+    return attributes;
+}

@@ -1,0 +1,89 @@
+#include "classad/eval.h"
+#include "classad/evaluation.h"
+#include "classad/inspect.h"
+
+static void begin(Evaluation *evaluation, const Ad *my, const Ad *target, const World *world)
+{
+    *evaluation = (Evaluation){
+        .my = {.ad = my, .fallback = &evaluation->target},
+        .target = {.ad = target, .fallback = &evaluation->my},
+        .world = world,
+        .steps_left = EVAL_STEP_LIMIT,
+    };
+}
+
+static Value finish(Evaluation *evaluation, Value value)
+{
+    g_clear_pointer(&evaluation->nested, g_hash_table_unref);
+    value.context = NULL;
+    if (evaluation->steps_left >= 0)
+        return value;
+    value_clear(&value);
+    return ERROR_VALUE;
+}
+
+Value expr_eval(const Expr *expr, const Ad *my, const Ad *target, const World *world)
+{
+    Evaluation evaluation;
+
+    begin(&evaluation, my, target, world);
+    return finish(&evaluation, evaluation_run(&evaluation, expr, &evaluation.my));
+}
+
+bool expr_holds(const Expr *expr, const Ad *my, const Ad *target, const World *world)
+{
+    g_auto(Value) value = expr_eval(expr, my, target, world);
+    bool truth;
+
+    return value_to_bool(&value, &truth) && truth;
+}
+
+Value ad_eval(const Ad *ad, Name name)
+{
+    const Expr *expr = ad_lookup(ad, name);
+    Evaluation evaluation;
+
+    if (!expr)
+        return UNDEFINED_VALUE;
+    begin(&evaluation, ad, NULL, NULL);
+    return finish(&evaluation, evaluation_attribute(&evaluation, name, expr, &evaluation.my));
+}
+
+bool ad_get_bool(const Ad *ad, Name name, bool fallback)
+{
+    g_auto(Value) value = ad_eval(ad, name);
+    bool result;
+
+    return value_to_bool(&value, &result) ? result : fallback;
+}
+
+int64_t ad_get_int(const Ad *ad, Name name, int64_t fallback)
+{
+    g_auto(Value) value = ad_eval(ad, name);
+    int64_t result;
+
+    return value_to_int(&value, &result) ? result : fallback;
+}
+
+double ad_get_real(const Ad *ad, Name name, double fallback)
+{
+    g_auto(Value) value = ad_eval(ad, name);
+    double result;
+
+    return value_to_real(&value, &result) ? result : fallback;
+}
+
+const char *ad_get_string(const Ad *ad, Name name, const char *fallback)
+{
+    const Expr *expr = ad_lookup(ad, name);
+    Value value;
+
+    return expr && expr_as_literal(expr, &value) && value.type == VALUE_STRING ? value.string : fallback;
+}
+
+char *ad_eval_string(const Ad *ad, Name name)
+{
+    g_auto(Value) value = ad_eval(ad, name);
+
+    return value.type == VALUE_STRING ? g_strdup(value.string) : NULL;
+}

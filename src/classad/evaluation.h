@@ -1,0 +1,58 @@
+/* One evaluation in progress, as the built-in functions see it; private to this folder. */
+#pragma once
+#include "classad/eval.h"
+#include "classad/node.h"
+
+/* Where names are looked up: in an ad, then in the ads around it, then in the other party's. It lasts until the
+ * evaluation ends. */
+struct AdContext {
+    const Ad *ad; /* may be NULL */
+    const AdContext *outer;
+    const AdContext *fallback; /* as in HTCondor, a nested ad has none */
+};
+
+typedef struct Visit Visit;
+
+typedef struct {
+    AdContext my;
+    AdContext target;
+    const World *world;
+    int64_t steps_left; /* negative once any limit is passed */
+    int depth;
+    const Visit *visit; /* the innermost attribute being evaluated */
+    GHashTable *nested; /* owns the contexts of nested ads; made when the first is needed */
+} Evaluation;
+
+Value evaluation_run(Evaluation *evaluation, const Expr *expr, const AdContext *context);
+
+/* Evaluates what was found for a name in the context; NULL means that nothing was. */
+Value evaluation_attribute(Evaluation *evaluation, Name name, const Expr *expr, const AdContext *context);
+
+/* Evaluates the branch that the first of three operands picks. */
+Value evaluation_choose(Evaluation *evaluation, const Node *node, const AdContext *context);
+
+/* Evaluates one item of a list where the list was written. */
+Value evaluation_item(Evaluation *evaluation, const Value *list, size_t index);
+
+/* operator_apply, paying for the strings that it compares. */
+Value evaluation_apply(Evaluation *evaluation, Operator op, const Value *left, const Value *right);
+
+/* These return false once the evaluation has cost too much. Its result is then error, whatever the caller returns. */
+bool evaluation_spend(Evaluation *evaluation, size_t steps);
+bool evaluation_spend_bytes(Evaluation *evaluation, size_t bytes);
+bool evaluation_spend_on(Evaluation *evaluation, const Expr *expr); /* to copy or print it */
+
+int64_t evaluation_now(const Evaluation *evaluation);
+
+const AdContext *evaluation_enter(Evaluation *evaluation, const Ad *ad, const AdContext *outer,
+                                  const AdContext *fallback);
+
+/* The other party's context; NULL if there is no such ad. */
+const AdContext *evaluation_target(Evaluation *evaluation, const AdContext *context);
+
+/* The expression that a name stands for, unevaluated; NULL if there is none, or if `reference` is no name. */
+const Expr *evaluation_resolve(Evaluation *evaluation, const Expr *reference, const AdContext *context);
+
+/* Builds a list: items_add takes over a value, and value_of_items shares the array's (see operands_new). */
+void items_add(Evaluation *evaluation, GArray *items, Value value);
+Value value_of_items(const GArray *items);

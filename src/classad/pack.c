@@ -1,0 +1,141 @@
+#include "classad/pack.h"
+#include "classad/node.h"
+#include "classad/print.h"
+
+enum { EXTENSION_EXPR = 0 };
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(msgpack_unpacked, msgpack_unpacked_destroy)
+
+static void pack_string(msgpack_packer *packer, const char *text)
+{
+    msgpack_pack_str_with_body(packer, text, strlen(text));
+}
+
+static void pack_source(msgpack_packer *packer, const Expr *expr)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    expr_print(text, expr, SYNTAX_NEW);
+    msgpack_pack_ext_with_body(packer, text->str, text->len, EXTENSION_EXPR);
+}
+
+static void pack_expr(msgpack_packer *packer, const Expr *expr)
+{
+    Value value = expr->kind == EXPR_LITERAL ? literal_value(expr) : ERROR_VALUE;
+
+    if (value.type == VALUE_UNDEFINED)
+        msgpack_pack_nil(packer);
+    else if (value.type == VALUE_BOOL)
+        (value.boolean ? msgpack_pack_true : msgpack_pack_false)(packer);
+    else if (value.type == VALUE_INT)
+        msgpack_pack_int64(packer, value.integer);
+    else if (value.type == VALUE_REAL)
+        msgpack_pack_double(packer, value.real);
+    else if (value.type == VALUE_STRING)
+        pack_string(packer, value.string);
+    else
+        pack_source(packer, expr);
+}
+
+void ad_pack(msgpack_packer *packer, const Ad *ad)
+{
+    msgpack_pack_map(packer, ad_size(ad));
+    for (size_t i = 0; i < ad_size(ad); i++) {
+        pack_string(packer, name_text(ad_attribute(ad, i)->name));
+        pack_expr(packer, ad_attribute(ad, i)->expr);
+    }
+}
+
+static char *unpack_text(const char *bytes, size_t length, GError **error)
+{
+    if (length && memchr(bytes, '\0', length)) {
+        fail(error, "its text holds a NUL");
+        return NULL;
+    }
+    return g_strndup(length ? bytes : "", length);
+}
+
+static Expr *unpack_expr(const msgpack_object *object, GError **error)
+{
+    const msgpack_object_union *via = &object->via;
+    g_autofree char *text = NULL;
+
+    if (object->type == MSGPACK_OBJECT_NIL)
+        return expr_new_value(&UNDEFINED_VALUE);
+    if (object->type == MSGPACK_OBJECT_BOOLEAN)
+        return expr_new_bool(via->boolean);
+    if (object->type == MSGPACK_OBJECT_NEGATIVE_INTEGER ||
+        (object->type == MSGPACK_OBJECT_POSITIVE_INTEGER && via->u64 <= INT64_MAX))
+        return expr_new_int(via->i64);
+    if (object->type == MSGPACK_OBJECT_FLOAT32 || object->type == MSGPACK_OBJECT_FLOAT64)
+        return expr_new_real(via->f64);
+    if (object->type == MSGPACK_OBJECT_STR) {
+        text = unpack_text(via->str.ptr, via->str.size, error);
+        return text ? expr_new_string(text) : NULL;
+    }
+    if (object->type == MSGPACK_OBJECT_EXT && via->ext.type == EXTENSION_EXPR) {
+        text = unpack_text(via->ext.ptr, via->ext.size, error);
+        return text ? expr_parse(text, SYNTAX_NEW, error) : NULL;
+    }
+    fail(error, "its value is of no type that an ad holds");
+    return NULL;
+}
+
+static bool unpack_attribute(const msgpack_object_kv *pair, GArray *attributes, GError **error)
+{
+    if (pair->key.type != MSGPACK_OBJECT_STR)
+        return fail(error, "its name is not a string");
+
+    g_autofree char *name = unpack_text(pair->key.via.str.ptr, pair->key.via.str.size, error);
+    Expr *expr = name ? unpack_expr(&pair->val, error) : NULL;
+    if (expr)
+        g_array_append_vals(attributes, &(Attribute){name_intern(name), expr}, 1);
+    return expr != NULL;
+}
+
+Ad *ad_unpack(const msgpack_object *map, const Ad *parent, GError **error)
+{
+    g_autoptr(GArray) attributes = attributes_new();
+
+    if (map->type != MSGPACK_OBJECT_MAP) {
+        fail(error, "a packed ad is damaged: it is not a map");
+        return NULL;
+    }
+    for (uint32_t i = 0; i < map->via.map.size; i++) {
+        if (!unpack_attribute(&map->via.map.ptr[i], attributes, error)) {
+            g_prefix_error(error, "attribute %u of a packed ad is damaged: ", i + 1);
+            return NULL;
+        }
+    }
+    Ad *ad = ad_new(parent);
+    ad_set_all(ad, attributes);
+    return ad;
+}
+
+static int append_bytes(void *array, const char *bytes, size_t length)
+{
+    g_byte_array_append(array, (const guint8 *)bytes, length);
+    return 0;
+}
+
+GBytes *ad_to_bytes(const Ad *ad)
+{
+    GByteArray *array = g_byte_array_new();
+    msgpack_packer packer;
+
+    msgpack_packer_init(&packer, array, append_bytes);
+    ad_pack(&packer, ad);
+    return g_byte_array_free_to_bytes(array);
+}
+
+Ad *ad_from_bytes(const void *bytes, size_t length, const Ad *parent, GError **error)
+{
+    g_auto(msgpack_unpacked) unpacked = {0};
+    size_t used = 0;
+
+    if (msgpack_unpack_next(&unpacked, bytes, length, &used) != MSGPACK_UNPACK_SUCCESS || used != length) {
+        fail(error, "a packed ad is damaged: it is not one whole MessagePack value");
+        return NULL;
+    }
+    return ad_unpack(&unpacked.data, parent, error);
+}
