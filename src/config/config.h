@@ -18,7 +18,8 @@ void config_free(Config *config);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_free)
 
 /* The settings of the table. Loading has checked the type and range of those that the reader uses, so these cannot
- * fail. Results are borrowed; an empty string or expression is NULL. */
+ * fail. Results are borrowed. A setting that is set to nothing has its default; a string or expression whose default
+ * is empty is then NULL. */
 const char *config_string(const Config *config, const char *name);
 bool config_bool(const Config *config, const char *name);
 int64_t config_int(const Config *config, const char *name);
@@ -30,7 +31,7 @@ const char *const *config_list(const Config *config, const char *name); /* never
  * NULL). NULL if it is unset or empty, or, with *error set, if it does not expand. */
 char *config_expand(const Config *config, const char *name, Origin *origin, GError **error);
 
-/* A sentence with file and line for each HTCondor setting that is set and has no effect on this reader. */
+/* A sentence with file and line for each `warning` line, and for each name or template that has no effect. */
 GStrv config_warnings(const Config *config);
 
 /* The macros, as the fallback of a submit file's table. Borrowed. */

@@ -1,0 +1,37 @@
+/* The one table of settings: every name in the configuration that Kuntur acts on. */
+#pragma once
+#include "config/config.h"
+
+typedef enum { SETTING_STRING, SETTING_BOOL, SETTING_INT, SETTING_REAL, SETTING_EXPR, SETTING_LIST } SettingType;
+
+/* Who reads a setting. */
+enum {
+    FOR_TOOL = 1 << READER_TOOL,
+    FOR_SUBMIT = 1 << READER_SUBMIT,
+    FOR_SERVER = 1 << READER_SERVER,
+    FOR_WORKER = 1 << READER_WORKER,
+    FOR_ALL = FOR_TOOL | FOR_SUBMIT | FOR_SERVER | FOR_WORKER,
+};
+
+typedef struct {
+    const char *name;
+    SettingType type;
+    unsigned readers;
+    const char *preset; /* the default, unexpanded; it also applies when the setting is set to nothing */
+    const char *help;
+    double least, most; /* of a number */
+    bool names_macros;  /* a list whose items are the names of further macros to read */
+    bool finds_files;   /* it is read while the files are */
+} Setting;
+
+/* Ends with a zeroed setting. */
+extern const Setting settings[];
+
+/* In any case. NULL if there is none. */
+const Setting *setting_find(const char *name);
+
+/* The prefixes that apply to a reader, such as SCHEDD. Ends with NULL. */
+const char *const *reader_subsystems(Reader reader);
+
+/* The reader that answers to the prefix. */
+bool reader_of_subsystem(const char *subsystem, Reader *reader);
