@@ -1,0 +1,25 @@
+/* kuntur release: lets held jobs run again. */
+#include "cli/action.h"
+
+static int run(Args *args, GError **error)
+{
+    static const Action release = {
+        .action = ACTION_RELEASE,
+        .verb = "release",
+        .done = "released",
+        .refused = "not held to be released",
+    };
+
+    return action_run(&release, args, error);
+}
+
+const Command cmd_release = {
+    .name = "release",
+    .usage = ACTION_USAGE,
+    .summary = "Let jobs that are on hold run again.",
+    .details = "`kuntur q -hold` says why each is held. The exit status is 0 if any job was released.\n\n"
+               "  kuntur release 12\n"
+               "  kuntur release -constraint 'HoldReasonCode == 7'",
+    .flags = {action_flags},
+    .run = run,
+};
