@@ -1,0 +1,156 @@
+#include "cli/batches.h"
+#include "classad/eval.h"
+#include "cli/cells.h"
+#include "eventlog/printable.h"
+#include "job/attr.h"
+#include "job/id.h"
+#include "job/status.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum { DONE, RUN, IDLE, HOLD, TOTAL, COUNTS };
+enum { OWNER_COLUMN, NAME_COLUMN, DATE_COLUMN, FIRST_COUNT_COLUMN, IDS_COLUMN = FIRST_COUNT_COLUMN + COUNTS };
+
+/* On a narrow terminal the name gives way, so that the counts stay in sight. */
+enum { OTHER_COLUMNS_WIDTH = 68, SHORTEST_NAME = 12 };
+
+typedef struct {
+    char *owner;
+    char *name;
+    bool is_named; /* by its user */
+    int64_t submitted;
+    JobId first, last;
+    int64_t counts[COUNTS];
+} Batch;
+
+struct Batches {
+    GPtrArray *list;   /* of Batch, by first job */
+    GHashTable *index; /* the same batches, as a set */
+    bool has_held;
+};
+
+static guint batch_hash(const void *data)
+{
+    return g_str_hash(((const Batch *)data)->name);
+}
+
+static gboolean batch_equal(const void *a, const void *b)
+{
+    const Batch *one = a;
+    const Batch *other = b;
+
+    return one->is_named == other->is_named && g_str_equal(one->name, other->name) &&
+           g_str_equal(one->owner, other->owner);
+}
+
+static void batch_free(void *data)
+{
+    Batch *batch = data;
+
+    g_free(batch->owner);
+    g_free(batch->name);
+    g_free(batch);
+}
+
+Batches *batches_new(void)
+{
+    Batches *batches = g_new0(Batches, 1);
+
+    batches->list = g_ptr_array_new_with_free_func(batch_free);
+    batches->index = g_hash_table_new(batch_hash, batch_equal);
+    return batches;
+}
+
+void batches_free(Batches *batches)
+{
+    g_hash_table_unref(batches->index);
+    g_ptr_array_unref(batches->list);
+    g_free(batches);
+}
+
+static Batch *batch_of(Batches *batches, const Ad *job, JobId id)
+{
+    g_autofree char *name = ad_eval_string(job, ATTR(JobBatchName));
+    char unnamed[32];
+
+    snprintf(unnamed, sizeof unnamed, "ID: %d", id.cluster);
+    Batch key = {.owner = (char *)ad_get_string(job, ATTR(Owner), ""), .name = name && *name ? name : unnamed};
+    key.is_named = key.name == name;
+    Batch *batch = g_hash_table_lookup(batches->index, &key);
+    if (batch)
+        return batch;
+    batch = g_new(Batch, 1);
+    *batch =
+        (Batch){g_strdup(key.owner), g_strdup(key.name), key.is_named, ad_get_int(job, ATTR(QDate), 0), .first = id};
+    g_ptr_array_add(batches->list, batch);
+    g_hash_table_add(batches->index, batch);
+    return batch;
+}
+
+void batches_add(const Ad *job, void *data)
+{
+    Batches *batches = data;
+    JobId id = job_id_of(job);
+    Batch *batch = batch_of(batches, job, id);
+    int64_t status = ad_get_int(job, ATTR(JobStatus), 0);
+
+    if (batch->last.cluster != id.cluster)
+        batch->counts[TOTAL] += CLAMP(ad_get_int(job, ATTR(TotalSubmitProcs), 1), 1, INT32_MAX);
+    batch->last = id;
+    batch->counts[status == JOB_RUNNING ? RUN : status == JOB_IDLE ? IDLE : status == JOB_HELD ? HOLD : DONE]++;
+    batches->has_held |= status == JOB_HELD;
+}
+
+static char *describe_ids(const Batch *batch)
+{
+    JobId first = batch->first;
+    JobId last = batch->last;
+
+    if (first.cluster != last.cluster)
+        return g_strdup_printf("%d.%d ... %d.%d", first.cluster, first.proc, last.cluster, last.proc);
+    if (first.proc != last.proc)
+        return g_strdup_printf("%d.%d-%d", first.cluster, first.proc, last.proc);
+    return g_strdup_printf("%d.%d", first.cluster, first.proc);
+}
+
+static void add_row(Grid *grid, Batch batch, bool whole_clusters, bool shows_held, size_t name_limit)
+{
+    g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
+    GString *name = g_string_new(NULL);
+    GString *date = g_string_new(NULL);
+    int64_t active = batch.counts[RUN] + batch.counts[IDLE] + batch.counts[HOLD];
+
+    batch.counts[TOTAL] = MAX(batch.counts[TOTAL], active + batch.counts[DONE]);
+    if (whole_clusters)
+        batch.counts[DONE] = batch.counts[TOTAL] - active;
+    printable_append(name, batch.name, name_limit);
+    append_date(date, batch.submitted);
+    g_ptr_array_add(cells, g_strdup(batch.owner));
+    g_ptr_array_add(cells, g_string_free(g_string_append_c(name, ' '), FALSE));
+    g_ptr_array_add(cells, g_string_free(date, FALSE));
+    for (int i = 0; i < COUNTS; i++) {
+        if (i != HOLD || shows_held)
+            g_ptr_array_add(cells, batch.counts[i] ? g_strdup_printf("%" PRId64, batch.counts[i]) : g_strdup("_"));
+    }
+    g_ptr_array_add(cells, describe_ids(&batch));
+    grid_add(grid, (const char *const *)cells->pdata);
+}
+
+void batches_print(const Batches *batches, bool whole_clusters, int line_width)
+{
+    Column columns[] = {{.heading = "OWNER", .width = -5},     {.heading = "BATCH_NAME", .width = -11},
+                        {.heading = "SUBMITTED", .width = 11}, {.heading = "DONE", .width = 6},
+                        {.heading = "RUN ", .width = 6},       {.heading = "IDLE", .width = 6},
+                        {.heading = "HOLD", .width = 6},       {.heading = "TOTAL", .width = 6},
+                        {.heading = "JOB_IDS", .width = -1},   {0}};
+    bool shows_held = batches->has_held || !batches->list->len;
+    size_t name_limit = line_width ? (size_t)MAX(line_width - OTHER_COLUMNS_WIDTH, SHORTEST_NAME) : SIZE_MAX;
+
+    for (int i = FIRST_COUNT_COLUMN + HOLD; !shows_held && i <= IDS_COLUMN; i++)
+        columns[i] = columns[i + 1];
+    g_autoptr(Grid) grid = grid_new(columns, " ", 0);
+    grid_add_headings(grid);
+    for (guint i = 0; i < batches->list->len; i++)
+        add_row(grid, *(Batch *)batches->list->pdata[i], whole_clusters, shows_held, name_limit);
+}

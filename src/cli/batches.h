@@ -1,0 +1,15 @@
+/* The queue's default table: a row for each of an owner's batch names, and for each cluster that has none. */
+#pragma once
+#include "classad/ad.h"
+
+typedef struct Batches Batches;
+
+Batches *batches_new(void);
+void batches_free(Batches *batches);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Batches, batches_free)
+
+/* A RowHandler whose data is the batches. Jobs must come in the order of their ids. */
+void batches_add(const Ad *job, void *data);
+
+/* `whole_clusters` says that no job of a listed cluster was left out, so that those not seen must be done. */
+void batches_print(const Batches *batches, bool whole_clusters, int line_width);

@@ -1,0 +1,74 @@
+/* kuntur history: the jobs that have left the queue. */
+#include "cli/cells.h"
+#include "cli/listing.h"
+#include "job/attr.h"
+
+#include <inttypes.h>
+
+enum { FLAG_BACKWARDS = LISTING_FLAGS_END, FLAG_FORWARDS, FLAG_COMPLETED_SINCE };
+
+static const Flag flags[] = {
+    {FLAG_BACKWARDS, "b|ackwards", NULL, "the newest first (the default)"},
+    {FLAG_FORWARDS, "forw|ards", NULL, "the oldest first"},
+    {FLAG_COMPLETED_SINCE, "com|pletedsince", "TIME", "only jobs that ended at or after TIME, in seconds since 1970"},
+    {LISTING_LIMIT, "m|atch", "COUNT", "the same as -limit"},
+    {0},
+};
+
+static const Column columns[] = {
+    {" ID", -12, cell_job_id, NULL},
+    {"OWNER", -14, cell_value, &ATTR(Owner)},
+    {"SUBMITTED", 11, cell_date, &ATTR(QDate)},
+    {"RUN_TIME  ", 12, cell_job_run_time, NULL},
+    {"ST", -2, cell_job_state, NULL},
+    {"COMPLETED", 11, cell_date, &ATTR(CompletionDate)},
+    {"CMD", -1, cell_job_command, NULL},
+    {0},
+};
+
+static bool take(Listing *listing, const Arg *arg, GError **error)
+{
+    int64_t since;
+
+    switch (arg->id) {
+    case FLAG_BACKWARDS:
+    case FLAG_FORWARDS:
+        listing->forwards = arg->id == FLAG_FORWARDS;
+        return true;
+    case FLAG_COMPLETED_SINCE:
+        if (!arg_int(arg, 0, 0, &since, error))
+            return false;
+        filter_require(listing->filter, "EnteredCurrentStatus >= %" PRId64,
+                       since); /* a removed job has no CompletionDate */
+        return true;
+    default:
+        return listing_take(listing, arg, error);
+    }
+}
+
+static int run(Args *args, GError **error)
+{
+    g_autoptr(Listing) listing = listing_new(TABLE_HISTORY);
+
+    for (Arg arg; args_next(args, &arg);) {
+        if (!take(listing, &arg, error))
+            return EXIT_FAILURE;
+    }
+    if (!listing_connect(listing, error))
+        return EXIT_FAILURE;
+    if (printer_is_chosen(listing->printer))
+        return listing_print(listing, error) ? EXIT_SUCCESS : EXIT_FAILURE;
+    g_autoptr(Grid) grid = listing_grid(listing, columns);
+    return listing_fetch(listing, grid_add_ad, grid, error) ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+const Command cmd_history = {
+    .name = "history",
+    .usage = "[FLAGS] [CLUSTER[.PROC] | OWNER]...",
+    .summary = "List the jobs that have completed or were removed.",
+    .details = "  kuntur history -limit 10\n"
+               "  kuntur history 12 -af:j ExitCode RemoteWallClockTime\n"
+               "  kuntur history -constraint 'ExitCode != 0' -jsonl\n\n" LISTING_HELP,
+    .flags = {flags, listing_flags},
+    .run = run,
+};

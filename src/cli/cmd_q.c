@@ -1,0 +1,301 @@
+/* kuntur q: the jobs in the queue. */
+#include "base/home.h"
+#include "classad/eval.h"
+#include "cli/batches.h"
+#include "cli/cells.h"
+#include "cli/listing.h"
+#include "job/attr.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    FLAG_BATCH = LISTING_FLAGS_END,
+    FLAG_NO_BATCH,
+    FLAG_IDLE,
+    FLAG_RUN,
+    FLAG_HOLD,
+    FLAG_TOTALS,
+    FLAG_ALL_USERS,
+    FLAG_SUBMITTER,
+};
+
+static const Flag flags[] = {
+    {FLAG_BATCH, "ba|tch", NULL, "a row for each batch or cluster (the default)"},
+    {FLAG_NO_BATCH, "nob|atch", NULL, "a row for each job"},
+    {FLAG_IDLE, "idl|e", NULL, "the jobs that wait, and what they ask for"},
+    {FLAG_RUN, "r|un", NULL, "the jobs that run, and where"},
+    {FLAG_HOLD, "ho|ld", NULL, "the jobs on hold, and why"},
+    {FLAG_HOLD, "held", NULL, NULL},
+    {FLAG_TOTALS, "tot|als", NULL, "only the number of jobs in each state"},
+    {FLAG_ALL_USERS, "al|lusers", NULL, "everyone's jobs (the default for root and the pool's owner)"},
+    {FLAG_SUBMITTER, "sub|mitter", "NAME", "the jobs charged to this submitter"},
+    {0},
+};
+
+typedef struct {
+    int layout;      /* FLAG_BATCH, FLAG_NO_BATCH or 0 */
+    JobStatus state; /* 0 for any */
+    bool totals_only;
+    bool all_users;
+} Options;
+
+static void cell_aligned_id(GString *out, const Ad *job, Name attribute G_GNUC_UNUSED)
+{
+    JobId id = job_id_of(job);
+
+    g_string_append_printf(out, "%4d.%d", id.cluster, id.proc);
+}
+
+static void cell_size(GString *out, const Ad *job, Name attribute G_GNUC_UNUSED)
+{
+    g_string_append_printf(out, "%.1f",
+                           ad_get_real(job, ATTR(MemoryUsage), ad_get_real(job, ATTR(ImageSize), 0) / 1024));
+}
+
+static void cell_hold_codes(GString *out, const Ad *job, Name attribute G_GNUC_UNUSED)
+{
+    int64_t subcode = ad_get_int(job, ATTR(HoldReasonSubCode), 0);
+
+    g_string_append_printf(out, "%4" PRId64, ad_get_int(job, ATTR(HoldReasonCode), 0));
+    if (subcode)
+        g_string_append_printf(out, "/%" PRId64, subcode);
+}
+
+static void cell_universe(GString *out, const Ad *job, Name attribute)
+{
+    static const char *const names[] = {[5] = "Vanilla",   [7] = "Scheduler", [9] = "Grid", [10] = "Java",
+                                        [11] = "Parallel", [12] = "Local",    [13] = "VM"};
+    uint64_t universe = ad_get_int(job, attribute, 0);
+
+    g_string_append(out, universe < G_N_ELEMENTS(names) && names[universe] ? names[universe] : "Unknown");
+}
+
+static const Column job_columns[] = {
+    {" ID", -8, cell_aligned_id, NULL},
+    {"OWNER", -14, cell_value, &ATTR(Owner)},
+    {"SUBMITTED", 11, cell_date, &ATTR(QDate)},
+    {"RUN_TIME", 12, cell_job_run_time, NULL},
+    {"ST", -2, cell_job_state, NULL},
+    {"PRI", -3, cell_value, &ATTR(JobPrio)},
+    {"SIZE", 4, cell_size, NULL},
+    {"CMD", -1, cell_job_command, NULL},
+    {0},
+};
+
+static const Column idle_columns[] = {
+    {" ID", -8, cell_aligned_id, NULL},
+    {"OWNER", -14, cell_value, &ATTR(Owner)},
+    {"UNIVERSE", -9, cell_universe, &ATTR(JobUniverse)},
+    {"CPUS", 4, cell_value, &ATTR(RequestCpus)},
+    {"MEMORY", 6, cell_value, &ATTR(RequestMemory)},
+    {"STARTS", 6, cell_value, &ATTR(NumJobStarts)},
+    {"LAST_HOST", -1, cell_value, &ATTR(LastRemoteHost)},
+    {0},
+};
+
+static const Column running_columns[] = {
+    {" ID", -8, cell_aligned_id, NULL},
+    {"OWNER", -14, cell_value, &ATTR(Owner)},
+    {"SUBMITTED", 11, cell_date, &ATTR(QDate)},
+    {"RUN_TIME", 12, cell_job_run_time, NULL},
+    {"HOST(S)", -1, cell_value, &ATTR(RemoteHost)},
+    {0},
+};
+
+static const Column held_columns[] = {
+    {" ID", -8, cell_aligned_id, NULL},
+    {"OWNER", -14, cell_value, &ATTR(Owner)},
+    {"HELD_SINCE", -11, cell_date, &ATTR(EnteredCurrentStatus)},
+    {"CODE/SUB", -8, cell_hold_codes, NULL},
+    {"HOLD_REASON", -1, cell_value, &ATTR(HoldReason)},
+    {0},
+};
+
+static const Column *const columns_of_state[] = {
+    [0] = job_columns, [JOB_IDLE] = idle_columns, [JOB_RUNNING] = running_columns, [JOB_HELD] = held_columns};
+
+enum { JOB_STATUS_SUSPENDED = 7 };
+
+/* Counts jobs on their way to a table. */
+typedef struct {
+    int64_t jobs;
+    int64_t in_state[JOB_STATUS_SUSPENDED + 1];
+    RowHandler *next; /* may be NULL */
+    void *next_data;
+} Tally;
+
+static void tally_add(const Ad *job, void *data)
+{
+    Tally *tally = data;
+    uint64_t state = ad_get_int(job, ATTR(JobStatus), 0);
+
+    tally->jobs++;
+    if (state < G_N_ELEMENTS(tally->in_state))
+        tally->in_state[state]++;
+    if (tally->next)
+        tally->next(job, tally->next_data);
+}
+
+static void tally_print(const Tally *tally, const char *whose, const char *end)
+{
+    const int64_t *count = tally->in_state;
+
+    printf("Total for %s: %" PRId64 " jobs; %" PRId64 " completed, %" PRId64 " removed, %" PRId64 " idle, %" PRId64
+           " running, %" PRId64 " held, %" PRId64 " suspended%s",
+           whose, tally->jobs, count[JOB_COMPLETED], count[JOB_REMOVED], count[JOB_IDLE], count[JOB_RUNNING],
+           count[JOB_HELD], count[JOB_STATUS_SUSPENDED], end);
+}
+
+/* Workflow engines ask after their jobs one id at a time, which must not cost a pass over the whole queue. */
+static bool print_totals(Listing *listing, const Tally *listed, GError **error)
+{
+    const Filter *filter = listing->filter;
+    bool is_narrowed = filter->names->len || filter->constraints->len || listing->limit;
+    Tally everyone = {0};
+
+    tally_print(listed, "query", " \n");
+    if (filter->ids->len) {
+        putchar('\n');
+        return true;
+    }
+    if (is_narrowed && !client_query(listing->client, &(Query){.table = TABLE_QUEUE}, tally_add, &everyone, error))
+        return false;
+    tally_print(is_narrowed ? &everyone : listed, "all users", "\n\n");
+    return true;
+}
+
+static bool lists_whole_clusters(const Listing *listing)
+{
+    const GArray *ids = listing->filter->ids;
+
+    for (guint i = 0; i < ids->len; i++) {
+        if (g_array_index(ids, JobId, i).proc != WHOLE_CLUSTER)
+            return false;
+    }
+    return !listing->filter->constraints->len && !listing->limit;
+}
+
+static bool print_batches(Listing *listing, Tally *tally, GError **error)
+{
+    g_autoptr(Batches) batches = batches_new();
+
+    *tally = (Tally){.next = batches_add, .next_data = batches};
+    if (!listing_fetch(listing, tally_add, tally, error))
+        return false;
+    batches_print(batches, lists_whole_clusters(listing), listing->line_width);
+    return true;
+}
+
+static bool print_jobs(Listing *listing, const Column *columns, Tally *tally, GError **error)
+{
+    g_autoptr(Grid) grid = listing_grid(listing, columns);
+
+    *tally = (Tally){.next = grid_add_ad, .next_data = grid};
+    return listing_fetch(listing, tally_add, tally, error);
+}
+
+static void print_banner(void)
+{
+    g_autoptr(GDateTime) now = g_date_time_new_now_local();
+    g_autofree char *date = g_date_time_format(now, "%m/%d/%y %H:%M:%S");
+
+    printf("\n\n-- Schedd: %s : <%s> @ %s\n", g_get_host_name(), home_directory(), date);
+}
+
+static bool print_table(Listing *listing, const Options *options, GError **error)
+{
+    bool in_batches = options->layout ? options->layout == FLAG_BATCH : !options->state;
+    Tally tally = {0};
+
+    print_banner();
+    if (options->totals_only)
+        return listing_fetch(listing, tally_add, &tally, error) && print_totals(listing, &tally, error);
+    if (in_batches ? !print_batches(listing, &tally, error)
+                   : !print_jobs(listing, columns_of_state[options->state], &tally, error))
+        return false;
+    if (!in_batches && (options->state == JOB_IDLE || options->state == JOB_RUNNING))
+        return true;
+    putchar('\n');
+    return print_totals(listing, &tally, error);
+}
+
+static bool take_state(Options *options, JobStatus state, GError **error)
+{
+    if (options->state && options->state != state)
+        return fail(error, "give only one of -idle, -run and -hold");
+    options->state = state;
+    return true;
+}
+
+static bool take(Listing *listing, Options *options, const Arg *arg, GError **error)
+{
+    static const char *const charged_to[] = {"AccountingGroup ?: Owner", "AcctGroupUser ?: Owner",
+                                             "strcat(AccountingGroup ?: Owner, \"@\", splitUserName(User)[1])", NULL};
+
+    switch (arg->id) {
+    case FLAG_BATCH:
+    case FLAG_NO_BATCH:
+        options->layout = arg->id;
+        return true;
+    case FLAG_IDLE:
+        return take_state(options, JOB_IDLE, error);
+    case FLAG_RUN:
+        return take_state(options, JOB_RUNNING, error);
+    case FLAG_HOLD:
+        return take_state(options, JOB_HELD, error);
+    case FLAG_TOTALS:
+        options->totals_only = true;
+        return true;
+    case FLAG_SUBMITTER:
+        filter_require_name(listing->filter, charged_to, arg->values[0]);
+        options->all_users = true;
+        return true;
+    case FLAG_ALL_USERS:
+        options->all_users = true;
+        return true;
+    default:
+        return listing_take(listing, arg, error);
+    }
+}
+
+static bool administers_pool(void)
+{
+    struct stat home;
+
+    return geteuid() == 0 || (stat(home_directory(), &home) == 0 && home.st_uid == geteuid());
+}
+
+static int run(Args *args, GError **error)
+{
+    g_autoptr(Listing) listing = listing_new(TABLE_QUEUE);
+    Options options = {0};
+
+    for (Arg arg; args_next(args, &arg);) {
+        if (!take(listing, &options, &arg, error))
+            return EXIT_FAILURE;
+    }
+    if (options.state)
+        filter_require(listing->filter, "JobStatus == %d", (int)options.state);
+    if (!options.all_users && !filter_has_words(listing->filter) && !administers_pool())
+        g_ptr_array_add(listing->filter->names, (char *)g_get_user_name());
+    if (!listing_connect(listing, error))
+        return EXIT_FAILURE;
+    if (printer_is_chosen(listing->printer) && !options.totals_only)
+        return listing_print(listing, error) ? EXIT_SUCCESS : EXIT_FAILURE;
+    return print_table(listing, &options, error) ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+const Command cmd_q = {
+    .name = "q",
+    .usage = "[FLAGS] [CLUSTER[.PROC] | OWNER]...",
+    .summary = "List the jobs in the queue.",
+    .details = "A job that has ended is in `kuntur history`; asking for it here prints no row and is no error.\n\n"
+               "  kuntur q -hold\n"
+               "  kuntur q 12 -af:j JobStatus RemoteHost\n"
+               "  kuntur q -constraint 'RequestMemory > 4096' -json\n\n" LISTING_HELP,
+    .flags = {flags, listing_flags},
+    .run = run,
+};

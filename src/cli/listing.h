@@ -1,0 +1,54 @@
+/* What the commands that list ads have in common: their flags, and the query that those describe. */
+#pragma once
+#include "cli/args.h"
+#include "cli/filter.h"
+#include "cli/grid.h"
+#include "cli/printer.h"
+
+extern const Flag listing_flags[];
+
+/* A command's own flags take their ids from LISTING_FLAGS_END on. */
+enum {
+    LISTING_CONSTRAINT = 1,
+    LISTING_LIMIT,
+    LISTING_AUTOFORMAT,
+    LISTING_FORMAT,
+    LISTING_LONG,
+    LISTING_JSON,
+    LISTING_JSON_LINES,
+    LISTING_ATTRIBUTES,
+    LISTING_WIDE,
+    LISTING_FLAGS_END,
+};
+
+/* The paragraph of --help on -autoformat's options. */
+#define LISTING_HELP                                                                                                  \
+    "OPTIONS of -af: j job id, h headings, l labels, V quote strings, r unevaluated, T as a duration, Y as a date,\n" \
+    "and between values: t tab, n newline, `,` comma, g nothing (with a blank line before each ad)."
+
+typedef struct {
+    Filter *filter;
+    Printer *printer;
+    int64_t limit;
+    bool forwards;
+    int line_width; /* of the default tables; 0 for any */
+    Client *client;
+} Listing;
+
+Listing *listing_new(Table table);
+void listing_free(Listing *listing);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Listing, listing_free)
+
+/* Takes a word or one of listing_flags. */
+bool listing_take(Listing *listing, const Arg *arg, GError **error);
+
+/* Call it before printing anything, so that a pool that is down leaves standard output empty. */
+bool listing_connect(Listing *listing, GError **error);
+
+bool listing_fetch(Listing *listing, RowHandler *handler, void *data, GError **error);
+
+/* Prints the ads through the printer. */
+bool listing_print(Listing *listing, GError **error);
+
+/* A grid with its headings added. */
+Grid *listing_grid(const Listing *listing, const Column *columns);
