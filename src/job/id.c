@@ -51,6 +51,25 @@ char *job_ids_format(const GArray *ids)
     return g_string_free(text, FALSE);
 }
 
+static int compare_ids(const void *a, const void *b)
+{
+    return job_id_compare(*(const JobId *)a, *(const JobId *)b);
+}
+
+/* A whole cluster sorts before its jobs, so whatever covers an id is the last one kept. */
+static void drop_covered(GArray *ids)
+{
+    guint kept = 0;
+
+    g_array_sort(ids, compare_ids);
+    for (guint i = 0; i < ids->len; i++) {
+        JobId id = g_array_index(ids, JobId, i);
+        if (!kept || !job_id_selects(g_array_index(ids, JobId, kept - 1), id))
+            g_array_index(ids, JobId, kept++) = id;
+    }
+    g_array_set_size(ids, kept);
+}
+
 GArray *job_ids_parse(const char *text, GError **error)
 {
     g_auto(GStrv) words = g_strsplit(text, " ", -1);
@@ -64,5 +83,6 @@ GArray *job_ids_parse(const char *text, GError **error)
         }
         g_array_append_val(ids, id);
     }
+    drop_covered(ids);
     return g_steal_pointer(&ids);
 }

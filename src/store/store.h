@@ -1,1 +1,37 @@
+/* The pool's durable state, in one SQLite file. Changes are gathered in a batch, and a batch is one transaction. */
 #pragma once
+#include "job/id.h"
+
+typedef struct Store Store;
+typedef struct Batch Batch;
+
+/* Creates the file if need be, private to its owner. NULL on error. */
+Store *store_open(const char *path, GError **error);
+void store_free(Store *store);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_free)
+
+/* Returns when all of the batch is on disk; on error none of it is. It reads no ad, so any one thread may call it. */
+bool store_commit(Store *store, const Batch *batch, GError **error);
+
+Batch *batch_new(void);
+void batch_free(Batch *batch);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Batch, batch_free)
+
+bool batch_is_empty(const Batch *batch);
+
+/* A user's event log: who writes it, and where. */
+typedef struct {
+    const char *owner;
+    const char *path;
+} LogName;
+
+/* Each of these copies what it is given; of an ad, its own attributes. */
+void batch_set_counter(Batch *batch, const char *name, int64_t value);
+void batch_add_cluster(Batch *batch, int id, int size, const Ad *ad);
+void batch_put_job(Batch *batch, JobId id, const Ad *ad);
+void batch_retire_job(Batch *batch, JobId id); /* from the queue to the history, as it was last put */
+void batch_put_submitter(Batch *batch, const char *name, const Ad *ad);
+void batch_add_parcel(Batch *batch, int64_t id, LogName log, GBytes *records);
+void batch_drop_parcel(Batch *batch, int64_t id);
+void batch_set_mark(Batch *batch, LogName log, int64_t mark);
+void batch_drop_mark(Batch *batch, LogName log);

@@ -1,0 +1,10 @@
+/* Accepts connections on the pool's socket and decides who may come in. The kernel says who calls, and a personal
+ * pool serves its own user alone, because that is who its jobs run as. */
+#pragma once
+#include "server/desk.h"
+
+typedef struct Door Door;
+
+/* NULL on error. */
+Door *door_open(struct event_base *loop, Journal *journal, Desk *desk, GError **error);
+void door_close(Door *door);

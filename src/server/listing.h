@@ -1,0 +1,19 @@
+/* The answer to a query, sent a slice at a time as the client takes it. However long it is, and however slowly it
+ * is read, it holds up the loop for no more than a slice and costs no more memory than one. */
+#pragma once
+#include "server/peer.h"
+#include "server/queue.h"
+#include "store/history.h"
+
+typedef struct Listing Listing;
+
+/* Each reads the selection and the limit from the request. NULL on error. */
+Listing *listing_of_queue(const Queue *queue, const Ad *request, GError **error);
+Listing *listing_of_history(History *history, const Ad *request, GError **error);
+Listing *listing_of_ads(GPtrArray *ads, const Ad *request, GError **error); /* keeps a reference to the array */
+
+void listing_free(Listing *listing);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Listing, listing_free)
+
+/* Sends at least one ROWS. Returns false if that was the last slice, or on error; `error` must not be NULL. */
+bool listing_send_slice(Listing *listing, Peer *peer, GError **error);

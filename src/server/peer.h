@@ -1,0 +1,21 @@
+/* A connection to the server. What is sent to a peer leaves only after the commit of every change made before it,
+ * so nobody outside ever learns of a state that a crash could undo. */
+#pragma once
+#include "server/journal.h"
+#include "wire/link.h"
+
+typedef struct Peer Peer;
+
+/* Takes over the socket. Nothing may happen on the loop until the peer has an owner. */
+Peer *peer_new(struct event_base *loop, Journal *journal, int fd);
+
+/* Says who hears from the peer from now on. */
+void peer_own(Peer *peer, const LinkHandlers *handlers, void *owner);
+
+/* Hangs up at once. */
+void peer_free(Peer *peer);
+
+void peer_send(Peer *peer, const Message *message);
+
+/* Sends FAILED, then hangs up and frees the peer. Its owner hears no more. */
+void peer_refuse(Peer *peer, const char *sentence);

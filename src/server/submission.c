@@ -1,0 +1,125 @@
+#include "server/submission.h"
+#include "base/clock.h"
+#include "classad/inspect.h"
+#include "classad/pack.h"
+#include "classad/print.h"
+#include "job/attr.h"
+#include "job/state.h"
+
+/* For a cluster's ad and for a job's own. Together they must fit in the frame that starts the job. */
+enum { AD_LIMIT = 8 << 20 };
+
+Submission *submission_new(int cluster)
+{
+    Submission *submission = g_new(Submission, 1);
+
+    *submission = (Submission){cluster, g_ptr_array_new_with_free_func((GDestroyNotify)ad_unref)};
+    return submission;
+}
+
+void submission_free(Submission *submission)
+{
+    g_ptr_array_unref(submission->jobs);
+    g_free(submission);
+}
+
+static int count_bytes(void *total, const char *bytes G_GNUC_UNUSED, size_t length)
+{
+    *(size_t *)total += length;
+    return 0;
+}
+
+static bool check_size(const Ad *ad, GError **error)
+{
+    size_t size = 0;
+
+    ad_pack(&(msgpack_packer){&size, count_bytes}, ad);
+    return size <= AD_LIMIT ||
+           fail(error, "a job's ad takes %zu bytes, and the limit is %d MiB; pass large data in files", size,
+                AD_LIMIT >> 20);
+}
+
+static void remove_reserved(Ad *ad)
+{
+    const Name reserved[] = {
+        ATTR(ClusterId),   ATTR(Owner),      ATTR(User),
+        ATTR(QDate),       ATTR(GlobalJobId), ATTR(TotalSubmitProcs),
+        ATTR(KunturRunId), ATTR(RemoteHost), ATTR(EnteredCurrentStatus),
+        ATTR(ProcId),
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(reserved); i++)
+        ad_remove(ad, reserved[i]);
+}
+
+bool submission_add(Submission *submission, const GPtrArray *jobs, const Config *config, GError **error)
+{
+    int64_t limit = MIN(config_int(config, "MAX_JOBS_PER_SUBMISSION"), INT32_MAX - 1);
+
+    if ((int64_t)submission->jobs->len + jobs->len > limit) {
+        return fail(error, "the server's MAX_JOBS_PER_SUBMISSION is %" G_GINT64_FORMAT "; submit fewer jobs at a time",
+                    limit);
+    }
+    for (guint i = 0; i < jobs->len; i++) {
+        Ad *job = jobs->pdata[i];
+        if (!check_size(job, error))
+            return false;
+        remove_reserved(job);
+        ad_set_int(job, ATTR(ProcId), submission->jobs->len);
+        g_ptr_array_add(submission->jobs, ad_ref(job));
+    }
+    return true;
+}
+
+/* One expression serves the whole backlog; a job gets the string when it starts. */
+static Expr *global_id(void)
+{
+    g_autoptr(GString) text = g_string_new("strcat(");
+    g_autoptr(Expr) host = expr_new_string(g_get_host_name());
+
+    expr_print(text, host, SYNTAX_NEW);
+    g_string_append(text, ", \"#\", ClusterId, \".\", ProcId, \"#\", QDate)");
+    return expr_parse(text->str, SYNTAX_NEW, NULL);
+}
+
+static void stamp(Ad *cluster, const Submission *submission, const char *owner, const Config *config)
+{
+    const char *domain = config_string(config, "UID_DOMAIN");
+    g_autofree char *user = g_strconcat(owner, "@", domain, NULL);
+    int64_t now = (int64_t)clock_wall();
+
+    remove_reserved(cluster);
+    ad_set_int(cluster, ATTR(ClusterId), submission->cluster);
+    ad_set_string(cluster, ATTR(Owner), owner);
+    ad_set_string(cluster, ATTR(User), user);
+    ad_set_int(cluster, ATTR(QDate), now);
+    ad_set_int(cluster, ATTR(EnteredCurrentStatus), now);
+    ad_set_int(cluster, ATTR(TotalSubmitProcs), submission->jobs->len);
+    ad_set(cluster, ATTR(GlobalJobId), global_id());
+}
+
+/* A status that is an expression could change behind the server's back. */
+static bool check_status(const Ad *job, GError **error)
+{
+    const Expr *status = ad_lookup(job, ATTR(JobStatus));
+    Value value;
+
+    if (status && expr_as_literal(status, &value) && value.type == VALUE_INT &&
+        (value.integer == JOB_IDLE || value.integer == JOB_HELD))
+        return true;
+    return fail(error, "a new job's JobStatus must be %d (idle) or %d (held); use the hold command instead", JOB_IDLE,
+                JOB_HELD);
+}
+
+bool submission_finish(Submission *submission, Ad *cluster, const char *owner, const Config *config, GError **error)
+{
+    if (!check_size(cluster, error))
+        return false;
+    stamp(cluster, submission, owner, config);
+    for (guint i = 0; i < submission->jobs->len; i++) {
+        ad_set_parent(submission->jobs->pdata[i], cluster);
+        if (!check_status(submission->jobs->pdata[i], error))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,27 @@
+/* The server's only access to users' files. It happens on other threads, and a file that hangs delays no other.
+ * Each request names the account that it is for; in a personal pool that is always the server's own. */
+#pragma once
+#include "eventlog/append.h"
+#include "server/effect.h"
+
+#include <event2/event.h>
+
+typedef struct UserFiles UserFiles;
+
+UserFiles *user_files_new(struct event_base *loop);
+
+/* Appends that have not finished are abandoned. */
+void user_files_free(UserFiles *files);
+
+/* `end` is the result of eventlog_append, and `fault` its errno, or 0. */
+typedef void AppendHandler(void *item, int64_t end, int fault);
+
+/* Copies the request. The handler is called on the loop. */
+void user_files_append(UserFiles *files, const char *owner, const EventlogAppend *append, AppendHandler *handler,
+                       void *item);
+
+/* Runs the effect once each append that is now under way has been handled or has proved to be stuck. */
+void user_files_after(UserFiles *files, Effect effect);
+
+/* Whether nothing is under way but stuck appends. */
+bool user_files_are_quiet(const UserFiles *files);

@@ -1,0 +1,205 @@
+#include "base/fd.h"
+#include "classad/pack.h"
+#include "store/schema.h"
+#include "store/store_private.h"
+
+#include <fcntl.h>
+
+typedef enum {
+    SET_COUNTER,
+    ADD_CLUSTER,
+    PUT_JOB,
+    ARCHIVE_JOB,
+    DROP_JOB,
+    PUT_SUBMITTER,
+    ADD_PARCEL,
+    DROP_PARCEL,
+    SET_MARK,
+    DROP_MARK,
+    CHANGE_KINDS,
+} ChangeKind;
+
+/* The parameters are the fields of a Change: ?1 key, ?2 bytes, ?3 number, ?4 name, ?5 path. */
+static const char *const change_sql[CHANGE_KINDS] = {
+    [SET_COUNTER] = "REPLACE INTO counters VALUES (?4, ?3)",
+    [ADD_CLUSTER] = "INSERT INTO clusters VALUES (?1, ?3, ?2)",
+    [PUT_JOB] = "REPLACE INTO jobs VALUES (?1, ?2)",
+    [ARCHIVE_JOB] = "INSERT INTO history (key, ad) SELECT key, ad FROM jobs WHERE key = ?1",
+    [DROP_JOB] = "DELETE FROM jobs WHERE key = ?1",
+    [PUT_SUBMITTER] = "REPLACE INTO submitters VALUES (?4, ?2)",
+    [ADD_PARCEL] = "INSERT INTO outbox VALUES (?1, ?4, ?5, ?2)",
+    [DROP_PARCEL] = "DELETE FROM outbox WHERE id = ?1",
+    [SET_MARK] = "REPLACE INTO log_marks VALUES (?4, ?5, ?3)",
+    [DROP_MARK] = "DELETE FROM log_marks WHERE owner = ?4 AND path = ?5",
+};
+
+typedef struct {
+    ChangeKind kind;
+    int64_t key;
+    GBytes *bytes;
+    int64_t number;
+    char *name;
+    char *path;
+} Change;
+
+struct Batch {
+    GArray *changes;
+};
+
+struct Store {
+    sqlite3 *db;
+    sqlite3_stmt *statements[CHANGE_KINDS];
+};
+
+/* Jobs' ads hold environments, and SQLite gives its other files the mode of this one. */
+static bool create_private(const char *path, GError **error)
+{
+    g_auto(Fd) fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+
+    return fd >= 0 || fail_errno(error, "cannot open the store %s", path);
+}
+
+Store *store_open(const char *path, GError **error)
+{
+    g_autoptr(Store) store = g_new0(Store, 1);
+
+    if (!create_private(path, error) || !(store->db = database_open(path, SQLITE_OPEN_READWRITE, error)) ||
+        !schema_update(store->db, error))
+        return NULL;
+    for (int kind = 0; kind < CHANGE_KINDS; kind++) {
+        if (!(store->statements[kind] = database_prepare(store->db, change_sql[kind], error)))
+            return NULL;
+    }
+    return g_steal_pointer(&store);
+}
+
+void store_free(Store *store)
+{
+    for (int kind = 0; kind < CHANGE_KINDS; kind++)
+        sqlite3_finalize(store->statements[kind]);
+    sqlite3_close_v2(store->db);
+    g_free(store);
+}
+
+sqlite3 *store_database(const Store *store)
+{
+    return store->db;
+}
+
+/* A bind that fails leaves its parameter NULL, which the tables refuse. */
+static bool apply(Store *store, const Change *change, GError **error)
+{
+    g_autoptr(Borrowed) statement = store->statements[change->kind];
+
+    sqlite3_bind_int64(statement, 1, change->key);
+    if (change->bytes) {
+        sqlite3_bind_blob64(statement, 2, g_bytes_get_data(change->bytes, NULL), g_bytes_get_size(change->bytes),
+                            SQLITE_STATIC);
+    }
+    if (sqlite3_bind_parameter_count(statement) >= 3)
+        sqlite3_bind_int64(statement, 3, change->number);
+    if (change->name)
+        sqlite3_bind_text(statement, 4, change->name, -1, SQLITE_STATIC);
+    if (change->path)
+        sqlite3_bind_text(statement, 5, change->path, -1, SQLITE_STATIC);
+    return sqlite3_step(statement) == SQLITE_DONE || database_fail(store->db, error);
+}
+
+bool store_commit(Store *store, const Batch *batch, GError **error)
+{
+    bool sound = database_run(store->db, "BEGIN IMMEDIATE", error);
+
+    for (guint i = 0; sound && i < batch->changes->len; i++)
+        sound = apply(store, &g_array_index(batch->changes, Change, i), error);
+    if (sound && database_run(store->db, "COMMIT", error))
+        return true;
+    database_run(store->db, "ROLLBACK", NULL); /* fails harmlessly where SQLite has rolled back by itself */
+    return false;
+}
+
+static void change_clear(void *data)
+{
+    Change *change = data;
+
+    g_bytes_unref(change->bytes);
+    g_free(change->name);
+    g_free(change->path);
+}
+
+Batch *batch_new(void)
+{
+    Batch *batch = g_new(Batch, 1);
+
+    batch->changes = g_array_new(FALSE, FALSE, sizeof(Change));
+    g_array_set_clear_func(batch->changes, change_clear);
+    return batch;
+}
+
+void batch_free(Batch *batch)
+{
+    g_array_unref(batch->changes);
+    g_free(batch);
+}
+
+bool batch_is_empty(const Batch *batch)
+{
+    return batch->changes->len == 0;
+}
+
+static void add(Batch *batch, Change change)
+{
+    g_array_append_val(batch->changes, change);
+}
+
+static void add_for_log(Batch *batch, LogName log, Change change)
+{
+    change.name = g_strdup(log.owner);
+    change.path = g_strdup(log.path);
+    add(batch, change);
+}
+
+void batch_set_counter(Batch *batch, const char *name, int64_t value)
+{
+    add(batch, (Change){.kind = SET_COUNTER, .name = g_strdup(name), .number = value});
+}
+
+void batch_add_cluster(Batch *batch, int id, int size, const Ad *ad)
+{
+    add(batch, (Change){.kind = ADD_CLUSTER, .key = id, .number = size, .bytes = ad_to_bytes(ad)});
+}
+
+void batch_put_job(Batch *batch, JobId id, const Ad *ad)
+{
+    add(batch, (Change){.kind = PUT_JOB, .key = job_key(id), .bytes = ad_to_bytes(ad)});
+}
+
+void batch_retire_job(Batch *batch, JobId id)
+{
+    add(batch, (Change){.kind = ARCHIVE_JOB, .key = job_key(id)});
+    add(batch, (Change){.kind = DROP_JOB, .key = job_key(id)});
+}
+
+void batch_put_submitter(Batch *batch, const char *name, const Ad *ad)
+{
+    add(batch, (Change){.kind = PUT_SUBMITTER, .name = g_strdup(name), .bytes = ad_to_bytes(ad)});
+}
+
+void batch_add_parcel(Batch *batch, int64_t id, LogName log, GBytes *records)
+{
+    add_for_log(batch, log, (Change){.kind = ADD_PARCEL, .key = id, .bytes = g_bytes_ref(records)});
+}
+
+void batch_drop_parcel(Batch *batch, int64_t id)
+{
+    add(batch, (Change){.kind = DROP_PARCEL, .key = id});
+}
+
+void batch_set_mark(Batch *batch, LogName log, int64_t mark)
+{
+    add_for_log(batch, log, (Change){.kind = SET_MARK, .number = mark});
+}
+
+void batch_drop_mark(Batch *batch, LogName log)
+{
+    add_for_log(batch, log, (Change){.kind = DROP_MARK});
+}
