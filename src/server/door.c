@@ -59,8 +59,8 @@ Door *door_open(struct event_base *loop, Journal *journal, Desk *desk, GError **
     if (fd < 0)
         return NULL;
     Door *door = g_new(Door, 1);
-    struct evconnlistener *listener =
-        evconnlistener_new(loop, on_accepted, door, LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC, ALREADY_LISTENING, fd);
+    struct evconnlistener *listener = evconnlistener_new(
+        loop, on_accepted, door, LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC, ALREADY_LISTENING, fd);
     *door = (Door){listener, evtimer_new(loop, on_reopen, listener), journal, desk};
     evconnlistener_set_error_cb(listener, on_accept_failed);
     return door;

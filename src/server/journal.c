@@ -40,7 +40,8 @@ static void write_commit(void *item, void *data)
     GError *error = NULL;
 
     if (!store_commit(journal->store, commit->batch, &error)) {
-        log_write("error: ", "%s; nothing acknowledged is lost, so mend that and start the server again", error->message);
+        log_write("error: ", "%s; nothing acknowledged is lost, so mend that and start the server again",
+                  error->message);
         _exit(EXIT_FAILURE);
     }
     mailbox_post(journal->written, commit);

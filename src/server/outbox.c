@@ -40,7 +40,7 @@ struct Outbox {
     Journal *journal;
     UserFiles *files;
     bool sync;
-    GHashTable *logs;    /* a set of Log, by name */
+    GHashTable *logs;     /* a set of Log, by name */
     GHashTable *unsealed; /* a set of those with unsealed records */
     int64_t last_parcel;
     struct event *sweep_timer;
@@ -93,7 +93,8 @@ static Log *log_named(Outbox *outbox, LogName name)
 
     if (!log) {
         log = g_new(Log, 1);
-        *log = (Log){.name = {g_strdup(name.owner), g_strdup(name.path)}, .outbox = outbox, .last_written = clock_boot()};
+        *log =
+            (Log){.name = {g_strdup(name.owner), g_strdup(name.path)}, .outbox = outbox, .last_written = clock_boot()};
         g_hash_table_add(outbox->logs, log);
     }
     return log;

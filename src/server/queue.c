@@ -8,7 +8,7 @@ static const char CLUSTER_COUNTER[] = "last cluster";
 typedef struct {
     int size;
     int queued;
-    int first; /* no job before this one is still queued */
+    int first;  /* no job before this one is still queued */
     Job jobs[]; /* by proc; one that has left has no ad */
 } Cluster;
 
@@ -42,7 +42,7 @@ Queue *queue_new(Journal *journal, Outbox *outbox, Sched *sched)
     return queue;
 }
 
-void queue_free(Queue *queue)
+void queue_destroy(Queue *queue)
 {
     g_tree_unref(queue->clusters);
     g_free(queue);

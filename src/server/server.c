@@ -25,7 +25,7 @@ static void server_clear(Server *server)
     g_clear_pointer(&server->door, door_close);
     g_clear_pointer(&server->desk, desk_free);
     g_clear_pointer(&server->pool.fleet, fleet_free);
-    g_clear_pointer(&server->pool.queue, queue_free);
+    g_clear_pointer(&server->pool.queue, queue_destroy);
     g_clear_pointer(&server->pool.sched, sched_free);
     g_clear_pointer(&server->pool.outbox, outbox_free);
     g_clear_pointer(&server->pool.journal, journal_free);
@@ -48,7 +48,8 @@ static bool claim_home(Server *server, GError **error)
     server->lock = lock_take(path, &holder, error);
     if (holder) {
         g_clear_error(error);
-        fail(error, "a server (process %d) already runs in %s; stop it with `kuntur stop`, or choose another KUNTUR_HOME",
+        fail(error,
+             "a server (process %d) already runs in %s; stop it with `kuntur stop`, or choose another KUNTUR_HOME",
              holder, home_directory());
     }
     return server->lock >= 0;

@@ -42,9 +42,9 @@ static bool check_size(const Ad *ad, GError **error)
 static void remove_reserved(Ad *ad)
 {
     const Name reserved[] = {
-        ATTR(ClusterId),   ATTR(Owner),      ATTR(User),
+        ATTR(ClusterId),   ATTR(Owner),       ATTR(User),
         ATTR(QDate),       ATTR(GlobalJobId), ATTR(TotalSubmitProcs),
-        ATTR(KunturRunId), ATTR(RemoteHost), ATTR(EnteredCurrentStatus),
+        ATTR(KunturRunId), ATTR(RemoteHost),  ATTR(EnteredCurrentStatus),
         ATTR(ProcId),
     };
 

@@ -125,8 +125,8 @@ void user_files_free(UserFiles *files)
     g_free(files);
 }
 
-void user_files_append(UserFiles *files, const char *owner G_GNUC_UNUSED, const EventlogAppend *append, AppendHandler *handler,
-                       void *item)
+void user_files_append(UserFiles *files, const char *owner G_GNUC_UNUSED, const EventlogAppend *append,
+                       AppendHandler *handler, void *item)
 {
     Task *task = g_new(Task, 1);
 

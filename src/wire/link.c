@@ -53,6 +53,12 @@ Link *link_new(struct event_base *loop, int fd, const LinkHandlers *handlers, vo
     return link;
 }
 
+void link_hand_over(Link *link, const LinkHandlers *handlers, void *owner)
+{
+    link->handlers = handlers;
+    link->owner = owner;
+}
+
 void link_free(Link *link)
 {
     bufferevent_free(g_steal_pointer(&link->stream));
@@ -67,4 +73,13 @@ void link_send(Link *link, const Message *message)
 void link_send_frames(Link *link, struct evbuffer *frames)
 {
     bufferevent_write_buffer(link->stream, frames);
+}
+
+void link_send_last(Link *link, const Message *message)
+{
+    struct evbuffer *unwritten = bufferevent_get_output(link->stream);
+
+    frame_write(unwritten, message);
+    evbuffer_unfreeze(unwritten, true); /* a bufferevent lets only itself drain its output */
+    evbuffer_write(unwritten, bufferevent_getfd(link->stream));
 }

@@ -19,6 +19,8 @@ typedef struct {
 /* Takes over the socket, and borrows the handlers. */
 Link *link_new(struct event_base *loop, int fd, const LinkHandlers *handlers, void *owner);
 
+void link_hand_over(Link *link, const LinkHandlers *handlers, void *owner);
+
 /* Closes the socket. What has not been written is dropped. */
 void link_free(Link *link);
 
@@ -26,3 +28,6 @@ void link_send(Link *link, const Message *message);
 
 /* Sends, and empties, a buffer of whole frames. */
 void link_send_frames(Link *link, struct evbuffer *frames);
+
+/* Writes a last word now, as far as the socket has room, for an owner that is about to free the link. */
+void link_send_last(Link *link, const Message *message);
