@@ -28,9 +28,10 @@ const Command cmd_worker = {
     .name = "worker",
     .usage = "[--name NAME]",
     .summary = "Run a worker in the foreground",
-    .details = "It offers this machine to the server of KUNTUR_HOME, and waits for one if there is none. Several workers\n"
-               "with different names can share a host. SIGTERM gives the worker's jobs back to the queue.\n\n"
-               "  _CONDOR_NUM_CPUS=4 _CONDOR_MEMORY=8000 kuntur worker --name small",
+    .details =
+        "It offers this machine to the server of KUNTUR_HOME, and waits for one if there is none. Several workers\n"
+        "with different names can share a host. SIGTERM gives the worker's jobs back to the queue.\n\n"
+        "  _CONDOR_NUM_CPUS=4 _CONDOR_MEMORY=8000 kuntur worker --name small",
     .flags = {flags},
     .run = run,
 };
