@@ -4,7 +4,10 @@
 
 enum { USUAL_ARGUMENTS = 4, CALL_STEPS = 4 };
 
-static const Function *const tables[] = {type_functions, number_functions, string_functions, time_functions};
+static const Function *const tables[] = {
+    type_functions,   number_functions, string_functions,     list_functions, string_list_functions,
+    regexp_functions, time_functions,   expression_functions, job_functions,
+};
 
 const Function *function_find(Name name)
 {
@@ -79,7 +82,9 @@ static bool turn_into_string(const Call *call, Value *value)
 static bool conform(const Call *call, Value *value, char letter)
 {
     if (value->type == VALUE_STRING)
-        return evaluation_spend_bytes(call->evaluation, strlen(value->string)) && strchr("stv", letter);
+        return evaluation_spend_bytes(call->evaluation, strlen(value->string)) && strchr("sutv", letter);
+    if (letter == 'u')
+        return value->type == VALUE_UNDEFINED;
     if (letter == 't')
         return turn_into_string(call, value);
     return letter == 'v' || (letter == 'i' && value->type == VALUE_INT) || (letter == 'l' && value->type == VALUE_LIST);

@@ -23,9 +23,10 @@ typedef enum {
 
 struct Function {
     const char *name;
-    /* A letter for each argument: s string, i integer, l list, t anything defined, turned into a string; v any value;
-     * e any expression, left unevaluated. Those after a bar are optional, and a star repeats the last. A call with
-     * the wrong number or type gives error. */
+    /* A letter for each argument:
+     *     s  a string     u  a string or undefined     t  anything but undefined or error, turned into a string
+     *     i  an integer   l  a list                    v  any value        e  an expression, left unevaluated
+     * Those after a bar are optional, and a star repeats the last. The wrong number or type gives error. */
     const char *signature;
     OnUndefined on_undefined;
     Value (*body)(const Call *call);
@@ -34,7 +35,8 @@ struct Function {
 };
 
 /* Each table ends with a zeroed row. */
-extern const Function type_functions[], number_functions[], string_functions[], time_functions[];
+extern const Function type_functions[], number_functions[], string_functions[], list_functions[],
+    string_list_functions[], regexp_functions[], time_functions[], expression_functions[], job_functions[];
 
 /* NULL if there is none. */
 const Function *function_find(Name name);
@@ -42,10 +44,10 @@ const Function *function_find(Name name);
 Value function_call(Evaluation *evaluation, const Node *node, const AdContext *context);
 Reads function_reads(const Node *call);
 
-/* An optional string argument. */
+/* A string argument that may be left out or undefined. */
 static inline const char *call_string(const Call *call, size_t index, const char *fallback)
 {
-    return index < call->count ? call->args[index].string : fallback;
+    return index < call->count && call->args[index].type == VALUE_STRING ? call->args[index].string : fallback;
 }
 
 /* Appends the value as string() converts it. False for undefined and error, and when the cost is too high. */
@@ -58,3 +60,15 @@ Value convert_to_real(const Value *value);
 typedef enum { SUMMARY_SUM, SUMMARY_AVERAGE, SUMMARY_MIN, SUMMARY_MAX } Summary;
 
 Value summarize_list(Evaluation *evaluation, const Value *list, Summary summary);
+
+/* The items of a string argument such as "a, b", without the blanks around them; none is empty. */
+GPtrArray *string_list_split(const Call *call, size_t list_index, size_t separators_index);
+
+/* Separators. strcspn would read them all again for each item, and a user chooses how many they are. */
+typedef struct {
+    bool has[UCHAR_MAX + 1];
+} ByteSet;
+
+ByteSet byte_set(const char *members);
+/* To the first member in the text, or its end. */
+size_t byte_set_distance(const ByteSet *set, const char *text);
