@@ -1,0 +1,255 @@
+#include "proc/keeper.h"
+#include "base/clock.h"
+#include "base/fd.h"
+#include "base/log.h"
+#include "proc/channel.h"
+#include "proc/scratch.h"
+#include "proc/tree.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { EXIT_PATIENCE = 2, KILL_PATIENCE = 10 }; /* seconds */
+enum { POLL_MICROSECONDS = 2000 };
+
+/* The texts of NOTE_START. The environment follows the arguments. */
+enum { DIRECTORY, INPUT, OUTPUT, ERRORS, SCRATCH, JOB_AD, MACHINE_AD, ARGUMENTS };
+
+/* The keeper's side. */
+
+typedef struct {
+    Channel *channel;
+    Custody *custody;
+} Service;
+
+static Program *program_from_texts(char **texts, unsigned argument_count)
+{
+    Program *program = g_new(Program, 1);
+
+    *program = (Program){
+        .directory = g_strdup(texts[DIRECTORY]),
+        .input = g_strdup(texts[INPUT]),
+        .output = g_strdup(texts[OUTPUT]),
+        .errors = g_strdup(texts[ERRORS]),
+        .scratch = g_strdup(texts[SCRATCH]),
+        .job_ad = g_strdup(texts[JOB_AD]),
+        .machine_ad = g_strdup(texts[MACHINE_AD]),
+        .arguments = g_new0(char *, argument_count + 1),
+        .environment = g_strdupv(texts + ARGUMENTS + argument_count),
+    };
+    for (unsigned i = 0; i < argument_count; i++)
+        program->arguments[i] = g_strdup(texts[ARGUMENTS + i]);
+    return program;
+}
+
+static void obey(void *owner, const Note *note, char **texts)
+{
+    Service *service = owner;
+
+    if (note->type == NOTE_START)
+        custody_start(service->custody, note->run, program_from_texts(texts, note->count), note->seconds);
+    else if (note->type == NOTE_RENEW)
+        custody_renew(service->custody, note->seconds);
+    else
+        custody_stop(service->custody, note->run, note->signal_number, note->seconds);
+}
+
+static void on_worker_gone(void *owner)
+{
+    custody_close(((Service *)owner)->custody);
+}
+
+static void report_started(void *owner, int64_t run)
+{
+    channel_send(((Service *)owner)->channel, &(Note){.type = NOTE_STARTED, .run = run}, NULL);
+}
+
+static void report_ended(void *owner, int64_t run, const RunEnd *end)
+{
+    channel_send(((Service *)owner)->channel, &(Note){.type = NOTE_ENDED, .run = run, .end = *end},
+                 (const char *[]){end->message, NULL});
+}
+
+/* Keeps standard error for the log, and the two descriptors, which are above it. */
+static void close_all_but(int one, int other)
+{
+    int null = open("/dev/null", O_RDWR);
+
+    dup2(null, STDIN_FILENO);
+    dup2(null, STDOUT_FILENO);
+    close_range(STDERR_FILENO + 1, MIN(one, other) - 1, 0);
+    close_range(MIN(one, other) + 1, MAX(one, other) - 1, 0);
+    close_range(MAX(one, other) + 1, ~0U, 0);
+}
+
+/* What is aimed at the worker by its terminal, its process group or its name must miss the keeper. */
+static void stand_apart(void)
+{
+    sigset_t all;
+
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, NULL);
+    spawn_reset_signals();
+    setsid();
+    prctl(PR_SET_NAME, "job-keeper");
+}
+
+G_NORETURN static void serve(int socket, int lock, const char *scratch_root)
+{
+    static const ChannelHandlers orders = {obey, on_worker_gone};
+    static const RunHandlers reports = {report_started, report_ended};
+    g_autoptr(GError) error = NULL;
+    Service service;
+
+    stand_apart();
+    close_all_but(socket, lock);
+    if (!scratch_empty(scratch_root, &error))
+        log_warning("%s", error->message);
+
+    struct event_base *loop = event_base_new();
+    service.channel = channel_new(loop, socket, &orders, &service);
+    service.custody = custody_new(loop, &reports, &service);
+    event_base_dispatch(loop);
+    custody_free(service.custody);
+    channel_free(service.channel);
+    event_base_free(loop);
+    exit(EXIT_SUCCESS);
+}
+
+/* The worker's side. */
+
+struct Keeper {
+    pid_t pid; /* 0 once it is reaped */
+    int socket;
+    Channel *channel;
+    GArray *bystanders; /* the pids of children that the worker already had, such as a logger that a shell gave it */
+    const KeeperHandlers *handlers;
+    void *owner;
+};
+
+static void on_report(void *owner, const Note *note, char **texts)
+{
+    Keeper *keeper = owner;
+    RunEnd end = note->end;
+
+    end.message = texts[0];
+    if (note->type == NOTE_STARTED)
+        keeper->handlers->runs.started(keeper->owner, note->run);
+    else
+        keeper->handlers->runs.ended(keeper->owner, note->run, &end);
+}
+
+static bool is_bystander(const Keeper *keeper, pid_t pid)
+{
+    for (guint i = 0; i < keeper->bystanders->len; i++) {
+        if (g_array_index(keeper->bystanders, pid_t, i) == pid)
+            return true;
+    }
+    return false;
+}
+
+/* Returns whether there was any. */
+static bool kill_inherited(const Keeper *keeper)
+{
+    g_autoptr(ProcessTree) tree = tree_read();
+    g_autoptr(GArray) children = tree_children(tree);
+    bool found = false;
+
+    for (guint i = 0; i < children->len; i++) {
+        pid_t pid = g_array_index(children, pid_t, i);
+        if (is_bystander(keeper, pid))
+            continue;
+        tree_kill(tree, pid);
+        waitpid(pid, NULL, WNOHANG);
+        found = true;
+    }
+    return found;
+}
+
+static void on_keeper_gone(void *owner)
+{
+    Keeper *keeper = owner;
+    double deadline = clock_boot() + KILL_PATIENCE;
+    bool any_left;
+
+    keeper->pid = 0;
+    while ((any_left = kill_inherited(keeper)) && clock_boot() < deadline)
+        g_usleep(POLL_MICROSECONDS);
+    keeper->handlers->lost(keeper->owner, !any_left);
+}
+
+Keeper *keeper_new(struct event_base *loop, int lock, const char *scratch_root, const KeeperHandlers *handlers,
+                   void *owner, GError **error)
+{
+    static const ChannelHandlers reports = {on_report, on_keeper_gone};
+    g_autoptr(ProcessTree) before = tree_read();
+    int sockets[2];
+
+    if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 ||
+        socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, sockets) < 0) {
+        fail_errno(error, "cannot prepare to contain jobs");
+        return NULL;
+    }
+    g_auto(Fd) ours = sockets[0];
+    g_auto(Fd) theirs = sockets[1];
+    fflush(NULL); /* or both processes would write what is buffered */
+    pid_t pid = fork();
+    if (pid == 0)
+        serve(theirs, lock, scratch_root);
+    if (pid < 0) {
+        fail_errno(error, "cannot start the process that keeps the jobs");
+        return NULL;
+    }
+    Keeper *keeper = g_new(Keeper, 1);
+    int socket = g_steal_fd(&ours);
+    *keeper = (Keeper){pid, socket, channel_new(loop, socket, &reports, keeper), tree_children(before), handlers, owner};
+    return keeper;
+}
+
+void keeper_free(Keeper *keeper)
+{
+    double deadline = clock_boot() + EXIT_PATIENCE;
+
+    shutdown(keeper->socket, SHUT_RDWR); /* libevent closes it only on the loop's next turn */
+    channel_free(keeper->channel);
+    while (keeper->pid && waitpid(keeper->pid, NULL, WNOHANG) == 0 && clock_boot() < deadline)
+        g_usleep(POLL_MICROSECONDS);
+    g_array_unref(keeper->bystanders);
+    g_free(keeper);
+}
+
+void keeper_start(Keeper *keeper, int64_t run, const Program *program, double lease)
+{
+    char *fixed[] = {[DIRECTORY] = program->directory,   [INPUT] = program->input,     [OUTPUT] = program->output,
+                     [ERRORS] = program->errors,         [SCRATCH] = program->scratch, [JOB_AD] = program->job_ad,
+                     [MACHINE_AD] = program->machine_ad};
+    g_autoptr(GArray) texts = g_array_new(TRUE, FALSE, sizeof(char *));
+    Note note = {.type = NOTE_START, .run = run, .seconds = lease, .count = g_strv_length(program->arguments)};
+
+    g_array_append_vals(texts, fixed, G_N_ELEMENTS(fixed));
+    g_array_append_vals(texts, program->arguments, note.count);
+    g_array_append_vals(texts, program->environment, g_strv_length(program->environment));
+    channel_send(keeper->channel, &note, (const char *const *)texts->data);
+}
+
+void keeper_renew(Keeper *keeper, double beat)
+{
+    channel_send(keeper->channel, &(Note){.type = NOTE_RENEW, .seconds = beat}, NULL);
+}
+
+void keeper_stop(Keeper *keeper, int64_t run, int signal_number, double grace)
+{
+    Note note = {.type = NOTE_STOP, .run = run, .signal_number = signal_number, .seconds = grace};
+
+    channel_send(keeper->channel, &note, NULL);
+}
+
+void keeper_rouse(Keeper *keeper)
+{
+    if (keeper->pid > 0)
+        kill(keeper->pid, SIGCONT);
+}

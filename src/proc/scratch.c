@@ -1,0 +1,102 @@
+#include "proc/scratch.h"
+#include "base/fd.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Each level holds a descriptor, so a folder below this depth is moved to the top and deleted from there. */
+enum { DEPTH_LIMIT = 16 };
+
+typedef struct {
+    int top;
+    bool lifted; /* the top has gained an entry */
+    int error_number;
+} Deletion;
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DIR, closedir)
+
+static bool delete_entry(Deletion *deletion, int parent, const char *name, int depth);
+
+static DIR *open_folder(int parent, const char *name)
+{
+    const int flags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
+    g_auto(Fd) fd = openat(parent, name, flags);
+
+    if (fd < 0 && errno == EACCES && fchmodat(parent, name, S_IRWXU, AT_SYMLINK_NOFOLLOW) == 0)
+        fd = openat(parent, name, flags);
+    DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+    if (folder)
+        g_steal_fd(&fd);
+    return folder;
+}
+
+static void delete_entries(Deletion *deletion, DIR *folder, int depth)
+{
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        const char *name = entry->d_name;
+        if (g_str_equal(name, ".") || g_str_equal(name, "..") || delete_entry(deletion, dirfd(folder), name, depth))
+            continue;
+        bool unlocked = errno == EACCES && fchmod(dirfd(folder), S_IRWXU) == 0;
+        if (!(unlocked && delete_entry(deletion, dirfd(folder), name, depth)) && !deletion->error_number)
+            deletion->error_number = errno;
+    }
+}
+
+static bool lift(Deletion *deletion, int parent, const char *name)
+{
+    g_autofree char *new_name = g_uuid_string_random();
+
+    if (fchmodat(parent, name, S_IRWXU, AT_SYMLINK_NOFOLLOW) < 0 || renameat(parent, name, deletion->top, new_name) < 0)
+        return false;
+    deletion->lifted = true;
+    return true;
+}
+
+static bool delete_entry(Deletion *deletion, int parent, const char *name, int depth)
+{
+    if (unlinkat(parent, name, 0) == 0 || errno == ENOENT)
+        return true;
+    if (errno != EISDIR)
+        return false;
+    if (unlinkat(parent, name, AT_REMOVEDIR) == 0)
+        return true;
+    if (errno != ENOTEMPTY && errno != EEXIST) /* a mount point says EBUSY */
+        return false;
+    if (depth == DEPTH_LIMIT)
+        return lift(deletion, parent, name);
+
+    g_autoptr(DIR) folder = open_folder(parent, name);
+    if (!folder)
+        return false;
+    delete_entries(deletion, folder, depth + 1);
+    return unlinkat(parent, name, AT_REMOVEDIR) == 0;
+}
+
+bool scratch_empty(const char *path, GError **error)
+{
+    g_autoptr(DIR) folder = open_folder(AT_FDCWD, path);
+    Deletion deletion;
+
+    if (!folder)
+        return errno == ENOENT || fail_errno(error, "cannot open %s", path);
+    do {
+        deletion = (Deletion){.top = dirfd(folder)};
+        delete_entries(&deletion, folder, 0);
+        if (deletion.lifted)
+            rewinddir(folder);
+    } while (deletion.lifted);
+    errno = deletion.error_number;
+    return !errno || fail_errno(error, "cannot delete everything in %s", path);
+}
+
+bool scratch_delete(const char *path, GError **error)
+{
+    /* A job may have put a link or a file in its folder's place. */
+    if (unlink(path) == 0 || errno == ENOENT)
+        return true;
+    return scratch_empty(path, error) && (rmdir(path) == 0 || fail_errno(error, "cannot delete %s", path));
+}

@@ -1,0 +1,10 @@
+/* Deletes what jobs leave in their scratch folders, however deep and whatever its permissions. It follows no link and
+ * enters no other mount. Any thread may call these. */
+#pragma once
+#include "base/error.h"
+
+/* Deletes the folder and all in it. One that does not exist is no error. */
+bool scratch_delete(const char *path, GError **error);
+
+/* Deletes all in the folder. After an error it still deletes what it can. */
+bool scratch_empty(const char *path, GError **error);
