@@ -206,7 +206,8 @@ Keeper *keeper_new(struct event_base *loop, int lock, const char *scratch_root, 
     }
     Keeper *keeper = g_new(Keeper, 1);
     int socket = g_steal_fd(&ours);
-    *keeper = (Keeper){pid, socket, channel_new(loop, socket, &reports, keeper), tree_children(before), handlers, owner};
+    *keeper =
+        (Keeper){pid, socket, channel_new(loop, socket, &reports, keeper), tree_children(before), handlers, owner};
     return keeper;
 }
 
@@ -224,8 +225,8 @@ void keeper_free(Keeper *keeper)
 
 void keeper_start(Keeper *keeper, int64_t run, const Program *program, double lease)
 {
-    char *fixed[] = {[DIRECTORY] = program->directory,   [INPUT] = program->input,     [OUTPUT] = program->output,
-                     [ERRORS] = program->errors,         [SCRATCH] = program->scratch, [JOB_AD] = program->job_ad,
+    char *fixed[] = {[DIRECTORY] = program->directory,  [INPUT] = program->input,     [OUTPUT] = program->output,
+                     [ERRORS] = program->errors,        [SCRATCH] = program->scratch, [JOB_AD] = program->job_ad,
                      [MACHINE_AD] = program->machine_ad};
     g_autoptr(GArray) texts = g_array_new(TRUE, FALSE, sizeof(char *));
     Note note = {.type = NOTE_START, .run = run, .seconds = lease, .count = g_strv_length(program->arguments)};

@@ -10,9 +10,9 @@
 enum { RUNS = 40, LONG = 3600 /* seconds */, PATIENCE = 60 };
 
 /* Shell that leaves three processes behind, each detached in its own way, and waits until they are in `pids`. */
-#define DETACH                                                                     \
-    "linger='trap \"\" TERM HUP; echo $$ >> pids; exec sleep 600'; : > pids;"      \
-    "sh -c \"$linger\" & (sh -c \"$linger\" &); (setsid sh -c \"$linger\" &);"     \
+#define DETACH                                                                 \
+    "linger='trap \"\" TERM HUP; echo $$ >> pids; exec sleep 600'; : > pids;"  \
+    "sh -c \"$linger\" & (sh -c \"$linger\" &); (setsid sh -c \"$linger\" &);" \
     "until [ $(wc -l < pids) = 3 ]; do sleep 0.01; done;"
 
 typedef struct {
@@ -22,8 +22,8 @@ typedef struct {
     RunEnd ends[RUNS]; /* their messages are interned */
 } Fixture;
 
-#define RUN_UNTIL(fixture, condition)                                                 \
-    for (double deadline = clock_boot() + PATIENCE; !(condition); turn(fixture))      \
+#define RUN_UNTIL(fixture, condition)                                            \
+    for (double deadline = clock_boot() + PATIENCE; !(condition); turn(fixture)) \
     g_assert_cmpfloat(clock_boot(), <, deadline)
 
 static void turn(const Fixture *fixture)
@@ -149,8 +149,9 @@ static void test_process_that_keeps_moving(Fixture *fixture, const void *data G_
 static void test_usage_includes_strays(Fixture *fixture, const void *data G_GNUC_UNUSED)
 {
     /* dd fills its buffer and then waits to write it. */
-    start(fixture, 0, "mkfifo pipe; setsid dd if=/dev/zero of=pipe bs=200M count=1 & exec 3< pipe; head -c1 <&3;"
-                      "sleep 600 <&3 & exit");
+    start(fixture, 0,
+          "mkfifo pipe; setsid dd if=/dev/zero of=pipe bs=200M count=1 & exec 3< pipe; head -c1 <&3;"
+          "sleep 600 <&3 & exit");
     const RunEnd *end = assert_ends(fixture, 0, RUN_EXITED, 0);
     g_assert_cmpint(end->peak_memory, >=, 200 << 10);
     g_assert_cmpfloat(end->user_cpu + end->system_cpu, >, 0);

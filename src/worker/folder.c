@@ -1,0 +1,97 @@
+#include "worker/folder.h"
+#include "base/home.h"
+#include "base/lock.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { LONGEST_NAME = 253 /* a host's */ };
+
+static bool check_name(const char *name, GError **error)
+{
+    size_t length = strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-");
+
+    if (g_ascii_isalnum(*name) && !name[length] && length <= LONGEST_NAME)
+        return true;
+    return fail(error,
+                "\"%s\" cannot be a worker's name; give --name up to %d letters, digits, dots, dashes and underscores, "
+                "with a letter or digit first",
+                name, LONGEST_NAME);
+}
+
+static bool open_locks(WorkerFolder *folder, const char *directory, const char *name, GError **error)
+{
+    g_autofree char *worker_lock = g_build_filename(directory, HOME_WORKER_LOCK, NULL);
+    g_autofree char *jobs_lock = g_build_filename(directory, "jobs.lock", NULL);
+    pid_t holder;
+
+    if (g_mkdir_with_parents(directory, 0700) < 0)
+        return fail_errno(error, "cannot create %s", directory);
+    folder->worker_lock = lock_take(worker_lock, &holder, error);
+    if (holder) {
+        g_clear_error(error);
+        return fail(error,
+                    "a worker named %s is already running as process %d; stop it, or give this one another --name",
+                    name, holder);
+    }
+    if (folder->worker_lock < 0)
+        return false;
+    folder->jobs_lock = open(jobs_lock, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    return folder->jobs_lock >= 0 || fail_errno(error, "cannot open %s", jobs_lock);
+}
+
+/* EXECUTE may be shared with other workers, hosts and programs, and a worker empties its root when it starts. */
+static char *choose_scratch_root(const char *directory, const char *execute)
+{
+    g_autofree char *identity = g_strconcat(g_get_host_name(), ":", directory, NULL);
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, identity, -1);
+    g_autofree char *path = g_strdup_printf("%s/kuntur-%.12s", execute, digest);
+    return g_canonicalize_filename(path, NULL);
+}
+
+static bool create_scratch_root(const char *path, GError **error)
+{
+    struct stat status;
+
+    if (g_mkdir_with_parents(path, 0700) < 0 || lstat(path, &status) < 0 || access(path, W_OK) < 0)
+        return fail_errno(error, "set EXECUTE to a folder that you can write; cannot use %s", path);
+    if (!S_ISDIR(status.st_mode) || status.st_uid != geteuid())
+        return fail(error, "%s is a link or belongs to another user; delete it, or set EXECUTE to another folder",
+                    path);
+    return true;
+}
+
+WorkerFolder *folder_open(const char *name, const char *execute, GError **error)
+{
+    if (!check_name(name, error) || !home_create(error))
+        return NULL;
+
+    g_autofree char *directory = home_worker_directory(name);
+    g_autoptr(WorkerFolder) folder = g_new(WorkerFolder, 1);
+    *folder = (WorkerFolder){
+        .results = g_build_filename(directory, "results", NULL),
+        .scratch_root = choose_scratch_root(directory, execute),
+        .worker_lock = -1,
+        .jobs_lock = -1,
+    };
+    if (!open_locks(folder, directory, name, error) || !create_scratch_root(folder->scratch_root, error))
+        return NULL;
+    return g_steal_pointer(&folder);
+}
+
+void folder_free(WorkerFolder *folder)
+{
+    fd_close(&folder->jobs_lock);
+    fd_close(&folder->worker_lock);
+    g_free(folder->scratch_root);
+    g_free(folder->results);
+    g_free(folder);
+}
+
+/* Unlike base/lock.h's, this kind of lock passes to a child and lasts until the last holder has gone. */
+bool folder_try_jobs_lock(const WorkerFolder *folder)
+{
+    return flock(folder->jobs_lock, LOCK_EX | LOCK_NB) == 0;
+}

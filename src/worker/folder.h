@@ -1,0 +1,19 @@
+/* A worker's place on disk: its folder in the pool's home, the locks there, and the folder of its jobs' scratch. */
+#pragma once
+#include "base/error.h"
+#include "base/fd.h"
+
+typedef struct {
+    char *results;      /* the file for results that no server has stored */
+    char *scratch_root; /* holds nothing but this worker's scratch folders */
+    Fd worker_lock;
+    Fd jobs_lock; /* open, but not yet taken */
+} WorkerFolder;
+
+/* Creates the folders and takes the worker's lock. `execute` is the setting EXECUTE. NULL on error. */
+WorkerFolder *folder_open(const char *name, const char *execute, GError **error);
+void folder_free(WorkerFolder *folder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WorkerFolder, folder_free)
+
+/* Takes the lock that a worker shares with its keeper. False while an earlier worker's jobs may be alive. */
+bool folder_try_jobs_lock(const WorkerFolder *folder);
