@@ -1,0 +1,94 @@
+"""Measures Kuntur's job rate and submit-to-start time beside `xargs -P`, and beside HTCondor if it is installed.
+
+    bench.py BUILD_FOLDER [--jobs N]
+
+HTCondor is looked for in $HTCONDOR_PREFIX (the folder that holds usr/sbin/condor_master), else in
+/opt/htcondor-reference and /.
+"""
+
+import argparse
+import shutil
+import statistics
+import subprocess
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from pools import SLOTS, Pool, find_htcondor, htcondor_pool, kuntur_pool
+
+TRUE = str(shutil.which("true"))
+DATE = str(shutil.which("date"))
+SMALL = "should_transfer_files = no\nrequest_memory = 128\nrequest_disk = 1024\n"
+LATENCY_SAMPLES = 9
+
+
+def seconds(work: Callable[[], object]) -> float:
+    started = time.monotonic()
+    work()
+    return time.monotonic() - started
+
+
+def job_rate(pool: Pool, count: int) -> float:
+    """No-op jobs per second, from the start of condor_submit until condor_wait has seen the last one end."""
+    def work() -> None:
+        pool.run("condor_submit", stdin=f"executable = {TRUE}\nlog = rate.log\n{SMALL}queue {count}\n")
+        pool.run("condor_wait", "rate.log")
+
+    rate = count / seconds(work)
+    if (pool.folder / "rate.log").read_text().count("(return value 0)") != count:
+        raise RuntimeError("not every job ran to its end")
+    return rate
+
+
+def median_delay(launch_date: Callable[[], str]) -> float:
+    """Milliseconds from launching `date` to the time that it prints."""
+    delays = []
+    for sample in range(LATENCY_SAMPLES):
+        time.sleep(0.1 + 0.13 * sample)  # uneven, so as not to fall in step with a scheduler's cycle
+        before = time.time()
+        delays.append(1000 * (float(launch_date()) - before))
+    return statistics.median(delays)
+
+
+def measure_pool(pool: Pool, count: int) -> tuple[float, float]:
+    def launch_date() -> str:
+        pool.run("condor_submit",
+                 stdin=f"executable = {DATE}\narguments = +%s.%N\noutput = date\nlog = date.log\n{SMALL}queue\n")
+        pool.run("condor_wait", "date.log")
+        return (pool.folder / "date").read_text()
+
+    delay = median_delay(launch_date)
+    return job_rate(pool, count), delay
+
+
+def measure_xargs(count: int) -> tuple[float, float]:
+    def xargs(program: str, words: str) -> str:
+        return subprocess.check_output(["xargs", "-P", str(SLOTS), "-n", "1", program], input=words, text=True)
+
+    return count / seconds(lambda: xargs(TRUE, "x\n" * count)), median_delay(lambda: xargs(DATE, "+%s.%N"))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("build", type=Path)
+    parser.add_argument("--jobs", type=int, default=2000, help="no-op jobs for each system (default: %(default)s)")
+    args = parser.parse_args()
+
+    with kuntur_pool(args.build.resolve()) as pool:
+        figures = {"Kuntur": measure_pool(pool, args.jobs)}
+    figures["xargs -P"] = measure_xargs(args.jobs)
+    if prefix := find_htcondor():
+        with htcondor_pool(prefix) as pool:
+            figures["HTCondor"] = measure_pool(pool, args.jobs)
+
+    own_rate, own_delay = figures["Kuntur"]
+    print(f"{args.jobs} no-op jobs on {SLOTS} slots; the median of {LATENCY_SAMPLES} single jobs on an idle pool")
+    print(f"{'':10}{'jobs/s':>10}{'Kuntur is':>12}{'ms to start':>16}{'Kuntur is':>12}")
+    for system, (rate, delay) in figures.items():
+        print(f"{system:10}{rate:10.1f}{own_rate / rate:11.2f}x{delay:16.1f}{delay / own_delay:11.2f}x")
+    if not prefix:
+        print("HTCondor was not found; set HTCONDOR_PREFIX to measure beside it.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,122 @@
+"""Nothing acknowledged is lost, and nothing runs twice, when the server or a worker dies."""
+
+import os
+import random
+import resource
+import sqlite3
+from contextlib import closing
+
+from pool import AT_GATE, COMPLETED, HELD, IDLE, REMOVED, RUNNING, alive, wait_for
+
+WHOLE_LIFE = ["submit", "execute", "terminate"]
+
+
+def submit_running(pool, commands=""):
+    cluster = pool.submit_script(f"echo $$ >> pids; {AT_GATE}; exit 7", commands)
+    wait_for(lambda: pool.read("pids") and "execute" in pool.events(cluster), "the job to run")
+    return cluster
+
+
+def test_a_restart_finds_the_queue_the_history_and_the_next_cluster(shell):
+    shell.start_server()
+    cluster = shell.submit_script("true", queue="queue 3")
+    shell.run("condor_hold", "-reason", "out of hay", f"{cluster}.1")
+    shell.run("condor_rm", f"{cluster}.2")
+    queue = shell.lines("condor_q", "-long")
+    shell.crash_server()
+    shell.start_server()
+    assert shell.lines("condor_q", "-long") == queue
+    assert shell.queued(cluster, "JobStatus") == [IDLE, HELD]
+    assert shell.lines("condor_history", "-af:j", "JobStatus") == [f"{cluster}.2 {REMOVED}"]
+    assert shell.submit_script("true") == cluster + 1
+
+
+def test_a_job_that_ends_while_the_server_is_down_counts_once(pool):
+    cluster = submit_running(pool)
+    pool.crash_server()
+    pool.open_gate()
+    wait_for(lambda: not alive(pool.read("pids")[0]), "the job to end")
+    pool.start_server()
+    assert pool.finished(cluster, "JobStatus", "ExitCode") == [f"{COMPLETED} 7"]
+    assert (len(pool.read("pids")), pool.events(cluster)) == (1, WHOLE_LIFE)
+
+
+def test_a_job_found_running_after_a_restart_still_holds_its_cores_and_can_be_removed(pool):
+    cluster = submit_running(pool, "request_cpus = 3")
+    pool.server.terminate()
+    assert pool.server.wait() == 0
+    pool.start_server()
+    wait_for(lambda: pool.lines("condor_status", "-af", "Cpus") == ["1", "3"], "the worker to join with its job")
+    pool.run("condor_rm", cluster)
+    assert pool.finished(cluster) == [REMOVED]
+    assert not alive(pool.read("pids")[0])
+
+
+def test_a_worker_that_comes_back_without_a_job_gives_it_up_before_the_lease_ends(pool):
+    cluster = submit_running(pool)
+    pool.workers["node1"].kill()
+    pool.workers["node1"].wait()
+    wait_for(lambda: not pool.lines("condor_status", "-af", "Name"), "the machine to leave the pool")
+    assert pool.queued(cluster, "JobStatus") == [RUNNING]
+    pool.start_worker()
+    wait_for(lambda: len(pool.read("pids")) == 2, "the job to run again")
+    assert not alive(pool.read("pids")[0])
+    pool.open_gate()
+    pool.finished(cluster)
+    assert pool.events(cluster) == ["submit", "execute", "evict", "execute", "terminate"]
+
+
+def test_a_lease_counts_afresh_from_a_restart_and_then_frees_the_job(pool):
+    cluster = submit_running(pool, "+JobLeaseDuration = 3")
+    pool.crash_server()
+    pool.workers["node1"].kill()
+    pool.start_server()
+    pool.await_status(cluster, IDLE)
+    assert not alive(pool.read("pids")[0])
+    assert "lease" in pool.queued(cluster, "VacateReason")[0]
+
+
+def test_crashes_under_load_neither_drop_nor_repeat_a_run_or_an_event(pool):
+    count, dice = 600, random.Random(1)
+    cluster = pool.submit_script("echo $1 >> ran", "arguments = $(Process)", f"queue {count}")
+    for progress in sorted(dice.sample(range(count), 12)):
+        wait_for(lambda: len(pool.read("ran")) >= progress, "more jobs to run")
+        pool.crash_server()
+        pool.start_server()
+    assert pool.finished(cluster, count=count) == [COMPLETED] * count
+    assert sorted(map(int, pool.read("ran"))) == list(range(count))
+    assert [proc for proc in range(count) if pool.events(cluster, proc) != WHOLE_LIFE] == []
+
+
+def test_events_stored_but_not_written_reach_the_log_after_a_crash(shell):
+    shell.start_server()
+    cluster = shell.submit_script("true")
+    log = shell.work / "log"
+    log.rename(shell.work / "aside")
+    os.mkfifo(log)
+    shell.run("condor_rm", cluster)
+    shell.crash_server()
+    (shell.work / "aside").rename(log)
+    shell.start_server()
+    assert shell.finished(cluster) == [REMOVED]
+    assert shell.events(cluster) == ["submit", "abort"]
+
+
+def test_a_failed_commit_stops_the_server_and_acknowledges_nothing(shell):
+    shell.start_server()
+    kept = shell.submit("executable = /bin/true\nqueue")
+    resource.prlimit(shell.server.pid, resource.RLIMIT_FSIZE, (500_000, 500_000))
+    assert "went away" in shell.refusal("condor_submit", input="executable = /bin/true\nqueue 100000")
+    assert shell.server.wait() == 1
+    assert "store.db" in (shell.root / "server.log").read_text().splitlines()[-1]
+    shell.start_server()
+    assert shell.lines("condor_q", "-af", "ClusterId") == [str(kept)]
+
+
+def test_a_newer_store_is_refused(shell):
+    shell.start_server()
+    shell.server.terminate()
+    shell.server.wait()
+    with closing(sqlite3.connect(shell.home / "store.db")) as store:
+        store.execute("PRAGMA user_version = 1000")
+    assert "version 1000" in shell.refusal("kuntur", "server")

@@ -1,0 +1,214 @@
+#include "classad/eval.h"
+#include "store/database.h"
+#include "store/history.h"
+#include "store/load.h"
+
+#include <sys/stat.h>
+
+/* Each test has a folder of its own. */
+static char *store_path(void)
+{
+    g_mkdir_with_parents(g_get_user_data_dir(), 0700);
+    return g_build_filename(g_get_user_data_dir(), "store.db", NULL);
+}
+
+static Store *open_store(void)
+{
+    g_autofree char *path = store_path();
+    g_autoptr(GError) error = NULL;
+    Store *store = store_open(path, &error);
+
+    g_assert_no_error(error);
+    return store;
+}
+
+static void commit(Store *store, Batch *batch)
+{
+    g_autoptr(GError) error = NULL;
+
+    store_commit(store, batch, &error);
+    g_assert_no_error(error);
+    batch_free(batch);
+}
+
+static void add_cluster(Batch *batch, int id, int size)
+{
+    g_autoptr(Ad) ad = ad_new(NULL);
+
+    ad_set_int(ad, name_intern("ClusterId"), id);
+    batch_add_cluster(batch, id, size, ad);
+    ad_remove(ad, name_intern("ClusterId"));
+    for (int proc = 0; proc < size; proc++) {
+        ad_set_int(ad, name_intern("ProcId"), proc);
+        batch_put_job(batch, (JobId){id, proc}, ad);
+    }
+}
+
+static void note_job(JobId id, int size, Ad *ad, void *notes)
+{
+    g_assert_cmpint(job_id_compare(id, job_id_of(ad)), ==, 0);
+    g_string_append_printf(notes, "%d.%d/%d ", id.cluster, id.proc, size);
+}
+
+static void assert_queue(Store *store, const char *expected)
+{
+    g_autoptr(GString) notes = g_string_new(NULL);
+    g_autoptr(GError) error = NULL;
+
+    g_assert_true(store_load_jobs(store, note_job, notes, &error));
+    g_assert_cmpstr(notes->str, ==, expected);
+}
+
+static void assert_history(const char *selection, bool forwards, const char *expected)
+{
+    g_autofree char *path = store_path();
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GArray) ids = job_ids_parse(selection, NULL);
+    g_autoptr(History) history = history_open(path, &error);
+    g_autoptr(HistoryCursor) cursor = history_cursor_new(history, ids, forwards, &error);
+    g_autoptr(GString) notes = g_string_new(NULL);
+
+    for (Ad *ad; (ad = history_cursor_next(cursor, &error)); ad_unref(ad))
+        g_string_append_printf(notes, "%d.%d ", job_id_of(ad).cluster, job_id_of(ad).proc);
+    g_assert_no_error(error);
+    g_assert_cmpstr(notes->str, ==, expected);
+}
+
+static void test_jobs_move_from_the_queue_to_the_history(void)
+{
+    static const JobId leaving[] = {{2, 1}, {10, 0}, {2, 0}, {3, 1}};
+    Store *first = open_store();
+    Batch *batch = batch_new();
+
+    add_cluster(batch, 10, 1);
+    add_cluster(batch, 2, 3);
+    add_cluster(batch, 3, 2);
+    for (size_t i = 0; i < G_N_ELEMENTS(leaving); i++)
+        batch_retire_job(batch, leaving[i]);
+    commit(first, batch);
+    store_free(first);
+
+    g_autoptr(Store) store = open_store();
+    assert_queue(store, "2.2/3 3.0/2 ");
+    assert_history("", false, "3.1 2.0 10.0 2.1 ");
+    assert_history("", true, "2.1 10.0 2.0 3.1 ");
+    assert_history("2 3.1 3.0 99", false, "3.1 2.0 2.1 ");
+    assert_history("10 2.1", true, "2.1 10.0 ");
+}
+
+static void test_a_failed_commit_leaves_nothing(void)
+{
+    g_autoptr(Store) store = open_store();
+    g_autoptr(Batch) twice = batch_new();
+    g_autoptr(GError) error = NULL;
+    Batch *once = batch_new();
+
+    add_cluster(twice, 1, 2);
+    add_cluster(twice, 1, 2);
+    g_assert_false(store_commit(store, twice, &error));
+    g_assert_nonnull(strstr(error->message, "store.db"));
+    add_cluster(once, 2, 1);
+    commit(store, once);
+    assert_queue(store, "2.0/1 ");
+}
+
+static void note_parcel(int64_t id, LogName log, GBytes *records, void *notes)
+{
+    g_string_append_printf(notes, "%d %s %s %.*s; ", (int)id, log.owner, log.path, (int)g_bytes_get_size(records),
+                           (const char *)g_bytes_get_data(records, NULL));
+}
+
+static void note_mark(LogName log, int64_t mark, void *notes)
+{
+    g_string_append_printf(notes, "%s at %d; ", log.path, (int)mark);
+}
+
+static void test_the_outbox_and_counters_come_back(void)
+{
+    LogName kept = {"ann", "/kept"}, done = {"ann", "/done"};
+    g_autoptr(GBytes) records = g_bytes_new_static("text", 4);
+    g_autoptr(Store) store = open_store();
+    g_autoptr(GString) notes = g_string_new(NULL);
+    g_autoptr(GError) error = NULL;
+    Batch *batch = batch_new();
+    int64_t set = 0, unset = 5;
+
+    batch_add_parcel(batch, 1, done, records);
+    batch_add_parcel(batch, 2, kept, records);
+    batch_drop_parcel(batch, 1);
+    batch_set_mark(batch, done, 4);
+    batch_set_mark(batch, kept, 10);
+    batch_set_mark(batch, kept, 20);
+    batch_drop_mark(batch, done);
+    batch_set_counter(batch, "set", INT64_MAX);
+    commit(store, batch);
+
+    g_assert_true(store_load_parcels(store, note_parcel, notes, &error));
+    g_assert_true(store_load_marks(store, note_mark, notes, &error));
+    g_assert_cmpstr(notes->str, ==, "2 ann /kept text; /kept at 20; ");
+    g_assert_true(store_load_counter(store, "set", &set, &error) && set == INT64_MAX);
+    g_assert_true(store_load_counter(store, "unset", &unset, &error) && unset == 5);
+}
+
+static void test_the_file_is_private(void)
+{
+    g_autoptr(Store) store = open_store();
+    g_autofree char *path = store_path();
+    struct stat status;
+
+    g_assert_cmpint(stat(path, &status), ==, 0);
+    g_assert_cmpint(status.st_mode & 077, ==, 0);
+}
+
+static void assert_refused_untouched(const char *cause)
+{
+    g_autofree char *path = store_path();
+    g_autofree char *before = NULL;
+    g_autofree char *after = NULL;
+    size_t length_before, length_after;
+    g_autoptr(GError) error = NULL;
+
+    g_assert_true(g_file_get_contents(path, &before, &length_before, NULL));
+    g_assert_null(store_open(path, &error));
+    g_assert_nonnull(strstr(error->message, cause));
+    g_assert_nonnull(strstr(error->message, path));
+    g_assert_true(g_file_get_contents(path, &after, &length_after, NULL));
+    g_assert_cmpmem(before, length_before, after, length_after);
+}
+
+static void tamper(const char *sql)
+{
+    g_autofree char *path = store_path();
+    g_autoptr(sqlite3) db = database_open(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, NULL);
+
+    g_assert_true(database_run(db, sql, NULL));
+}
+
+static void test_a_newer_store_is_refused(void)
+{
+    store_free(open_store());
+    tamper("PRAGMA user_version = 99");
+    assert_refused_untouched("version 99");
+}
+
+static void test_a_foreign_file_is_refused(void)
+{
+    g_autofree char *path = store_path();
+
+    tamper("CREATE TABLE recipes (name)");
+    assert_refused_untouched("another program's database");
+    g_assert_true(g_file_set_contents(path, "a shopping list, and no database at all", -1, NULL));
+    assert_refused_untouched("not a database");
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_test_add_func("/store/jobs-move-to-the-history", test_jobs_move_from_the_queue_to_the_history);
+    g_test_add_func("/store/a-failed-commit-leaves-nothing", test_a_failed_commit_leaves_nothing);
+    g_test_add_func("/store/the-outbox-and-counters-come-back", test_the_outbox_and_counters_come_back);
+    g_test_add_func("/store/the-file-is-private", test_the_file_is_private);
+    g_test_add_func("/store/a-newer-store-is-refused", test_a_newer_store_is_refused);
+    g_test_add_func("/store/a-foreign-file-is-refused", test_a_foreign_file_is_refused);
+    return g_test_run();
+}
