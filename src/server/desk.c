@@ -1,6 +1,6 @@
 #include "server/desk.h"
 #include "base/clock.h"
-#include "server/listing.h"
+#include "server/answer.h"
 #include "server/selection.h"
 #include "server/submission.h"
 
@@ -20,7 +20,7 @@ struct Session {
     Peer *peer; /* NULL once the connection is over */
     char *user;
     Submission *submission;
-    Listing *listing;
+    Answer *answer;
     Message *pending; /* a query that waits to be read, or a reply that waits to be sent */
     guint awaited;    /* the effects that refer to the session */
     Step *then;       /* what follows when the last of them has run */
@@ -33,7 +33,7 @@ static void session_free(void *item)
     g_clear_pointer(&session->peer, peer_free);
     g_free(session->user);
     g_clear_pointer(&session->submission, submission_free);
-    g_clear_pointer(&session->listing, listing_free);
+    g_clear_pointer(&session->answer, answer_free);
     g_clear_pointer(&session->pending, message_free);
     g_free(session);
 }
@@ -117,26 +117,26 @@ static void send_slice(Session *session)
 {
     g_autoptr(GError) error = NULL;
 
-    if (listing_send_slice(session->listing, session->peer, &error))
+    if (answer_send_slice(session->answer, session->peer, &error))
         return;
-    g_clear_pointer(&session->listing, listing_free);
+    g_clear_pointer(&session->answer, answer_free);
     if (error)
         refuse(session, error->message);
     else
         send_done(session);
 }
 
-static Listing *open_listing(const Pool *pool, const Message *query, GError **error)
+static Answer *open_answer(const Pool *pool, const Message *query, GError **error)
 {
     if (query->type == MSG_LIST_QUEUE)
-        return listing_of_queue(pool->queue, query->head, error);
+        return answer_from_queue(pool->queue, query->head, error);
     if (query->type == MSG_LIST_HISTORY)
-        return listing_of_history(pool->history, query->head, error);
+        return answer_from_history(pool->history, query->head, error);
 
     sched_set_time(pool->sched, clock_wall());
     g_autoptr(GPtrArray) ads =
         query->type == MSG_LIST_SLOTS ? fleet_describe(pool->fleet) : sched_describe_submitters(pool->sched);
-    return listing_of_ads(ads, query->head, error);
+    return answer_from_ads(ads, query->head, error);
 }
 
 static void answer_query(Session *session)
@@ -144,8 +144,8 @@ static void answer_query(Session *session)
     g_autoptr(Message) query = g_steal_pointer(&session->pending);
     g_autoptr(GError) error = NULL;
 
-    session->listing = open_listing(&session->desk->pool, query, &error);
-    if (session->listing)
+    session->answer = open_answer(&session->desk->pool, query, &error);
+    if (session->answer)
         send_slice(session);
     else
         refuse(session, error->message);
@@ -230,7 +230,7 @@ static bool set_submitter(Session *session, const Ad *request, GError **error)
 
 static bool handle(Session *session, const Message *request, GError **error)
 {
-    if (session->awaited || session->listing)
+    if (session->awaited || session->answer)
         return fail(error, "a request came before the last one was answered");
 
     switch (request->type) {
@@ -284,7 +284,7 @@ static void on_drained(void *owner)
 {
     Session *session = owner;
 
-    if (session->listing)
+    if (session->answer)
         send_slice(session);
 }
 

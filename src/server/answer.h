@@ -5,15 +5,15 @@
 #include "server/queue.h"
 #include "store/history.h"
 
-typedef struct Listing Listing;
+typedef struct Answer Answer;
 
 /* Each reads the selection and the limit from the request. NULL on error. */
-Listing *listing_of_queue(const Queue *queue, const Ad *request, GError **error);
-Listing *listing_of_history(History *history, const Ad *request, GError **error);
-Listing *listing_of_ads(GPtrArray *ads, const Ad *request, GError **error); /* keeps a reference to the array */
+Answer *answer_from_queue(const Queue *queue, const Ad *request, GError **error);
+Answer *answer_from_history(History *history, const Ad *request, GError **error);
+Answer *answer_from_ads(GPtrArray *ads, const Ad *request, GError **error); /* keeps a reference to the array */
 
-void listing_free(Listing *listing);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Listing, listing_free)
+void answer_free(Answer *answer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Answer, answer_free)
 
 /* Sends at least one ROWS. Returns false if that was the last slice, or on error; `error` must not be NULL. */
-bool listing_send_slice(Listing *listing, Peer *peer, GError **error);
+bool answer_send_slice(Answer *answer, Peer *peer, GError **error);
