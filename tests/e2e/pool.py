@@ -76,6 +76,10 @@ class Pool:
         self.server = self.spawn("server", config, "kuntur", "server")
         wait_for(lambda: self.run("condor_q", check=False).returncode == 0, "the server to answer")
 
+    def crash_server(self):
+        self.server.kill()
+        self.server.wait()
+
     def start_worker(self, name="node1", cpus=4, config=""):
         config = f"NUM_CPUS = {cpus}\nMEMORY = 4096\nDISK = 1000000000\n{config}"
         self.workers[name] = self.spawn(name, config, "kuntur", "worker", "--name", name)

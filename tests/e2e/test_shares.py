@@ -31,7 +31,7 @@ def test_the_first_to_flood_the_queue_gets_no_more_than_the_others(server):
 
 def test_factors_and_floors_outlast_a_crash(server):
     server.run("condor_userprio", "-setfactor", "bob@lab", 3000)
-    server.run("condor_userprio", "-setfactor", "cy", 1e6)
+    server.run("condor_userprio", "-setfactor", "cy@lab", 1e6)
     server.run("condor_userprio", "-setfloor", "cy@lab", 2)
     server.crash_server()
     server.start_server("UID_DOMAIN = lab")
