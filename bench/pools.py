@@ -67,7 +67,8 @@ def htcondor_settings(prefix: Path, folder: Path) -> dict[str, object]:
     # By default a job waits up to a minute for its match, which would flatter Kuntur.
     quick = {**dict.fromkeys(["NEGOTIATOR_INTERVAL", "SCHEDD_INTERVAL", "UPDATE_INTERVAL"], 2),
              **dict.fromkeys(["NEGOTIATOR_CYCLE_DELAY", "NEGOTIATOR_MIN_INTERVAL", "SCHEDD_MIN_INTERVAL"], 1)}
-    bare = {"RUNBENCHMARKS": False, **dict.fromkeys(["SINGULARITY", "DOCKER", "STARTD_DETECT_GPUS", "BASE_CGROUP"], "")}
+    bare = {"RUNBENCHMARKS": "false",
+            **dict.fromkeys(["SINGULARITY", "DOCKER", "STARTD_DETECT_GPUS", "BASE_CGROUP"], "")}
     return {"DAEMON_LIST": "MASTER COLLECTOR NEGOTIATOR SCHEDD STARTD", **places, **loopback_only, **trust, **quick,
             **bare, **MACHINE}
 
