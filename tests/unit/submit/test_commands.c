@@ -1,0 +1,159 @@
+/* What the submit commands put in a job's ad, what they refuse, and what they warn of. */
+#include "outcome.h"
+#include "submit/commands.h"
+
+#define PLATFORM "ARCH = A\nOPSYS = O\n"
+#define ON_PLATFORM "(TARGET.Arch == \"A\") && (TARGET.OpSys == \"O\")"
+#define ROOM "(TARGET.Disk >= RequestDisk) && (TARGET.Memory >= RequestMemory)"
+#define SHARED "(TARGET.FileSystemDomain == MY.FileSystemDomain)"
+
+static void test_program(void)
+{
+    outcome_write("w/in", "");
+    g_setenv("KUNTUR_TEST_A", "it's", TRUE);
+    g_setenv("KUNTUR_TEST_B", "2", TRUE);
+    g_setenv("KUNTUR_TEST_C", "two\nlines", TRUE);
+    outcome_check((const Case[]){
+        GIVES("Iwd = w/\nlog = ./l\nstdout = a//b\nout = c", "Cmd Iwd UserLog Out", "\"@/run\" \"@/w/\" \"@/w/./l\" \"a//b\""),
+        GIVES("executable = there\ntransfer_executable = False", "Cmd", "\"there\""),
+        GIVES("shell = ls | wc", "Cmd Arguments", "\"/bin/sh\" \"-c 'ls | wc'\""),
+        GIVES("queue arguments from (\na  b\n\"'a b'\"\n)", "Args Arguments", "\"a b\" undefined | undefined \"'a b'\""),
+        GIVES("getenv = kuntur_test_*, !*B\nenvironment = Z=1;A=2", "Environment", "\"A=2 'KUNTUR_TEST_A=it''s' Z=1\""),
+        GIVES("queue hold in (true false)", "JobStatus HoldReasonCode", "5 15 | 1 undefined"),
+        GIVES("kill_sig = 2\nhold_kill_sig = sigusr1", "KillSig HoldKillSig", "\"SIGINT\" \"SIGUSR1\""),
+        GIVES("+ProcId = 4\n+JobStatus = 2", "ProcId JobStatus", "0 1"),
+        {0},
+    });
+}
+
+static void test_resources(void)
+{
+    outcome_check((const Case[]){
+        GIVES("queue request_memory from (\n512.0\n.5 gb\n1025K\n2 * 3\n)", "RequestMemory", "512 | 512 | 2 | 2 * 3"),
+        GIVES("queue request_disk in (7 1.5m 1T undefined)", "RequestDisk", "7 | 1536 | 1073741824 | undefined"),
+        GIVES("request_memory = 1G, 2G, 3G", "RequestMemory RetryRequestMemory", "1024 { 2048,3072 }"),
+        GIVES("request_gpus = 1\nrequire_gpus = A || B\ngpus_minimum_runtime = 12.1", "GPUsMinRuntime RequireGPUs",
+              "12010 (A || B) && MaxSupportedVersion >= GPUsMinRuntime"),
+        GIVES("request_cpu = 2\nrequest_Tapes = 3", "Requestcpu RequestTapes", "undefined 3"),
+        {0},
+    });
+}
+
+static void test_requirements(void)
+{
+    outcome_check((const Case[]){
+        {"", "Requirements", ON_PLATFORM " && " ROOM " && " SHARED, PLATFORM},
+        {"requirements = OpSysAndVer == 1 || Arch == 2\nshould_transfer_files = YES", "Requirements",
+         "(OpSysAndVer == 1 || Arch == 2) && " ROOM " && " SHARED, PLATFORM},
+        {"request_cpus = 2\nrequest_gpus = 1\nrequest_tapes = 1\nrequest_none = 0", "Requirements",
+         "(X) && " ON_PLATFORM " && " ROOM " && (TARGET.Cpus >= RequestCpus) && (TARGET.GPUs >= RequestGPUs) && "
+         "(TARGET.tapes >= Requesttapes) && " SHARED, PLATFORM "APPEND_REQUIREMENTS = X"},
+        GIVES("requirements = A\n+Requirements = B", "Requirements", "B"),
+        {0},
+    });
+}
+
+static void test_policy_and_transfer(void)
+{
+    outcome_check((const Case[]){
+        GIVES("retry_until = 9\non_exit_remove = A ? B : C", "JobMaxRetries OnExitRemove",
+              "2 NumJobCompletions > JobMaxRetries || ExitCode =?= 0 || ExitCode =?= 9 || (A ? B : C)"),
+        GIVES("nice_user = true\naccounting_group_user = u", "AccountingGroup", "\"nice-user.u\""),
+        GIVES("cron_hour = 3\ncron_window = 60", "CronHour DeferralWindow DeferralPrepTime", "\"3\" 60 300"),
+        GIVES("when_to_transfer_output = on_exit_or_evict", "ShouldTransferFiles", "\"YES\""),
+        GIVES("container_image = images/a.sif\ntransfer_input_files = x y, z", "ContainerImage TransferInput",
+              "\"a.sif\" \"x y,z,images/a.sif\""),
+        {0},
+    });
+}
+
+static void test_settings(void)
+{
+    outcome_check((const Case[]){
+        {"", "RequestCpus RequestMemory RequestDisk JobLeaseDuration Rank FileSystemDomain", "2 2048 5 60 Mips \"fs\"",
+         "JOB_DEFAULT_REQUESTCPUS = 2\nJOB_DEFAULT_REQUESTMEMORY = 2048\nJOB_DEFAULT_REQUESTDISK = 5\n"
+         "JOB_DEFAULT_LEASE_DURATION = 60\nDEFAULT_RANK = Mips\nFILESYSTEM_DOMAIN = fs"},
+        {"+Lab = 3", "Site Lab", "1 3", "Site = 1\nLab = 2\nSUBMIT_ATTRS = Site, Lab, Unset"},
+        GIVES("input = absent\noutput = absent/o", "In", "\"absent\""),
+        {"input = absent", NULL, "job.sub:1: input = absent: cannot read @/absent", "SUBMIT_SKIP_FILECHECK = false"},
+        {"output = o\nerror = no/e", NULL, "job.sub:2: error = no/e: cannot write", "SUBMIT_SKIP_FILECHECK = false"},
+        {0},
+    });
+}
+
+static void test_mistakes(void)
+{
+    outcome_write("windows", "#!/bin/sh\r\n");
+    outcome_write("empty", "");
+    outcome_check((const Case[]){
+        REFUSED("executable =\nqueue", "job.sub:2: the job has no executable"),
+        REFUSED("executable = absent", "job.sub:1: executable = absent: cannot find @/absent"),
+        REFUSED("executable = empty", "job.sub:1: executable = empty: @/empty is empty"),
+        REFUSED("executable = windows", "job.sub:1: executable = windows: the script has Windows line endings"),
+        REFUSED("initialdir = run", "job.sub:1: initialdir = run: cannot enter @/run"),
+        REFUSED("initialdir = d$(Cluster)", "job.sub:1: initialdir = d7: cannot enter"),
+        REFUSED("log = absent/log", "job.sub:1: log = absent/log: cannot write @/absent/log"),
+        REFUSED("universe = parallel", "job.sub:1: universe = parallel: "),
+        REFUSED("machine_count = 2", "job.sub:1: machine_count = 2: a job runs on one machine"),
+        REFUSED("request_memory = 2GiB", "job.sub:1: request_memory = 2GiB: write a number and K, M, G or T"),
+        REFUSED("request_disk = 99999999999999T", "job.sub:1: request_disk = "),
+        REFUSED("requirements = Requirements && A", "job.sub:1: requirements = Requirements && A: the expression refers"),
+        REFUSED("kill_sig = TERM", "job.sub:1: kill_sig = TERM: write a signal's name"),
+        REFUSED("deferral_time = -5", "job.sub:1: deferral_time = -5: write a whole number of seconds"),
+        REFUSED("should_transfer_files = no\ntransfer_output_files = a", "job.sub:2: transfer_output_files = a: this contradicts"),
+        {0},
+    });
+}
+
+static void test_warnings(void)
+{
+    static const char *const cases[][2] = {
+        {"notification = NEVER\nshould_transfer_files = if_needed\nwhen_to_transfer_output = ON_EXIT\n"
+         "stream_output = true\nmachine_count = 1\nperiodic_remove = False\nrequest_gpus = 0\nx = 1\n+X = $(x)\nqueue", ""},
+        {"\nperiodic_remove = A > $(Process)\nqueue 3\nqueue",
+         "job.sub:2: periodic_remove is not supported: the expression is never evaluated"},
+        {"notification = Error\nqueue", "job.sub:1: notification = Error is not supported: no mail is sent"},
+        {"arguments = $$(Cpus)\nqueue", "job.sub:1: $$() in arguments is not supported: the job gets it as it is written"},
+        {"Ouptut = o\nqueue", "job.sub:1: Ouptut is not a submit command, and no job refers to it; did you mean output?"},
+        {"colour = red\nqueue", "job.sub:1: colour is not a submit command, and no job refers to it"},
+        {"queue\nrank = 1", "job.sub:2: rank has no effect on any job of this submission"},
+        {"request_memroy = 1\nqueue", "job.sub:1: request_memroy is not supported: nothing is counted, and the job waits for a "
+         "worker whose STARTD_ATTRS has memroy; did you mean request_memory?"},
+        {"queue 0", "job.sub describes no jobs, so none is queued"},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Outcome) outcome = outcome_new(cases[i][0], NULL);
+        g_assert_no_error(outcome->error);
+        g_assert_cmpstr(outcome->warnings, ==, cases[i][1]);
+    }
+}
+
+/* A row without a setter relies on another's to read it, and no two rows may claim one spelling. */
+static void test_every_command_is_read(void)
+{
+    for (const SubmitCommand *command = submit_commands; command->name; command++) {
+        g_autofree char *description =
+            g_strdup_printf("request_gpus = 1\ndeferral_time = 1\nlog = l\n%s = 1\nqueue", command->name);
+        g_autoptr(Outcome) outcome = outcome_new(description, NULL);
+        g_autofree char *unread = g_strdup_printf("%s has no effect", command->name);
+        g_assert_true(submit_command_find(name_intern(command->name)) == command);
+        g_assert_null(strstr(outcome->warnings, unread));
+        if (command->instead && !command->harmless && !outcome->error)
+            g_assert_nonnull(strstr(outcome->warnings, command->instead));
+    }
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/commands/program", test_program);
+    g_test_add_func("/commands/resources", test_resources);
+    g_test_add_func("/commands/requirements", test_requirements);
+    g_test_add_func("/commands/policy-and-transfer", test_policy_and_transfer);
+    g_test_add_func("/commands/settings", test_settings);
+    g_test_add_func("/commands/mistakes", test_mistakes);
+    g_test_add_func("/commands/warnings", test_warnings);
+    g_test_add_func("/commands/every-command-is-read", test_every_command_is_read);
+    return outcome_run_tests();
+}
