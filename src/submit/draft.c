@@ -27,6 +27,7 @@ void draft_init(Draft *draft, const MacroTable *macros, const SubmitOptions *opt
     draft->resources = g_array_new(FALSE, FALSE, sizeof(Name));
     draft->warned = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     draft->checked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    draft->checks_files = !draft_bool(draft, draft_setting(draft, "SUBMIT_SKIP_FILECHECKS"), true);
 }
 
 void draft_clear(Draft *draft)
@@ -47,7 +48,7 @@ static const Given *keep(Draft *draft, const char *name, char *text, const Origi
         return NULL;
     }
     Given *given = g_new(Given, 1);
-    *given = (Given){name, text, origin->file ? *origin : draft->statement};
+    *given = (Given){name, text, *origin};
     g_ptr_array_add(draft->given, given);
     return given;
 }
@@ -60,7 +61,8 @@ const Given *draft_macro(Draft *draft, Name name)
         return NULL;
 
     char *text = macro_value(draft->macros, macro, &draft->varies, &draft->error);
-    const Given *given = keep(draft, name_text(macro->name), text, &macro->origin);
+    /* Only a queue variable has no line of its own. */
+    const Given *given = keep(draft, name_text(macro->name), text, macro->origin.line ? &macro->origin : &draft->statement);
     if (given && strstr(given->text, "$$("))
         draft_warn(draft, given, "$$() in %s is not supported: the job gets it as it is written", given->name);
     return given;

@@ -24,6 +24,7 @@ typedef struct {
     const Config *config;
     char *directory;  /* the current one */
     int64_t time;     /* of the submission */
+    bool checks_files; /* by the configuration, unless a description says otherwise */
     Origin statement; /* the queue statement, for a mistake that has no line of its own */
     Ad *ad;           /* takes what is set; what earlier setters have set shows through */
     GError *error;

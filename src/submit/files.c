@@ -115,7 +115,7 @@ static bool is_accessible(const char *path, int mode)
 
 void files_check_access(Draft *draft, const Given *given, const char *path, int mode)
 {
-    if (checks_are_skipped(draft, config_bool(draft->config, "SUBMIT_SKIP_FILECHECK")) || strstr(path, "://"))
+    if (checks_are_skipped(draft, !draft->checks_files) || strstr(path, "://"))
         return;
 
     const char *verb = mode == W_OK ? "write" : "read";

@@ -15,6 +15,6 @@ void files_check_executable(Draft *draft, const Given *given, const char *path);
 /* Creates the log unless it exists, or this is a dry run. */
 void files_check_log(Draft *draft, const Given *given, const char *path);
 
-/* Checks that a path in the initial folder can be read (R_OK) or written (W_OK), if SUBMIT_SKIP_FILECHECK or the
+/* Checks that a path in the initial folder can be read (R_OK) or written (W_OK), if SUBMIT_SKIP_FILECHECKS or the
  * description asks for that. */
 void files_check_access(Draft *draft, const Given *given, const char *path, int mode);

@@ -58,7 +58,7 @@ def test_unwritable_log_is_refused_unless_checks_are_disabled(server):
     assert "job.sub:3: log = absent/log: cannot write" in server.refusal("condor_submit", "job.sub")
     assert server.lines("condor_q", "-af", "ProcId") == []
     server.write("job.sub", HELD + "input = absent\nqueue\n")
-    strict = server.env | {"_CONDOR_SUBMIT_SKIP_FILECHECK": "false"}
+    strict = server.env | {"_CONDOR_SUBMIT_SKIP_FILECHECKS": "false"}
     assert "cannot read" in server.refusal("condor_submit", "job.sub", env=strict)
     server.run("condor_submit", "-disable", "job.sub", env=strict)
 

@@ -75,8 +75,8 @@ static void test_settings(void)
          "JOB_DEFAULT_LEASE_DURATION = 60\nDEFAULT_RANK = Mips\nFILESYSTEM_DOMAIN = fs"},
         {"+Lab = 3", "Site Lab", "1 3", "Site = 1\nLab = 2\nSUBMIT_ATTRS = Site, Lab, Unset"},
         GIVES("input = absent\noutput = absent/o", "In", "\"absent\""),
-        {"input = absent", NULL, "job.sub:1: input = absent: cannot read @/absent", "SUBMIT_SKIP_FILECHECK = false"},
-        {"output = o\nerror = no/e", NULL, "job.sub:2: error = no/e: cannot write", "SUBMIT_SKIP_FILECHECK = false"},
+        {"input = absent", NULL, "job.sub:1: input = absent: cannot read @/absent", "SUBMIT_SKIP_FILECHECKS = false"},
+        {"output = o\nerror = no/e", NULL, "job.sub:2: error = no/e: cannot write", "SUBMIT_SKIP_FILECHECKS = false"},
         {0},
     });
 }
