@@ -142,6 +142,9 @@ static bool read_arguments(Submit *submit, Args *args, GError **error)
     }
     if (!submit->options.path && submit->has_queue)
         return fail(error, "-queue takes every word after it, so name the submit file first");
+    /* Otherwise `-dry-run job.sub` would wait for input, and then overwrite the file that was meant to be read. */
+    if (!submit->options.path && submit->dry_run_file)
+        return fail(error, "-dry-run takes the file to write; name the submit file as well, or - for standard input");
     if (!submit->options.path)
         submit->options.path = "-";
     submit->options.preset = (const char *const *)submit->preset->pdata;

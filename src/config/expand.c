@@ -79,7 +79,7 @@ static bool expand_call(Expansion *expansion, const Call *call, GString *out, GE
     }
     g_autoptr(GString) arguments = g_string_new(NULL);
     return expand_text(expansion, call->body, arguments, error) &&
-           function_call(expansion, call->word, arguments->str, out, error);
+           macro_function_call(expansion, call->word, arguments->str, out, error);
 }
 
 static bool expand_calls(Expansion *expansion, Span text, GString *out, GError **error)

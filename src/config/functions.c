@@ -304,7 +304,7 @@ bool function_exists(Span word)
     return path_is_function(word) || find_function(word);
 }
 
-bool function_call(Expansion *expansion, Span word, const char *arguments, GString *out, GError **error)
+bool macro_function_call(Expansion *expansion, Span word, const char *arguments, GString *out, GError **error)
 {
     const Function *function = find_function(word);
 

@@ -70,6 +70,7 @@ const SubmitCommand submit_commands[] = {
     {"jobset", "JobSetName", set_unquoted, WARNS(only_recorded)},
     {"priority", "JobPrio", set_int, OBEYED, ALSO("prio")},
     {"hold", NULL, set_hold, OBEYED},
+    {"max_job_retirement_time", "MaxJobRetirementTime", set_expr, WARNS("no job is stopped for another")},
     {"accounting_group", "AccountingGroup", set_accounting, OBEYED},
     {"accounting_group_user", "AcctGroupUser", NULL, OBEYED},
     {"nice_user", "NiceUser", NULL, OBEYED},
@@ -91,16 +92,16 @@ const SubmitCommand submit_commands[] = {
     {"mount_under_scratch", "MountUnderScratch", set_unquoted, WARNS("the job sees its worker's folders")},
 
     /* File transfer */
-    {"should_transfer_files", "ShouldTransferFiles", set_transfer_mode, WARNS_UNLESS("no false if_needed", in_place)},
+    {"should_transfer_files", "ShouldTransferFiles", set_transfer_mode, WARNS_UNLESS("no false never if_needed", in_place)},
     {"when_to_transfer_output", "WhenToTransferOutput", NULL, WARNS_UNLESS("on_exit never", in_place)},
     {"transfer_input_files", "TransferInputFiles", set_input_files, WARNS_UNLESS("\"\"", in_place)},
     {"transfer_output_files", "TransferOutputFiles", set_output_files, WARNS_UNLESS("\"\"", in_place)},
     {"transfer_output_remaps", "TransferOutputRemaps", set_unquoted, WARNS_UNLESS("\"\"", in_place)},
+    {"output_destination", "OutputDestination", set_string, WARNS(in_place)},
     {"transfer_checkpoint_files", "TransferCheckpoint", set_string, WARNS(in_place)},
-    {"transfer_plugins", "TransferPlugins", set_string, WARNS(in_place)},
+    {"transfer_plugins", "TransferPlugins", set_plugins, WARNS(in_place)},
     {"public_input_files", "PublicInputFiles", set_list, WARNS(in_place)},
     {"preserve_relative_paths", "PreserveRelativePaths", set_bool, WARNS_UNLESS(OFF, in_place)},
-    {"output_destination", "OutputDestination", set_string, WARNS(in_place)},
     {"output_directory", "OutputDirectory", set_path, WARNS(in_place)},
     {"checkpoint_destination", "CheckpointDestination", set_string, WARNS(in_place)},
     {"max_transfer_input_mb", "MaxTransferInputMB", set_expr, WARNS(in_place)},
@@ -159,7 +160,6 @@ const SubmitCommand submit_commands[] = {
     {"job_max_vacate_time", "JobMaxVacateTime", set_expr, OBEYED},
     {"kill_sig_timeout", "KillSigTimeout", set_int, WARNS("job_max_vacate_time sets the wait")},
     {"want_graceful_removal", "WantGracefulRemoval", set_expr, WARNS_UNLESS(ON, "the job gets its signal first")},
-    {"max_job_retirement_time", "MaxJobRetirementTime", set_expr, WARNS("no job is stopped for another")},
 
     /* Policy */
     {"periodic_hold", "PeriodicHold", set_expr, WARNS_UNLESS(OFF, no_policy)},

@@ -17,7 +17,8 @@ struct SubmitCommand {
     const char *aliases;
 };
 
-/* In the order in which they are applied; a command without a name ends them. */
+/* In the order in which they are applied; a command without a name ends them. Where two set the same attribute, the
+ * later one reads the earlier one too, so that it is applied again whenever that one is. */
 extern const SubmitCommand submit_commands[];
 
 /* The command that has this spelling; NULL if none has. */

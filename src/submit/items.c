@@ -25,6 +25,17 @@ GStrv items_split(const char *text, const char *separators)
     return (GStrv)g_ptr_array_free(pieces, FALSE);
 }
 
+static int compare_strings(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+char *items_join_sorted(GStrv pieces)
+{
+    qsort(pieces, g_strv_length(pieces), sizeof *pieces, compare_strings);
+    return g_strjoinv(",", pieces);
+}
+
 static bool add_list(GPtrArray *items, const char *text, const char *separators, MacroReader *reader, GError **error)
 {
     if (g_str_has_suffix(text, ")")) {

@@ -16,3 +16,6 @@ bool items_gather(GPtrArray *items, ItemSource source, const char *text, MacroRe
 
 /* The pieces of a list that any of the separators part, without the blanks around them and without empty ones. */
 GStrv items_split(const char *text, const char *separators);
+
+/* Sorts the pieces, and joins them with commas. The caller frees the result. */
+char *items_join_sorted(GStrv pieces);

@@ -151,7 +151,8 @@ void set_custom_attribute(Draft *draft, const SubmitCommand *command)
         if (given)
             draft_warn(draft, given, "%s is ignored: only the pool sets that attribute", given->name);
     } else if (!given) {
-        ad_set(draft->ad, name, expr_new_value(&(Value){.type = VALUE_UNDEFINED}));
+        if (!name_equal(name, ATTR(Requirements)))
+            ad_set(draft->ad, name, expr_new_value(&(Value){.type = VALUE_UNDEFINED}));
     } else if (!*attribute) {
         draft_fail(draft, given, "the attribute has no name; write +Name = value");
     } else {

@@ -39,8 +39,10 @@ void set_accounting(Draft *draft, const SubmitCommand *command)
 
     if (nice && !g_str_equal(group, nice_group))
         draft_warn(draft, given_nice, "%s is ignored, because the job has an accounting_group", given_nice->name);
-    if (nice)
+    if (nice) {
+        draft_read(draft, "max_job_retirement_time");
         ad_set_int(draft->ad, name_intern("MaxJobRetirementTime"), 0);
+    }
     if (!group && !given_user)
         return;
 
@@ -49,11 +51,6 @@ void set_accounting(Draft *draft, const SubmitCommand *command)
         ad_set_string(draft->ad, ATTR(AcctGroup), group);
     ad_set_string(draft->ad, ATTR(AcctGroupUser), user);
     ad_set_string(draft->ad, ATTR(AccountingGroup), submitter);
-}
-
-static int compare_strings(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
 static void set_limit_list(Draft *draft, const Given *given)
@@ -65,9 +62,8 @@ static void set_limit_list(Draft *draft, const Given *given)
         if (!g_regex_match_simple("^[a-z_]\\w*(\\.[a-z_]\\w*)?(:.*)?$", *limit, G_REGEX_RAW, 0))
             draft_fail(draft, given, "\"%s\" is not a limit; write it like licence or database.read:2", *limit);
     }
-    qsort(limits, g_strv_length(limits), sizeof *limits, compare_strings);
 
-    g_autofree char *text = g_strjoinv(",", limits);
+    g_autofree char *text = items_join_sorted(limits);
     ad_set_string(draft->ad, name_intern("ConcurrencyLimits"), text);
 }
 

@@ -16,11 +16,19 @@ void set_universe(Draft *draft, const SubmitCommand *command)
     static const int numbers[] = {5, 12, 7};
     const Given *given = draft_read(draft, command->name);
     const Given *machines = draft_read(draft, "machine_count");
-    int universe = draft_choice(draft, given, names, 0);
+    int universe = 0;
 
+    while (given && names[universe] && g_ascii_strcasecmp(given->text, names[universe]) != 0)
+        universe++;
+    if (!names[universe]) {
+        draft_fail(draft, given, "Kuntur does not have this universe; use vanilla");
+        return;
+    }
     if (draft_int(draft, machines, 1) > 1)
         draft_fail(draft, machines, "a job runs on one machine; ask for more of its cores with request_cpus");
     ad_set_int(draft->ad, ATTR(JobUniverse), numbers[universe]);
+    if (universe && !draft_read(draft, "kill_sig"))
+        ad_set_string(draft->ad, ATTR(KillSig), "SIGTERM");
 }
 
 void set_initial_folder(Draft *draft, const SubmitCommand *command)

@@ -62,13 +62,24 @@ void set_container(Draft *draft, const SubmitCommand *command)
     }
 }
 
+static bool is_word(const Given *given, const char *word)
+{
+    return given && g_ascii_strcasecmp(given->text, word) == 0;
+}
+
+/* Old descriptions have other words for some choices. */
 static Should read_should(Draft *draft, const Given *given, Should fallback)
 {
-    if (given && g_ascii_strcasecmp(given->text, "true") == 0)
+    if (is_word(given, "true") || is_word(given, "always"))
         return SHOULD_YES;
-    if (given && g_ascii_strcasecmp(given->text, "false") == 0)
+    if (is_word(given, "false") || is_word(given, "never"))
         return SHOULD_NO;
     return draft_choice(draft, given, should_names, fallback);
+}
+
+static When read_when(Draft *draft, const Given *given)
+{
+    return is_word(given, "always") ? WHEN_ON_EXIT_OR_EVICT : draft_choice(draft, given, when_names, WHEN_ON_EXIT);
 }
 
 static void require_transfer(Draft *draft, const Given *given)
@@ -81,7 +92,7 @@ void set_transfer_mode(Draft *draft, const SubmitCommand *command)
 {
     const Given *given_when = draft_read(draft, "when_to_transfer_output");
     const Given *executable = draft_read(draft, "transfer_executable");
-    When when = draft_choice(draft, given_when, when_names, WHEN_ON_EXIT);
+    When when = read_when(draft, given_when);
     Should usual = when == WHEN_ON_EXIT_OR_EVICT ? SHOULD_YES : SHOULD_IF_NEEDED;
     Should should = read_should(draft, draft_read(draft, command->name), usual);
 
@@ -133,6 +144,28 @@ void set_output_files(Draft *draft, const SubmitCommand *command)
     g_auto(GStrv) files = split_files(given);
     g_autofree char *listed = g_strjoinv(",", files);
     ad_set_string(draft->ad, name_intern("TransferOutput"), listed);
+}
+
+/* The schemes of the URLs that files come from or go to, each of which needs a plug-in. */
+void set_plugins(Draft *draft, const SubmitCommand *command)
+{
+    const Given *sources[] = {draft_read(draft, "transfer_input_files"), read_travelling_image(draft),
+                              draft_read(draft, "transfer_output_remaps"), draft_read(draft, "output_destination")};
+    g_autoptr(GPtrArray) schemes = g_ptr_array_new_null_terminated(1, g_free, TRUE);
+
+    set_string(draft, command);
+    for (size_t i = 0; i < G_N_ELEMENTS(sources); i++) {
+        g_auto(GStrv) names = items_split(sources[i] ? sources[i]->text : "", ",;=\"");
+        for (char **name = names; *name; name++) {
+            g_autofree char *scheme = strstr(*name, "://") ? g_uri_parse_scheme(*name) : NULL;
+            if (scheme && !g_ptr_array_find_with_equal_func(schemes, scheme, g_str_equal, NULL))
+                g_ptr_array_add(schemes, g_steal_pointer(&scheme));
+        }
+    }
+
+    g_autofree char *list = items_join_sorted((GStrv)schemes->pdata);
+    if (*list)
+        ad_set_string(draft->ad, name_intern("WantTransferPluginMethods"), list);
 }
 
 /* In KiB; 0 for anything but a file. */

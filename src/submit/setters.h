@@ -14,7 +14,7 @@ bool names_custom_attribute(Name macro);
 Setter set_universe, set_initial_folder, set_executable, set_arguments, set_environment, set_stream, set_log;
 
 /* set_transfer.c */
-Setter set_container, set_transfer_mode, set_input_files, set_output_files, set_sizes;
+Setter set_container, set_transfer_mode, set_input_files, set_output_files, set_plugins, set_sizes;
 
 /* set_resources.c */
 Setter set_cpus, set_memory, set_disk, set_gpus;

@@ -79,6 +79,7 @@ def test_dry_run_needs_no_server_and_creates_no_file(shell):
     assert {"ClusterId=1", "ProcId=0", "ProcId=1", 'Out="o"'} <= set(printed)
     assert printed[-1] == "2 job(s) dry-run to cluster 1."
     assert sorted(os.listdir(shell.work)) == ["gate", "j"]
+    assert "name the submit file" in shell.refusal("condor_submit", "-dry-run", "j", input=HELD + "queue")
 
 
 def test_assignments_come_before_the_file_and_appended_lines_before_each_queue(shell):
@@ -96,7 +97,7 @@ def test_queue_statement_on_the_command_line(shell):
 
 
 def test_batch_name_flag_wins_over_the_file(shell):
-    jobs = dry_run(shell, "-batch-name", 'the "big" one', input=HELD + '+JobBatchName = "small"\nqueue')
+    jobs = dry_run(shell, "-batch-name", 'the "big" one', "-", input=HELD + '+JobBatchName = "small"\nqueue')
     assert jobs[0]["JobBatchName"] == r'"the \"big\" one"'
 
 

@@ -35,7 +35,8 @@ void outcome_write(const char *path, const char *text)
     g_autofree char *parent = g_path_get_dirname(path);
 
     g_assert_no_errno(g_mkdir_with_parents(parent, 0755));
-    g_assert_true(g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0644, NULL));
+    remove(path); /* replacing a file would wait for the disk */
+    g_assert_true(g_file_set_contents(path, text, -1, NULL));
 }
 
 static bool begin(void *data, int *cluster, G_GNUC_UNUSED GError **error)

@@ -123,7 +123,7 @@ static void test_rows_and_statements_agree(void)
     static const char common[] = "+JobPrio = 9\nx509userproxy = p\nmax_job_retirement_time = 5\ngpus_minimum_memory = 1G\n";
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
 
-    for (int round = 0; round < 100; round++) {
+    for (int round = 0; round < 150; round++) {
         const char *const *choice = choices[round % G_N_ELEMENTS(choices)];
         g_autoptr(GString) rows = g_string_new(common);
         g_autoptr(GString) statements = g_string_new(common);
