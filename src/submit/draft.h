@@ -22,11 +22,11 @@ typedef struct {
     const MacroTable *macros;
     const SubmitOptions *options;
     const Config *config;
-    char *directory;  /* the current one */
-    int64_t time;     /* of the submission */
+    char *directory;   /* the current one */
+    int64_t time;      /* of the submission */
     bool checks_files; /* by the configuration, unless a description says otherwise */
-    Origin statement; /* the queue statement, for a mistake that has no line of its own */
-    Ad *ad;           /* takes what is set; what earlier setters have set shows through */
+    Origin statement;  /* the queue statement, for a mistake that has no line of its own */
+    Ad *ad;            /* takes what is set; what earlier setters have set shows through */
     GError *error;
     bool rehearsal;     /* the cluster has no number yet, so a path that varies may not be the real one */
     bool varies;        /* this setter has read something that can differ from job to job */

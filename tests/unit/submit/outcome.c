@@ -105,7 +105,8 @@ void outcome_check(const Case *cases)
         if (!outcome->error)
             show_jobs(text, outcome->jobs, cases->attributes ? cases->attributes : "ProcId");
         g_string_replace(text, folder, "@", 0);
-        if (cases->attributes ? !g_str_equal(text->str, cases->expected) : !g_str_has_prefix(text->str, cases->expected))
+        if (cases->attributes ? !g_str_equal(text->str, cases->expected)
+                              : !g_str_has_prefix(text->str, cases->expected))
             g_error("%s\ngave     %s\nexpected %s", cases->description, text->str, cases->expected);
     }
 }

@@ -14,10 +14,12 @@ static void test_program(void)
     g_setenv("KUNTUR_TEST_B", "2", TRUE);
     g_setenv("KUNTUR_TEST_C", "two\nlines", TRUE);
     outcome_check((const Case[]){
-        GIVES("Iwd = w/\nlog = ./l\nstdout = a//b\nout = c", "Cmd Iwd UserLog Out", "\"@/run\" \"@/w/\" \"@/w/./l\" \"a//b\""),
+        GIVES("Iwd = w/\nlog = ./l\nstdout = a//b\nout = c", "Cmd Iwd UserLog Out",
+              "\"@/run\" \"@/w/\" \"@/w/./l\" \"a//b\""),
         GIVES("executable = there\ntransfer_executable = False", "Cmd", "\"there\""),
         GIVES("shell = ls | wc", "Cmd Arguments", "\"/bin/sh\" \"-c 'ls | wc'\""),
-        GIVES("queue arguments from (\na  b\n\"'a b'\"\n)", "Args Arguments", "\"a b\" undefined | undefined \"'a b'\""),
+        GIVES("queue arguments from (\na  b\n\"'a b'\"\n)", "Args Arguments",
+              "\"a b\" undefined | undefined \"'a b'\""),
         GIVES("getenv = kuntur_test_*, !*B\nenvironment = Z=1;A=2", "Environment", "\"A=2 'KUNTUR_TEST_A=it''s' Z=1\""),
         GIVES("queue hold in (true false)", "JobStatus HoldReasonCode", "5 15 | 1 undefined"),
         GIVES("kill_sig = 2\nhold_kill_sig = sigusr1", "KillSig HoldKillSig", "\"SIGINT\" \"SIGUSR1\""),
@@ -47,7 +49,8 @@ static void test_requirements(void)
          "(OpSysAndVer == 1 || Arch == 2) && " ROOM " && " SHARED, PLATFORM},
         {"request_cpus = 2\nrequest_gpus = 1\nrequest_tapes = 1\nrequest_none = 0", "Requirements",
          "(X) && " ON_PLATFORM " && " ROOM " && (TARGET.Cpus >= RequestCpus) && (TARGET.GPUs >= RequestGPUs) && "
-         "(TARGET.tapes >= Requesttapes) && " SHARED, PLATFORM "APPEND_REQUIREMENTS = X"},
+         "(TARGET.tapes >= Requesttapes) && " SHARED,
+         PLATFORM "APPEND_REQUIREMENTS = X"},
         GIVES("requirements = A\n+Requirements = B", "Requirements", "B"),
         {0},
     });
@@ -99,10 +102,12 @@ static void test_mistakes(void)
         REFUSED("machine_count = 2", "job.sub:1: machine_count = 2: a job runs on one machine"),
         REFUSED("request_memory = 2GiB", "job.sub:1: request_memory = 2GiB: write a number and K, M, G or T"),
         REFUSED("request_disk = 99999999999999T", "job.sub:1: request_disk = "),
-        REFUSED("requirements = Requirements && A", "job.sub:1: requirements = Requirements && A: the expression refers"),
+        REFUSED("requirements = Requirements && A",
+                "job.sub:1: requirements = Requirements && A: the expression refers"),
         REFUSED("kill_sig = TERM", "job.sub:1: kill_sig = TERM: write a signal's name"),
         REFUSED("deferral_time = -5", "job.sub:1: deferral_time = -5: write a whole number of seconds"),
-        REFUSED("should_transfer_files = no\ntransfer_output_files = a", "job.sub:2: transfer_output_files = a: this contradicts"),
+        REFUSED("should_transfer_files = no\ntransfer_output_files = a",
+                "job.sub:2: transfer_output_files = a: this contradicts"),
         {0},
     });
 }
@@ -111,15 +116,19 @@ static void test_warnings(void)
 {
     static const char *const cases[][2] = {
         {"notification = NEVER\nshould_transfer_files = if_needed\nwhen_to_transfer_output = ON_EXIT\n"
-         "stream_output = true\nmachine_count = 1\nperiodic_remove = False\nrequest_gpus = 0\nx = 1\n+X = $(x)\nqueue", ""},
+         "stream_output = true\nmachine_count = 1\nperiodic_remove = False\nrequest_gpus = 0\nx = 1\n+X = $(x)\nqueue",
+         ""},
         {"\nperiodic_remove = A > $(Process)\nqueue 3\nqueue",
          "job.sub:2: periodic_remove is not supported: the expression is never evaluated"},
         {"notification = Error\nqueue", "job.sub:1: notification = Error is not supported: no mail is sent"},
-        {"arguments = $$(Cpus)\nqueue", "job.sub:1: $$() in arguments is not supported: the job gets it as it is written"},
-        {"Ouptut = o\nqueue", "job.sub:1: Ouptut is not a submit command, and no job refers to it; did you mean output?"},
+        {"arguments = $$(Cpus)\nqueue",
+         "job.sub:1: $$() in arguments is not supported: the job gets it as it is written"},
+        {"Ouptut = o\nqueue",
+         "job.sub:1: Ouptut is not a submit command, and no job refers to it; did you mean output?"},
         {"colour = red\nqueue", "job.sub:1: colour is not a submit command, and no job refers to it"},
         {"queue\nrank = 1", "job.sub:2: rank has no effect on any job of this submission"},
-        {"request_memroy = 1\nqueue", "job.sub:1: request_memroy is not supported: nothing is counted, and the job waits for a "
+        {"request_memroy = 1\nqueue",
+         "job.sub:1: request_memroy is not supported: nothing is counted, and the job waits for a "
          "worker whose STARTD_ATTRS has memroy; did you mean request_memory?"},
         {"queue 0", "job.sub describes no jobs, so none is queued"},
     };

@@ -37,7 +37,8 @@ static void test_lists_and_slices(void)
 
 static void test_rows(void)
 {
-    outcome_write("rows", "\xef\xbb\xbf" "1, 2 \r\n\r\n  3\t4 + \\\r\n 5\r\n6");
+    outcome_write("rows", "\xef\xbb\xbf"
+                          "1, 2 \r\n\r\n  3\t4 + \\\r\n 5\r\n6");
     outcome_write("units", "a, b\x1f c\n");
     outcome_check((const Case[]){
         GIVES("+A = $(a)\n+B = $(b)\nqueue a b from rows", "A B", "1 2 | 3 4 + 5 | 6 undefined"),
@@ -96,7 +97,8 @@ static void test_a_mistake_in_the_first_job_begins_nothing(void)
 static void test_a_job_holds_only_what_differs(void)
 {
     g_autoptr(Outcome) outcome = outcome_new("output = o$(Process)\nlog = $(Cluster).log\n+Tag = 1\n"
-                                             "request_memory = $(m)\nqueue m in (1 1 2)\noutput = o0\nqueue m in (1)", NULL);
+                                             "request_memory = $(m)\nqueue m in (1 1 2)\noutput = o0\nqueue m in (1)",
+                                             NULL);
     static const size_t sizes[] = {1, 2, 3, 1};
 
     g_assert_cmpuint(outcome->jobs->len, ==, G_N_ELEMENTS(sizes));
@@ -113,14 +115,15 @@ static void test_a_job_holds_only_what_differs(void)
 static void test_rows_and_statements_agree(void)
 {
     static const char *const choices[][4] = {
-        {"hold", "", "true", "false"},           {"arguments", "", "a", "\"b\""},
-        {"request_gpus", "", "0", "2"},          {"request_tapes", "", "1", "\"x\""},
-        {"priority", "", "1", "2"},              {"MY.RequestCpus", "1", "4", "8"},
-        {"initialdir", "", ".", "/tmp"},         {"max_retries", "", "1", "2"},
-        {"output", "", "o", "/dev/null"},        {"requirements", "", "Arch>1", "Cpus>1"},
-        {"nice_user", "", "true", "false"},      {"MY.Requirements", "", "true", "false"},
+        {"hold", "", "true", "false"},      {"arguments", "", "a", "\"b\""},
+        {"request_gpus", "", "0", "2"},     {"request_tapes", "", "1", "\"x\""},
+        {"priority", "", "1", "2"},         {"MY.RequestCpus", "1", "4", "8"},
+        {"initialdir", "", ".", "/tmp"},    {"max_retries", "", "1", "2"},
+        {"output", "", "o", "/dev/null"},   {"requirements", "", "Arch>1", "Cpus>1"},
+        {"nice_user", "", "true", "false"}, {"MY.Requirements", "", "true", "false"},
     };
-    static const char common[] = "+JobPrio = 9\nx509userproxy = p\nmax_job_retirement_time = 5\ngpus_minimum_memory = 1G\n";
+    static const char common[] =
+        "+JobPrio = 9\nx509userproxy = p\nmax_job_retirement_time = 5\ngpus_minimum_memory = 1G\n";
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
 
     for (int round = 0; round < 150; round++) {
