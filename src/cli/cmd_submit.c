@@ -170,7 +170,7 @@ static bool begin_cluster(void *data, int *cluster, GError **error)
 static void print_own_attributes(GString *out, const Ad *ad)
 {
     for (size_t i = 0; i < ad_size(ad); i++) {
-        g_string_append_printf(out, "%s=", name_text(ad_attribute(ad, i)->name));
+        g_string_append_c(g_string_append(out, name_text(ad_attribute(ad, i)->name)), '=');
         expr_print(out, ad_attribute(ad, i)->expr, SYNTAX_OLD);
         g_string_append_c(out, '\n');
     }

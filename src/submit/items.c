@@ -52,7 +52,8 @@ static bool add_list(GPtrArray *items, const char *text, const char *separators,
     return fail(error, "this list of items is never closed; end it with a line that starts with )");
 }
 
-/* A line that ends in a backslash goes on in the next. Unlike a description, a file of items has no comments. */
+/* A line that ends in a backslash goes on in the next. Unlike a description, a file of items has no comments.
+ * A spreadsheet saves an empty row as commas. */
 static void add_rows(GPtrArray *items, char *text)
 {
     g_autoptr(GString) row = g_string_new(NULL);
@@ -63,7 +64,8 @@ static void add_rows(GPtrArray *items, char *text)
             g_string_truncate(row, row->len - 1);
             continue;
         }
-        add_pieces(items, row->str, "\n");
+        if (row->str[strspn(row->str, ", \t")])
+            add_pieces(items, row->str, "\n");
         g_string_truncate(row, 0);
     }
 }

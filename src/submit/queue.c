@@ -1,4 +1,5 @@
 #include "submit/queue.h"
+#include "submit/draft.h"
 #include "submit/items.h"
 #include "submit/number.h"
 
@@ -9,6 +10,7 @@ struct Queue {
     MacroTable *macros;
     int64_t steps;
     GArray *variables; /* of Name */
+    ItemSource source;
     GPtrArray *items;
     int64_t next, end, stride; /* the slice */
 };
@@ -41,9 +43,10 @@ static const char *cut_at_keyword(char *text, ItemSource *source)
     static const char *const keywords[] = {[ITEMS_IN] = "in", [ITEMS_FROM] = "from", [ITEMS_MATCHING] = "matching"};
 
     for (char *word = text; *word; word += strcspn(word, BLANKS ","), word += strspn(word, BLANKS ",")) {
-        for (*source = ITEMS_IN; *source <= ITEMS_MATCHING; (*source)++) {
-            const char *rest = after_keyword(word, keywords[*source], BLANKS "([");
+        for (ItemSource kind = ITEMS_IN; kind <= ITEMS_MATCHING; kind++) {
+            const char *rest = after_keyword(word, keywords[kind], BLANKS "([");
             if (rest) {
+                *source = kind;
                 *word = '\0';
                 return rest;
             }
@@ -117,14 +120,14 @@ static int64_t place_in_list(int64_t index, int64_t length)
     return CLAMP(index < 0 ? length + index : index, 0, length);
 }
 
-static bool read_items(Queue *queue, ItemSource source, const char *text, MacroReader *reader, GError **error)
+static bool read_items(Queue *queue, const char *text, MacroReader *reader, GError **error)
 {
     int64_t slice[3] = {0, INT64_MAX, 1};
 
-    text = read_qualifier(read_slice(read_qualifier(text, &source), slice), &source);
+    text = read_qualifier(read_slice(read_qualifier(text, &queue->source), slice), &queue->source);
     if (slice[2] < 1)
         return fail(error, "the step of a slice must be above zero, as in [::2]");
-    if (!items_gather(queue->items, source, text, reader, error))
+    if (!items_gather(queue->items, queue->source, text, reader, error))
         return false;
     queue->next = place_in_list(slice[0], queue->items->len);
     queue->end = place_in_list(slice[1], queue->items->len);
@@ -134,8 +137,7 @@ static bool read_items(Queue *queue, ItemSource source, const char *text, MacroR
 
 static bool read_arguments(Queue *queue, char *text, MacroReader *reader, GError **error)
 {
-    ItemSource source;
-    const char *list = cut_at_keyword(g_strstrip(text), &source);
+    const char *list = cut_at_keyword(g_strstrip(text), &queue->source);
 
     if (!list)
         return read_count(queue, text, error);
@@ -144,7 +146,7 @@ static bool read_arguments(Queue *queue, char *text, MacroReader *reader, GError
         Name item = name_intern("Item");
         g_array_append_val(queue->variables, item);
     }
-    return read_count(queue, text, error) && read_items(queue, source, list, reader, error);
+    return read_count(queue, text, error) && read_items(queue, list, reader, error);
 }
 
 /* The table lists no live variable, so one that sets a custom resource or attribute needs a macro to be found by. */
@@ -159,7 +161,31 @@ static bool declare_variables(const Queue *queue, const Origin *origin, GError *
     return true;
 }
 
-Queue *queue_read(const Statement *statement, MacroReader *reader, MacroTable *macros, GError **error)
+/* HTCondor makes jobs of such rows without a word, and so they are kept; but they are seldom what was meant. */
+static const char *find_oddity(const Queue *queue, const char *row)
+{
+    if (*row == '#')
+        return "makes a job, because a file of items has no comments";
+    if (queue->variables->len > 1 && !strpbrk(row, BLANKS "," UNIT_SEPARATOR))
+        return "has only one column; part the columns with commas or blanks";
+    return NULL;
+}
+
+static void warn_of_odd_row(const Queue *queue, const Origin *origin, GPtrArray *warnings)
+{
+    for (int64_t row = queue->next; queue->source == ITEMS_FROM && row < queue->end; row += queue->stride) {
+        const char *text = queue->items->pdata[row];
+        const char *oddity = find_oddity(queue, text);
+        if (oddity) {
+            g_autofree char *sentence = g_strdup_printf("the item \"%.80s\" %s", text, oddity);
+            g_ptr_array_add(warnings, draft_locate(origin, sentence));
+            return;
+        }
+    }
+}
+
+Queue *queue_read(const Statement *statement, MacroReader *reader, MacroTable *macros, GPtrArray *warnings,
+                  GError **error)
 {
     g_autoptr(Queue) queue = g_new(Queue, 1);
     g_autofree char *text = macro_expand(macros, queue_arguments(statement->text), NULL, error);
@@ -171,6 +197,7 @@ Queue *queue_read(const Statement *statement, MacroReader *reader, MacroTable *m
         error_locate(error, &statement->origin);
         return NULL;
     }
+    warn_of_odd_row(queue, &statement->origin, warnings);
     return declare_variables(queue, &statement->origin, error) ? g_steal_pointer(&queue) : NULL;
 }
 

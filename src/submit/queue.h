@@ -10,8 +10,9 @@ typedef struct Queue Queue;
 const char *queue_arguments(const char *text);
 
 /* Parses the statement and gathers its items; a list that goes on below it is taken from the reader. The macros must
- * outlive the result. NULL on error. */
-Queue *queue_read(const Statement *statement, MacroReader *reader, MacroTable *macros, GError **error);
+ * outlive the result, and `warnings` receives a sentence (to g_free) if a row looks misread. NULL on error. */
+Queue *queue_read(const Statement *statement, MacroReader *reader, MacroTable *macros, GPtrArray *warnings,
+                  GError **error);
 
 /* Also takes the statement's variables out of the macros. */
 void queue_free(Queue *queue);

@@ -171,7 +171,8 @@ void set_custom_resource(Draft *draft, const SubmitCommand *command)
 
     draft->requests_vary |= draft->varies;
     draft_set_expr(draft, attribute, given);
-    if (!given || g_str_equal(given->text, "0"))
+    /* The search for a near command is too slow to repeat for every job. */
+    if (!given || g_str_equal(given->text, "0") || !g_hash_table_add(draft->warned, g_strdup(attribute)))
         return;
 
     g_autofree char *suggestion = unused_suggestion(command->name, 2);

@@ -172,8 +172,16 @@ static bool obey_queue(Submission *submission, MacroReader *reader, const Statem
     if (!read_lines(submission, submission->options->appended, "-append", error))
         return false;
 
-    g_autoptr(Queue) queue = queue_read(statement, reader, submission->macros, error);
+    g_autoptr(Queue) queue = queue_read(statement, reader, submission->macros, submission->warnings, error);
     return queue && add_jobs(submission, queue, &statement->origin, error);
+}
+
+static bool refuse_statement(const Statement *statement, GError **error)
+{
+    bool was_pasted = strstr(statement->text, "\u00a0");
+
+    return fail_at(error, &statement->origin, "\"%.80s\" is neither `name = value` nor a queue statement%s",
+                   statement->text, was_pasted ? "; replace its no-break spaces with plain ones" : "");
 }
 
 /* Takes over the reader, which is NULL after an error. */
@@ -186,8 +194,7 @@ static bool obey_statements(Submission *submission, MacroReader *opened, bool ma
         return false;
     for (Statement statement; macro_reader_next(reader, &statement, &mistake);) {
         if (!queue_arguments(statement.text))
-            return fail_at(error, &statement.origin, "\"%.80s\" is neither `name = value` nor a queue statement",
-                           statement.text);
+            return refuse_statement(&statement, error);
         if (!may_queue)
             return fail_at(error, &statement.origin, "the command line has a queue statement too; remove one of them");
         if (!obey_queue(submission, reader, &statement, error))

@@ -26,6 +26,6 @@ typedef struct {
     void *data;
 } JobSink;
 
-/* `warnings` receives a sentence (to g_free) for each thing that the user should know of, even after a failure. */
+/* `warnings` receives a sentence (to g_free) for each thing that the user should know of. */
 bool submit_jobs(const SubmitOptions *options, const Config *config, const JobSink *sink, GPtrArray *warnings,
                  GError **error);

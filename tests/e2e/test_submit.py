@@ -90,7 +90,8 @@ def test_assignments_come_before_the_file_and_appended_lines_before_each_queue(s
 
 def test_queue_statement_on_the_command_line(shell):
     shell.write("a=b", HELD + "arguments = $(Item)\n")
-    assert [job["Args"] for job in dry_run(shell, "-file", "a=b", "-queue", "from", "-", input="x\ny")] == ['"x"', '"y"']
+    jobs = dry_run(shell, "-file", "a=b", "-queue", "from", "-", input="x\ny")
+    assert [job["Args"] for job in jobs] == ['"x"', '"y"']
     assert len(dry_run(shell, "-file", "a=b", "-a", "queue 3")) == 3
     assert "submit file first" in shell.refusal("condor_submit", "-queue", "2", "job.sub")
     assert "queue statement too" in shell.refusal("condor_submit", "-", "-queue", "2", input=HELD + "queue")
@@ -108,6 +109,7 @@ def test_unused_flag_silences_unused_names(shell):
 
 
 def test_files_saved_on_windows_give_the_same_jobs(shell):
-    (shell.work / "job.sub").write_bytes("\ufeffEXECUTABLE = /bin/true \r\n\r\nOutput = $(n).txt\r\nQueue n From mis años".encode())
+    description = "\ufeffEXECUTABLE = /bin/true \r\n\r\nOutput = $(n).txt\r\nQueue n From mis años"
+    (shell.work / "job.sub").write_bytes(description.encode())
     (shell.work / "mis años").write_bytes("\ufeffuno \r\n\r\ndós".encode())
     assert [job["Out"] for job in dry_run(shell, "job.sub")] == ['"uno.txt"', '"dós.txt"']

@@ -130,6 +130,9 @@ static void test_warnings(void)
         {"request_memroy = 1\nqueue",
          "job.sub:1: request_memroy is not supported: nothing is counted, and the job waits for a "
          "worker whose STARTD_ATTRS has memroy; did you mean request_memory?"},
+        {"queue a, b from (1;2)",
+         "job.sub:1: the item \"1;2\" has only one column; part the columns with commas or blanks"},
+        {"queue from echo '#1' |", "job.sub:1: the item \"#1\" makes a job, because a file of items has no comments"},
         {"queue 0", "job.sub describes no jobs, so none is queued"},
     };
 

@@ -38,7 +38,7 @@ static void test_lists_and_slices(void)
 static void test_rows(void)
 {
     outcome_write("rows", "\xef\xbb\xbf"
-                          "1, 2 \r\n\r\n  3\t4 + \\\r\n 5\r\n6");
+                          "1, 2 \r\n\r\n,\r\n  3\t4 + \\\r\n 5\r\n6");
     outcome_write("units", "a, b\x1f c\n");
     outcome_check((const Case[]){
         GIVES("+A = $(a)\n+B = $(b)\nqueue a b from rows", "A B", "1 2 | 3 4 + 5 | 6 undefined"),
