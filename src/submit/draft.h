@@ -44,7 +44,7 @@ void draft_clear(Draft *draft);
 
 /* The value of a command of the table, under any of its spellings; NULL if it has none. Warns if the pool will not do
  * as the value asks. */
-const Given *draft_read(Draft *draft, const char *command);
+const Given *draft_read(Draft *draft, const char *name);
 
 /* The same for any macro, and for a setting of the configuration. */
 const Given *draft_macro(Draft *draft, Name name);
