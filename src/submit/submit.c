@@ -252,7 +252,7 @@ bool submit_jobs(const SubmitOptions *options, const Config *config, const JobSi
 {
     g_auto(Submission) submission = {.options = options, .config = config, .sink = sink, .warnings = warnings};
 
-    submission.source = g_str_equal(options->path, "-") ? "standard input" : options->path;
+    submission.source = g_str_equal(options->path, "-") ? "<stdin>" : options->path;
     submission.built_in = macro_table_new(NULL);
     submission.macros = macro_table_new(submission.built_in);
     submission.builder = builder_new(submission.macros, options, config, warnings);
