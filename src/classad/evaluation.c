@@ -32,12 +32,24 @@ int64_t evaluation_now(const Evaluation *evaluation)
     return evaluation->world ? evaluation->world->now : g_get_real_time() / G_USEC_PER_SEC;
 }
 
+void evaluation_abandon(Evaluation *evaluation)
+{
+    evaluation->steps_left = -1;
+}
+
+Expr *evaluation_freeze(Evaluation *evaluation, const Value *value)
+{
+    Expr *expr = expr_new_value(value);
+
+    evaluation_spend_on(evaluation, expr);
+    if (expr->kind == EXPR_LITERAL && expr->type != value->type) /* it was too large or too deep */
+        evaluation_abandon(evaluation);
+    return expr;
+}
+
 void items_add(Evaluation *evaluation, GArray *items, Value value)
 {
-    Expr *item = expr_new_value(&value);
-
-    evaluation_spend_on(evaluation, item);
-    operands_add(items, OP_NONE, item);
+    operands_add(items, OP_NONE, evaluation_freeze(evaluation, &value));
     value_clear(&value);
 }
 
@@ -185,6 +197,11 @@ static Value evaluate_name(Evaluation *evaluation, const Node *node, const AdCon
     return evaluation_attribute(evaluation, node->name, expr, context);
 }
 
+bool evaluation_has_item(const Evaluation *evaluation, const Value *list, size_t index)
+{
+    return index < value_list_size(list) && evaluation->steps_left >= 0;
+}
+
 Value evaluation_item(Evaluation *evaluation, const Value *list, size_t index)
 {
     return evaluation_run(evaluation, value_list_item(list, index), list->context ? list->context : &evaluation->my);
@@ -197,8 +214,8 @@ static Value select_from_each(Evaluation *evaluation, const Value *list, Name na
     g_autoptr(GArray) items = operands_new();
 
     if (++evaluation->depth > EVAL_DEPTH_LIMIT) /* a list can hold itself */
-        evaluation->steps_left = -1;
-    for (size_t i = 0; i < value_list_size(list) && evaluation_spend(evaluation, 1); i++) {
+        evaluation_abandon(evaluation);
+    for (size_t i = 0; evaluation_has_item(evaluation, list, i); i++) {
         g_auto(Value) item = evaluation_item(evaluation, list, i);
         items_add(evaluation, items, select_from(evaluation, &item, name));
     }
@@ -342,7 +359,7 @@ Value evaluation_run(Evaluation *evaluation, const Expr *expr, const AdContext *
     Value value;
 
     if (evaluation->depth > EVAL_DEPTH_LIMIT)
-        evaluation->steps_left = -1;
+        evaluation_abandon(evaluation);
     if (!evaluation_spend(evaluation, 1))
         return ERROR_VALUE;
     if (expr->kind == EXPR_LITERAL) {

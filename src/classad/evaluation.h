@@ -31,6 +31,9 @@ Value evaluation_attribute(Evaluation *evaluation, Name name, const Expr *expr, 
 /* Evaluates the branch that the first of three operands picks. */
 Value evaluation_choose(Evaluation *evaluation, const Node *node, const AdContext *context);
 
+/* The condition for a loop over a list, which must also end when the budget does. */
+bool evaluation_has_item(const Evaluation *evaluation, const Value *list, size_t index);
+
 /* Evaluates one item of a list where the list was written. */
 Value evaluation_item(Evaluation *evaluation, const Value *list, size_t index);
 
@@ -41,6 +44,12 @@ Value evaluation_apply(Evaluation *evaluation, Operator op, const Value *left, c
 bool evaluation_spend(Evaluation *evaluation, size_t steps);
 bool evaluation_spend_bytes(Evaluation *evaluation, size_t bytes);
 bool evaluation_spend_on(Evaluation *evaluation, const Expr *expr); /* to copy or print it */
+
+/* For a limit other than that on steps. */
+void evaluation_abandon(Evaluation *evaluation);
+
+/* expr_new_value, paying for a copy. */
+Expr *evaluation_freeze(Evaluation *evaluation, const Value *value);
 
 int64_t evaluation_now(const Evaluation *evaluation);
 

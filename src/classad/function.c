@@ -29,11 +29,8 @@ Reads function_reads(const Node *call)
 
 static bool spend_on_printing(Evaluation *evaluation, const Value *value)
 {
-    if (value->type != VALUE_LIST && value->type != VALUE_AD)
-        return evaluation_spend(evaluation, CALL_STEPS);
-
-    g_autoptr(Expr) expr = expr_new_value(value);
-    return evaluation_spend_on(evaluation, expr) && expr->kind != EXPR_LITERAL;
+    expr_unref(evaluation_freeze(evaluation, value));
+    return evaluation_spend(evaluation, CALL_STEPS);
 }
 
 bool call_append_text(const Call *call, GString *out, const Value *value)

@@ -56,29 +56,37 @@ typedef struct {
     const Ad *ad;
     GHashTable *followed; /* keys of names */
     GPtrArray *queue;     /* of Expr, borrowed */
-    GTree *missing;       /* a set of interned text, sorted without regard to case */
+    GTree *missing;       /* a set of text such as "Memory" or "Gpu.Count" */
 } Survey;
 
 static void survey_names(const Survey *survey, const Expr *expr)
 {
-    for (size_t i = 0; i < expr_child_count(expr); i++)
-        survey_names(survey, expr_child(expr, i));
-    if (!is_name(expr) || name_reserved(node_of(expr)->name) != RESERVED_NONE)
-        return;
+    const Expr *base = expr->kind == EXPR_SELECT ? expr_child(expr, 0) : expr;
 
-    Name name = node_of(expr)->name;
-    const Expr *own = names_target(expr) ? NULL : ad_lookup(survey->ad, name);
-    if (!own)
-        g_tree_insert(survey->missing, (char *)name_text(name), NULL);
-    else if (g_hash_table_add(survey->followed, GUINT_TO_POINTER(name.key)))
+    if (!is_name(base)) {
+        for (size_t i = 0; i < expr_child_count(expr); i++)
+            survey_names(survey, expr_child(expr, i));
+        return;
+    }
+    Name name = node_of(base)->name;
+    const Expr *own = names_target(base) ? NULL : ad_lookup(survey->ad, name);
+    const char *field = base != expr ? name_text(node_of(expr)->name) : NULL;
+    if (own && g_hash_table_add(survey->followed, GUINT_TO_POINTER(name.key)))
         g_ptr_array_add(survey->queue, (Expr *)own);
+    if (!own && name_reserved(name) == RESERVED_NONE)
+        g_tree_insert(survey->missing, g_strjoin(".", name_text(name), field, NULL), NULL);
+}
+
+static int compare_names(const void *a, const void *b, G_GNUC_UNUSED void *unused)
+{
+    return g_ascii_strcasecmp(a, b);
 }
 
 static GTree *find_missing_names(const Call *call, const Expr *expr)
 {
     g_autoptr(GHashTable) followed = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) queue = g_ptr_array_new();
-    Survey survey = {call->context->ad, followed, queue, g_tree_new((GCompareFunc)g_ascii_strcasecmp)};
+    Survey survey = {call->context->ad, followed, queue, g_tree_new_full(compare_names, NULL, g_free, NULL)};
 
     g_ptr_array_add(queue, (Expr *)expr);
     for (guint i = 0; i < queue->len && evaluation_spend_on(call->evaluation, queue->pdata[i]); i++)
@@ -107,7 +115,8 @@ static Value unresolved(const Call *call)
     return pattern ? value_of_bool(false) : value_of_text(names->str, names->len);
 }
 
-/* What the ad lacks is sought where the call was written: a job's RequireGPUs reads both a GPU and the job. */
+/* Unlike other nested ads, this one falls back on the other party: a job's RequireGPUs reads a machine's GPU, and
+ * also the job. */
 static Value evaluate_in_item(const Call *call, size_t index)
 {
     g_auto(Value) item = evaluation_item(call->evaluation, &call->args[1], index);
@@ -116,7 +125,8 @@ static Value evaluate_in_item(const Call *call, size_t index)
         return item.type == VALUE_UNDEFINED ? UNDEFINED_VALUE : ERROR_VALUE;
 
     const Expr *named = evaluation_resolve(call->evaluation, first_argument(call), call->context);
-    const AdContext *context = evaluation_enter(call->evaluation, item.ad, call->context, call->context->fallback);
+    const AdContext *other = evaluation_target(call->evaluation, item.context);
+    const AdContext *context = evaluation_enter(call->evaluation, item.ad, item.context->outer, other);
     return evaluation_run(call->evaluation, named ? named : first_argument(call), context);
 }
 
@@ -124,7 +134,7 @@ static Value eval_in_each_context(const Call *call)
 {
     g_autoptr(GArray) results = operands_new();
 
-    for (size_t i = 0; i < value_list_size(&call->args[1]); i++)
+    for (size_t i = 0; evaluation_has_item(call->evaluation, &call->args[1], i); i++)
         items_add(call->evaluation, results, evaluate_in_item(call, i));
     return value_of_items(results);
 }
@@ -136,7 +146,7 @@ static Value count_matches(const Call *call)
 
     if (list->type != VALUE_LIST)
         return list->type == VALUE_UNDEFINED ? value_of_int(0) : ERROR_VALUE;
-    for (size_t i = 0; i < value_list_size(list); i++) {
+    for (size_t i = 0; evaluation_has_item(call->evaluation, list, i); i++) {
         g_auto(Value) result = evaluate_in_item(call, i);
         bool truth;
         count += value_to_bool(&result, &truth) && truth;

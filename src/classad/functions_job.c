@@ -48,7 +48,7 @@ static Value list_to_args(const Call *call)
 
     if (version != 1 && version != 2)
         return ERROR_VALUE;
-    for (size_t i = 0; i < value_list_size(&call->args[0]); i++) {
+    for (size_t i = 0; evaluation_has_item(call->evaluation, &call->args[0], i); i++) {
         g_auto(Value) word = evaluation_item(call->evaluation, &call->args[0], i);
         if (word.type != VALUE_STRING || !spend_on_words(call, word.string) ||
             (version == 1 && strpbrk(word.string, BLANKS)))
@@ -141,9 +141,9 @@ static Value user_home(const Call *call)
 /* Kuntur has no setting that defines a map, so every user gets HTCondor's answer for a map that it does not know. */
 static Value user_map(const Call *call)
 {
-    if (call->count > 3)
-        return value_copy(&call->args[3]);
-    return call->args[0].type == VALUE_ERROR || call->args[1].type == VALUE_ERROR ? ERROR_VALUE : UNDEFINED_VALUE;
+    if (call->args[0].type == VALUE_ERROR || call->args[1].type == VALUE_ERROR)
+        return ERROR_VALUE;
+    return call->count > 3 ? value_copy(&call->args[3]) : UNDEFINED_VALUE;
 }
 
 const Function job_functions[] = {

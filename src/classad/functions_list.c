@@ -40,7 +40,7 @@ static Value member(const Call *call)
     if (list->type != VALUE_LIST || sought->type == VALUE_LIST || sought->type == VALUE_AD ||
         (sought->type == VALUE_ERROR && call->variant == OP_EQUAL))
         return ERROR_VALUE;
-    for (size_t i = 0; i < value_list_size(list); i++) {
+    for (size_t i = 0; evaluation_has_item(call->evaluation, list, i); i++) {
         if (is_true(compare_item(call, list, i, call->variant, sought)))
             return value_of_bool(true);
     }
@@ -62,9 +62,9 @@ static Value compare_each(const Call *call)
     Operator op = find_comparison(call->args[0].string);
     const Value *list = &call->args[1];
 
-    if (!op)
-        return ERROR_VALUE;
-    for (size_t i = 0; i < value_list_size(list); i++) {
+    if (!op || list->type != VALUE_LIST)
+        return op && list->type == VALUE_UNDEFINED ? UNDEFINED_VALUE : ERROR_VALUE;
+    for (size_t i = 0; evaluation_has_item(call->evaluation, list, i); i++) {
         Value outcome = compare_item(call, list, i, op, &call->args[2]);
         if (outcome.type == VALUE_ERROR)
             return ERROR_VALUE;
@@ -110,8 +110,8 @@ const Function list_functions[] = {
     {"size", "v", .body = size},
     {"member", "vv", .body = member, .variant = OP_EQUAL},
     {"identicalMember", "vv", .body = member, .variant = OP_IS},
-    {"anyCompare", "slv", UNDEFINED_IN_TURN, compare_each, .variant = true},
-    {"allCompare", "slv", UNDEFINED_IN_TURN, compare_each, .variant = false},
+    {"anyCompare", "svv", UNDEFINED_IN_TURN, compare_each, .variant = true},
+    {"allCompare", "svv", UNDEFINED_IN_TURN, compare_each, .variant = false},
     {"split", "s|s", .body = split},
     {"splitUserName", "s", .body = split_name, .variant = 0},
     {"splitSlotName", "s", .body = split_name, .variant = 1},

@@ -5,11 +5,6 @@
 
 enum { ROUND_DOWN, ROUND_UP, ROUND_TO_EVEN };
 
-static bool is_number(const Value *value)
-{
-    return value->type == VALUE_INT || value->type == VALUE_REAL;
-}
-
 static Value round_number(const Call *call)
 {
     static double (*const roundings[])(double) = {[ROUND_DOWN] = floor, [ROUND_UP] = ceil, [ROUND_TO_EVEN] = rint};
@@ -62,11 +57,7 @@ static Value next_multiple(const Value *number, const Value *step)
         quotient.integer += !exact && (number->integer > 0) == (step->integer > 0);
         return operator_apply(OP_MULTIPLY, &quotient, step);
     }
-    Value multiple = value_of_real(ceil(real.real / real_step.real) * real_step.real);
-    int64_t integer;
-    if (step->type != VALUE_INT)
-        return multiple;
-    return value_to_int(&multiple, &integer) ? value_of_int(integer) : ERROR_VALUE;
+    return value_of_real(ceil(real.real / real_step.real) * real_step.real);
 }
 
 static Value quantize(const Call *call)
@@ -78,7 +69,7 @@ static Value quantize(const Call *call)
         return ERROR_VALUE;
     if (steps->type != VALUE_LIST)
         return next_multiple(&call->args[0], steps);
-    for (size_t i = 0; i < value_list_size(steps); i++) {
+    for (size_t i = 0; evaluation_has_item(call->evaluation, steps, i); i++) {
         g_auto(Value) step = evaluation_item(call->evaluation, steps, i);
         if (step.type == VALUE_STRING)
             evaluation_spend_bytes(call->evaluation, strlen(step.string));
@@ -123,11 +114,13 @@ Value summarize_list(Evaluation *evaluation, const Value *list, Summary summary)
     Value result = summary == SUMMARY_SUM || summary == SUMMARY_AVERAGE ? value_of_int(0) : UNDEFINED_VALUE;
     int64_t count = 0;
 
-    for (size_t i = 0; i < value_list_size(list) && result.type != VALUE_ERROR; i++) {
+    for (size_t i = 0; evaluation_has_item(evaluation, list, i); i++) {
         g_auto(Value) item = evaluation_item(evaluation, list, i);
         if (item.type == VALUE_UNDEFINED)
             continue;
-        if (!is_number(&item))
+        if (item.type == VALUE_BOOL)
+            item = value_of_int(item.boolean);
+        if (item.type != VALUE_INT && item.type != VALUE_REAL)
             return ERROR_VALUE;
         result = count++ ? fold(summary, &result, &item) : item;
     }

@@ -22,7 +22,7 @@ static Value regexp_member(const Call *call)
     const Value *list = &call->args[1];
     Value result = value_of_bool(false);
 
-    for (size_t i = 0; i < value_list_size(list); i++) {
+    for (size_t i = 0; evaluation_has_item(call->evaluation, list, i); i++) {
         g_auto(Value) item = evaluation_item(call->evaluation, list, i);
         if (item.type == VALUE_UNDEFINED)
             result = UNDEFINED_VALUE;

@@ -10,29 +10,39 @@ static Value concatenate(const Call *call)
     return value_of_text(text->str, text->len);
 }
 
-static Value join(const Call *call)
+/* The parts are a list's items, or else the arguments after the first. Those that are undefined are left out. */
+static Value join_parts(const Call *call, const GString *separator, const Value *list)
 {
-    const Value *last = &call->args[call->count - 1];
-    bool of_list = call->count <= 2 && last->type == VALUE_LIST;
-    size_t count = of_list ? value_list_size(last) : call->count - 1;
-    g_autoptr(GString) separator = g_string_new(NULL);
+    size_t count = list ? value_list_size(list) : call->count - 1;
     g_autoptr(GString) text = g_string_new(NULL);
     size_t joined = 0;
 
-    if (call->count == 1 && !of_list)
-        return last->type == VALUE_UNDEFINED ? UNDEFINED_VALUE : ERROR_VALUE;
-    if (call->count > 1 && call->args[0].type != VALUE_UNDEFINED && !call_append_text(call, separator, &call->args[0]))
-        return ERROR_VALUE;
     for (size_t i = 0; i < count; i++) {
-        g_auto(Value) item = of_list ? evaluation_item(call->evaluation, last, i) : value_copy(&call->args[i + 1]);
-        if (item.type == VALUE_UNDEFINED)
+        g_auto(Value) part = list ? evaluation_item(call->evaluation, list, i) : value_copy(&call->args[i + 1]);
+        if (part.type == VALUE_UNDEFINED)
             continue;
         if (joined++)
             g_string_append(text, separator->str);
-        if (!evaluation_spend_bytes(call->evaluation, separator->len) || !call_append_text(call, text, &item))
+        if (!evaluation_spend_bytes(call->evaluation, separator->len) || !call_append_text(call, text, &part))
             return ERROR_VALUE;
     }
     return count && !joined ? UNDEFINED_VALUE : value_of_text(text->str, text->len);
+}
+
+static Value join(const Call *call)
+{
+    if (!call->count)
+        return value_of_string("");
+
+    const Value *first = &call->args[0];
+    const Value *last = &call->args[call->count - 1];
+    const Value *list = call->count <= 2 && last->type == VALUE_LIST ? last : NULL;
+    g_autoptr(GString) separator = g_string_new(NULL);
+    if (call->count == 1 && first->type == VALUE_UNDEFINED)
+        return UNDEFINED_VALUE;
+    if (first != list && first->type != VALUE_UNDEFINED && !call_append_text(call, separator, first))
+        return ERROR_VALUE;
+    return join_parts(call, separator, list);
 }
 
 /* A negative offset counts from the end, and a negative length is what to leave off the end. */
@@ -55,20 +65,17 @@ static Value change_case(const Call *call)
     return value_of_string(text);
 }
 
-static Value sign_of(int order)
-{
-    return value_of_int((order > 0) - (order < 0));
-}
-
 static Value compare(const Call *call)
 {
-    return sign_of((call->variant ? g_ascii_strcasecmp : strcmp)(call->args[0].string, call->args[1].string));
+    int order = (call->variant ? g_ascii_strcasecmp : strcmp)(call->args[0].string, call->args[1].string);
+
+    return value_of_int((order > 0) - (order < 0));
 }
 
 /* The variant is the operator to apply, if any. */
 static Value compare_versions(const Call *call)
 {
-    Value order = sign_of(strverscmp(call->args[0].string, call->args[1].string));
+    Value order = value_of_int(strverscmp(call->args[0].string, call->args[1].string));
     Value zero = value_of_int(0);
 
     return call->variant ? operator_apply(call->variant, &order, &zero) : order;
@@ -76,15 +83,17 @@ static Value compare_versions(const Call *call)
 
 static Value version_in_range(const Call *call)
 {
-    const char *version = call->args[0].string;
+    g_autoptr(GString) version = g_string_new(NULL);
 
-    return value_of_bool(strverscmp(call->args[1].string, version) <= 0 &&
-                         strverscmp(version, call->args[2].string) <= 0);
+    if (!call_append_text(call, version, &call->args[0]))
+        return ERROR_VALUE;
+    return value_of_bool(strverscmp(call->args[1].string, version->str) <= 0 &&
+                         strverscmp(version->str, call->args[2].string) <= 0);
 }
 
 const Function string_functions[] = {
     {"strcat", "|t*", UNDEFINED_IN_TURN, .body = concatenate},
-    {"join", "v*", .body = join},
+    {"join", "|v*", .body = join},
     {"substr", "si|i", UNDEFINED_SPREADS, .body = substring},
     {"toUpper", "t", UNDEFINED_SPREADS, change_case, .variant = true},
     {"toLower", "t", UNDEFINED_SPREADS, change_case, .variant = false},
@@ -96,6 +105,6 @@ const Function string_functions[] = {
     {"versionLT", "tt", UNDEFINED_SPREADS, compare_versions, .variant = OP_LESS},
     {"versionLE", "tt", UNDEFINED_SPREADS, compare_versions, .variant = OP_AT_MOST},
     {"versionEQ", "tt", UNDEFINED_SPREADS, compare_versions, .variant = OP_EQUAL},
-    {"version_in_range", "ttt", UNDEFINED_SPREADS, .body = version_in_range},
+    {"version_in_range", "vtt", UNDEFINED_SPREADS, .body = version_in_range},
     {0},
 };

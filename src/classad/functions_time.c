@@ -39,11 +39,13 @@ static Value absolute_time(const Call *call)
     Value seconds = convert_to_real(time);
     Value zone = call->count > 1 ? convert_to_real(&call->args[1]) : UNDEFINED_VALUE;
     evaluation_spend(call->evaluation, CALENDAR_STEPS);
+    if (zone.type == VALUE_ERROR || (call->count > 1 && call->args[1].type == VALUE_BOOL))
+        return ERROR_VALUE;
     if (time->type == VALUE_UNDEFINED || time->type == VALUE_ABSTIME)
         return *time;
     if (time->type == VALUE_STRING)
         return abstime_parse(time->string);
-    if (seconds.type != VALUE_REAL || time->type == VALUE_BOOL || zone.type == VALUE_ERROR)
+    if (seconds.type != VALUE_REAL || time->type == VALUE_BOOL)
         return ERROR_VALUE;
     return call->count > 1 ? value_of_abstime(seconds.real, zone.real) : value_of_local_time(seconds.real);
 }
@@ -68,7 +70,7 @@ static bool local_fields(const Value *time, struct tm *fields)
         *fields = abstime_fields(time);
         return true;
     }
-    return value_to_int(time, &seconds) && localtime_r(&(time_t){seconds}, fields);
+    return time->type != VALUE_BOOL && value_to_int(time, &seconds) && localtime_r(&(time_t){seconds}, fields);
 }
 
 static Value format_time(const Call *call)
@@ -85,9 +87,10 @@ static Value format_time(const Call *call)
 static Value interval(const Call *call)
 {
     g_autoptr(GString) text = g_string_new(NULL);
+    Value real = convert_to_real(&call->args[0]);
     int64_t seconds;
 
-    if (!value_to_int(&call->args[0], &seconds))
+    if (!value_to_int(&real, &seconds))
         return ERROR_VALUE;
     interval_print(text, seconds, 1);
     return value_of_text(text->str, text->len);
@@ -121,9 +124,11 @@ static Value get_field(const Call *call)
 {
     const Value *time = &call->args[0];
 
-    if (time->type == VALUE_ABSTIME)
-        return date_field(time, call->variant);
-    return time->type == VALUE_RELTIME ? interval_field((int64_t)time_seconds(time), call->variant) : ERROR_VALUE;
+    if (time->type == VALUE_RELTIME)
+        return interval_field((int64_t)time_seconds(time), call->variant);
+
+    Value local = time->type == VALUE_ABSTIME ? value_of_local_time(time_seconds(time)) : ERROR_VALUE;
+    return local.type == VALUE_ABSTIME ? date_field(&local, call->variant) : ERROR_VALUE;
 }
 
 static void split_date(Ad *ad, const Value *time)
@@ -158,13 +163,13 @@ static void split_interval(Ad *ad, double seconds)
 
 static Value split_time(const Call *call)
 {
-    Value time = value_is_time(&call->args[0]) ? call->args[0] : ERROR_VALUE;
+    Value time = call->args[0];
     g_autoptr(Ad) ad = ad_new(NULL);
 
-    if (call->args[0].type == VALUE_INT || call->args[0].type == VALUE_REAL)
+    if (time.type == VALUE_INT || time.type == VALUE_REAL)
         time = absolute_time(call);
-    if (time.type == VALUE_ERROR || !evaluation_spend(call->evaluation, CALENDAR_STEPS))
-        return ERROR_VALUE;
+    if (!value_is_time(&time) || !evaluation_spend(call->evaluation, CALENDAR_STEPS))
+        return time.type == VALUE_UNDEFINED ? UNDEFINED_VALUE : ERROR_VALUE;
     if (time.type == VALUE_ABSTIME)
         split_date(ad, &time);
     else

@@ -38,7 +38,7 @@ static Value to_real(const Call *call)
 static Value to_int(const Call *call)
 {
     const Value *value = &call->args[0];
-    Value real = to_real(call);
+    Value real = convert_to_real(value);
     int64_t integer;
 
     if (value->type == VALUE_INT || value->type == VALUE_UNDEFINED)
@@ -55,6 +55,8 @@ static Value to_bool(const Call *call)
     const Value *value = &call->args[0];
     Value real = to_real(call);
 
+    if (value->type == VALUE_ABSTIME)
+        return ERROR_VALUE;
     if (value->type != VALUE_STRING)
         return real.type == VALUE_REAL ? value_of_bool(real.real != 0) : real;
     if (g_ascii_strcasecmp(value->string, "true") == 0)

@@ -17,7 +17,8 @@ typedef enum {
     READS_UNNAMED = 1 << 2, /* attributes that only evaluation can name, as eval() and TARGET[name] do */
 } Reads;
 
-/* Appends each Reference written in the expression, without following any, and returns what else it reads. */
+/* Appends each Reference written in the expression, without following any, and returns what else it reads.
+ * READS_UNNAMED may hide the other two. `Gpu.Memory` counts as Gpu, MY.Memory and TARGET.Memory. */
 Reads expr_references(const Expr *expr, GArray *references);
 
 /* Appends the operands of the top-level &&, borrowed, from left to right; or the expression itself. */

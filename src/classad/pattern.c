@@ -10,13 +10,16 @@ enum {
     LONGEST_SOURCE = 64 << 10, /* PCRE2 cannot compile much over half of this */
     HEAP_LIMIT_KIB = 32 << 10,
     GROUP_COUNT = 10,
+    SEARCH_STEPS = 10,
     FIRST_ALLOWANCE = 256,
+    SCAN_STEP_BYTES = 256, /* for a scan that may happen, and that is as quick as memchr if it does */
 };
 
 struct Pattern {
     pcre2_code *code;
     bool has_callouts; /* they make the code five times as long, which a pattern of many kilobytes has no room for */
     size_t reach;      /* the most that one item can read of the subject and then fail, unseen by any callout */
+    size_t item_steps; /* all the groups are copied at each point that the search may come back to */
 };
 
 typedef struct {
@@ -72,6 +75,7 @@ static Pattern *compile(const char *source, uint32_t flags)
         pattern->code = pcre2_compile((PCRE2_SPTR)source, strlen(source), flags, &fault, &offset, NULL);
     if (!pattern->code)
         return NULL;
+    pattern->item_steps = 1 + pattern_info(pattern, PCRE2_INFO_CAPTURECOUNT) / 16;
     pattern->reach = measure_reach(pattern, source);
     return g_steal_pointer(&pattern);
 }
@@ -109,10 +113,11 @@ static int charge_item(pcre2_callout_block *block, void *data)
     size_t here = block->current_position;
     size_t read =
         (here > search->position ? here - search->position : 0) + MIN(search->pattern->reach, search->length - here);
-    size_t copied = block->capture_top * sizeof search->groups[0]; /* at each point that it may come back to */
 
     search->position = here;
-    return evaluation_spend(search->evaluation, 1 + (read + copied / 8) / EVAL_STEP_BYTES) ? 0 : PCRE2_ERROR_CALLOUT;
+    return evaluation_spend(search->evaluation, search->pattern->item_steps + read / EVAL_STEP_BYTES)
+               ? 0
+               : PCRE2_ERROR_CALLOUT;
 }
 
 /* Without callouts, the worst case under a match limit is paid in advance, and the limit grows until it is enough. */
@@ -121,7 +126,7 @@ static int run_match(Search *search, size_t start, uint32_t flags, pcre2_match_d
     g_autoptr(pcre2_match_context) context = pcre2_match_context_create(NULL);
     const Pattern *pattern = search->pattern;
     size_t positions = pattern_info(pattern, PCRE2_INFO_ALLOPTIONS) & PCRE2_ANCHORED ? 1 : search->length - start + 1;
-    size_t step = 1 + search->length / EVAL_STEP_BYTES;
+    size_t step = pattern->item_steps + search->length / SCAN_STEP_BYTES;
     int outcome = PCRE2_ERROR_MATCHLIMIT;
 
     pcre2_set_heap_limit(context, HEAP_LIMIT_KIB);
@@ -144,8 +149,9 @@ static bool find(Search *search, size_t start, uint32_t flags)
     int outcome = run_match(search, start, flags, data);
     const PCRE2_SIZE *offsets = pcre2_get_ovector_pointer(data);
 
-    evaluation_spend(search->evaluation, outcome >= PCRE2_ERROR_NOMATCH ? GROUP_COUNT : EVAL_STEP_LIMIT);
-    if (outcome < 0)
+    if (outcome < PCRE2_ERROR_NOMATCH)
+        evaluation_abandon(search->evaluation);
+    if (!evaluation_spend(search->evaluation, SEARCH_STEPS) || outcome < 0)
         return false;
     for (int i = 0; i < GROUP_COUNT; i++) {
         bool took_part = (i < outcome || outcome == 0) && offsets[2 * i] != PCRE2_UNSET;
@@ -185,6 +191,7 @@ Value pattern_substitute(Evaluation *evaluation, Pattern *pattern, const char *s
     Search search = {evaluation, pattern, subject, .length = strlen(subject)};
     g_autoptr(GString) out = g_string_new(NULL);
     const size_t *match = search.groups[0];
+    bool is_utf = pattern_info(pattern, PCRE2_INFO_ALLOPTIONS) & PCRE2_UTF;
     size_t done = 0;
 
     for (uint32_t flags = 0; find(&search, done, flags);) {
@@ -196,9 +203,8 @@ Value pattern_substitute(Evaluation *evaluation, Pattern *pattern, const char *s
         if (!substitute->every_match)
             break;
         flags = match[0] == match[1] ? PCRE2_NOTEMPTY_ATSTART : 0;
-        /* Where the pattern turns UTF on, each search checks the rest of the subject anew. */
-        if (pattern_info(pattern, PCRE2_INFO_ALLOPTIONS) & PCRE2_UTF)
-            evaluation_spend_bytes(evaluation, search.length - done);
+        /* Each search may scan the rest for a first letter, and checks it all if the pattern turns UTF on. */
+        evaluation_spend(evaluation, (search.length - done) / (is_utf ? EVAL_STEP_BYTES : SCAN_STEP_BYTES));
     }
     if (substitute->keeps_rest)
         g_string_append(out, subject + done);

@@ -1,4 +1,4 @@
-/* The spacing is HTCondor's, odd as it is, because scripts and string() depend on it. */
+/* Spacing and order are HTCondor's, odd as they are, because scripts and string() depend on them. */
 #include "classad/print.h"
 #include "classad/lexer.h"
 #include "classad/node.h"
@@ -67,10 +67,19 @@ static void print_attribute(const Printer *printer, const Attribute *attribute)
     print_expr(printer, attribute->expr);
 }
 
+static int compare_lengths(const void *a, const void *b)
+{
+    size_t first = strlen(name_text(((const Attribute *)a)->name));
+    size_t second = strlen(name_text(((const Attribute *)b)->name));
+
+    return (first > second) - (first < second);
+}
+
 static void print_ad(const Printer *printer, const Ad *ad)
 {
     g_autoptr(GArray) attributes = ad_sorted_attributes(ad);
 
+    g_array_sort(attributes, compare_lengths); /* between brackets, HTCondor puts shorter names first */
     put(printer, "[ ");
     for (guint i = 0; i < attributes->len; i++) {
         put(printer, i ? "; " : "");

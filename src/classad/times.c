@@ -88,7 +88,7 @@ Value abstime_parse(const char *text)
 
     if (!read_field(&at, end, 4, &date.tm_year))
         return ERROR_VALUE;
-    for (size_t i = 0; i < G_N_ELEMENTS(fields) && at < end; i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(fields) && at + strcspn(at, "0123456789") < end; i++) {
         if (!read_field(&at, end, 2, fields[i]))
             return ERROR_VALUE;
     }
