@@ -6,6 +6,13 @@ const char *skip_blanks(const char *text)
     return text + strspn(text, " \t");
 }
 
+bool looks_like_name(const char *text)
+{
+    while (g_ascii_isalnum(*text) || *text == '_' || *text == '.' || *text == '/')
+        text++;
+    return !*text;
+}
+
 Span span_of(const char *text)
 {
     return (Span){text, text + strlen(text)};

@@ -17,6 +17,9 @@ typedef enum { CALL_NONE, CALL_FOUND, CALL_ERROR } CallSearch;
 
 const char *skip_blanks(const char *text);
 
+/* Whether HTCondor takes the text for a name. Anything else in $(...), such as a shell's `date +%s`, stays text. */
+bool looks_like_name(const char *text);
+
 Span span_of(const char *text);
 size_t span_length(Span span);
 bool span_is(Span span, const char *text); /* in any case */

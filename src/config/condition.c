@@ -16,7 +16,7 @@ struct Conditions {
 
 bool truth_parse(const char *word, bool *truth)
 {
-    static const char *const words[] = {"false", "true", "no", "yes", "f", "t", "n", "y"};
+    static const char *const words[] = {"false", "true", "no", "yes", "f", "t"};
 
     for (size_t index = 0; index < G_N_ELEMENTS(words); index++) {
         if (g_ascii_strcasecmp(word, words[index]) == 0) {
@@ -59,8 +59,9 @@ static bool test_defined(const MacroTable *table, const char *name, bool *truth)
         *truth = template_exists(template);
         return true;
     }
-    *truth = macro ? *macro->value : *name && test_literal(name, &literal);
-    return !strpbrk(name, " \t");
+    bool is_literal = *name && test_literal(name, &literal);
+    *truth = macro ? *macro->value : is_literal;
+    return is_literal || looks_like_name(name);
 }
 
 /* Compares as many parts as are given, so 25.14.1 equals 25.14. */

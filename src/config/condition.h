@@ -20,5 +20,5 @@ bool conditions_step(Conditions *conditions, const MacroTable *table, const char
 /* Fails, with the origin of the `if`, if one is still open. */
 bool conditions_end(const Conditions *conditions, GError **error);
 
-/* true, yes, t and y, or false, no, f and n, in any case. */
+/* true, yes and t, or false, no and f, in any case. */
 bool truth_parse(const char *word, bool *truth);

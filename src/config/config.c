@@ -117,8 +117,3 @@ GStrv config_warnings(const Config *config)
     g_ptr_array_add(warnings, NULL);
     return (GStrv)g_ptr_array_free(warnings, FALSE);
 }
-
-const MacroTable *config_macros(const Config *config)
-{
-    return config->sources->macros;
-}

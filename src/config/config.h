@@ -1,7 +1,6 @@
 /* The configuration: HTCondor's files and _CONDOR_ variables, over the defaults in the table of settings. */
 #pragma once
 #include "classad/expr.h"
-#include "config/macro.h"
 
 typedef struct Config Config;
 
@@ -33,6 +32,3 @@ char *config_expand(const Config *config, const char *name, Origin *origin, GErr
 
 /* A sentence with file and line for each `warning` line, and for each name or template that has no effect. */
 GStrv config_warnings(const Config *config);
-
-/* The macros, as the fallback of a submit file's table. Borrowed. */
-const MacroTable *config_macros(const Config *config);

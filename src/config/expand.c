@@ -21,26 +21,25 @@ static bool fail_cycle(const Expansion *expansion, const Macro *macro, GError **
     return fail(error, "%s is defined in terms of itself (%s)", name_text(macro->name), chain->str);
 }
 
+bool expand_is_active(const Expansion *expansion, const Macro *macro)
+{
+    const Active *active = expansion->active;
+
+    while (active && active->macro != macro)
+        active = active->outer;
+    return active;
+}
+
 bool expand_macro(Expansion *expansion, const Macro *macro, GString *out, GError **error)
 {
     Active self = {macro, expansion->active};
 
-    for (const Active *active = self.outer; active; active = active->outer) {
-        if (active->macro == macro)
-            return fail_cycle(expansion, macro, error);
-    }
+    if (expand_is_active(expansion, macro))
+        return fail_cycle(expansion, macro, error);
     expansion->active = &self;
     bool expanded = expand_text(expansion, span_of(macro->value), out, error);
     expansion->active = self.outer;
     return expanded;
-}
-
-/* What cannot be a name, such as a shell's $(date +%s), stays text. */
-static bool can_be_name(const char *text)
-{
-    while (g_ascii_isalnum(*text) || *text == '_' || *text == '.' || *text == '/')
-        text++;
-    return !*text;
 }
 
 /* $(NAME) and $(NAME:default). The name is expanded at the end of `out` and then taken back, to spare each reference
@@ -54,7 +53,7 @@ static bool expand_reference(Expansion *expansion, const Call *call, GString *ou
         return false;
 
     const char *name = out->str + start + strlen("$(");
-    if (!can_be_name(name))
+    if (!looks_like_name(name))
         return expand_text(expansion, (Span){written.end, call->whole.end}, out, error);
 
     bool is_dollar = g_ascii_strcasecmp(name, "DOLLAR") == 0;

@@ -191,6 +191,8 @@ static bool call_choice(Expansion *expansion, char **arguments, GString *out, GE
 
     if (!choices || !integer_of(expansion, arguments[0], &index, error))
         return false;
+    if (!arguments[2] && !expand_lookup(expansion, arguments[1]))
+        return fail(error, "there is no macro named %s to choose from", arguments[1]);
     if (index < 0 || index >= g_strv_length(choices))
         return fail(error, "there is no item %" PRId64 " in a list of %u; the first is item 0", index,
                     g_strv_length(choices));
@@ -246,6 +248,19 @@ static bool call_substr(Expansion *expansion, char **arguments, GString *out, GE
     return true;
 }
 
+/* In a submit file, $Ff starts from the job's folder, except while it is finding that folder. NULL on error. */
+static char *starting_folder(Expansion *expansion, Span options, GError **error)
+{
+    static const char *const names[] = {"initialdir", "initial_dir", "iwd"};
+
+    for (size_t index = 0; index < G_N_ELEMENTS(names) && path_wants_full(options); index++) {
+        const Macro *macro = expand_lookup(expansion, names[index]);
+        if (macro && !expand_is_active(expansion, macro))
+            return value_of(expansion, names[index], error);
+    }
+    return g_strdup("");
+}
+
 /* `argument` is NAME or NAME:default. */
 static bool append_path(Expansion *expansion, const char *argument, Span options, GString *out, GError **error)
 {
@@ -253,10 +268,11 @@ static bool append_path(Expansion *expansion, const char *argument, Span options
     g_autofree char *name = span_copy(span_split(span_of(argument), ':', &preset));
     bool has_default = preset.start && macro_name_is_valid(name);
     g_autofree char *path = value_or(expansion, name, has_default ? preset.start : argument, error);
+    g_autofree char *folder = path ? starting_folder(expansion, options, error) : NULL;
 
-    if (path)
-        path_append_parts(out, path, options);
-    return path;
+    if (folder)
+        path_append_parts(out, path, options, folder);
+    return folder;
 }
 
 static bool call_dirname(Expansion *expansion, char **arguments, GString *out, GError **error)

@@ -163,7 +163,7 @@ static bool replace_in_call(GString *out, const Call *call, const Self *self, GE
             return replace_self(out, preset, self, error);
         g_string_append(out, self->value);
     } else if (is_self && path_is_function(call->word)) {
-        path_append_parts(out, self->value, (Span){call->word.start + 1, call->word.end});
+        path_append_parts(out, self->value, (Span){call->word.start + 1, call->word.end}, "");
     } else {
         span_append(out, (Span){call->whole.start, call->body.start});
         if (!replace_self(out, call->body, self, error))

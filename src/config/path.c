@@ -15,6 +15,11 @@ static int count_option(Span options, char letter)
     return count;
 }
 
+bool path_wants_full(Span options)
+{
+    return count_option(options, 'f');
+}
+
 static char *unquote(const char *path)
 {
     size_t length = strlen(path);
@@ -24,16 +29,16 @@ static char *unquote(const char *path)
 }
 
 /* The path with the changes that apply to the whole of it. */
-static char *prepare(const char *written, Span options)
+static char *prepare(const char *written, Span options, const char *folder)
 {
     g_autofree char *path = unquote(written);
 
     if (count_option(options, 'u'))
         g_strdelimit(path, "\\", '/');
-    if (!count_option(options, 'f') || !*path || g_path_is_absolute(path))
+    if (!path_wants_full(options) || !*path || g_path_is_absolute(path))
         return g_steal_pointer(&path);
 
-    g_autofree char *directory = g_get_current_dir();
+    g_autofree char *directory = g_canonicalize_filename(folder, NULL);
     return g_build_filename(directory, path + (g_str_has_prefix(path, "./") ? 2 : 0), NULL);
 }
 
@@ -66,9 +71,9 @@ static Span select_parts(const char *path, Span options)
     return (Span){path, end};
 }
 
-void path_append_parts(GString *out, const char *path, Span options)
+void path_append_parts(GString *out, const char *path, Span options, const char *folder)
 {
-    g_autofree char *prepared = prepare(path, options);
+    g_autofree char *prepared = prepare(path, options, folder);
     g_autofree char *parts = span_copy(select_parts(prepared, options));
     const char *quote = count_option(options, 'a') ? "'" : "\"";
 

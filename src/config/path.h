@@ -6,4 +6,7 @@
 bool path_is_function(Span word);
 
 /* `options` holds the letters after the F. */
-void path_append_parts(GString *out, const char *path, Span options);
+bool path_wants_full(Span options);
+
+/* A full path starts from `folder`, which may be relative to the current one, or empty. */
+void path_append_parts(GString *out, const char *path, Span options, const char *folder);

@@ -77,6 +77,49 @@ static char *arch(void)
     return g_strdup(g_pattern_match_simple("i?86", machine) ? "INTEL" : machine);
 }
 
+/* HTCondor's word for the distribution is the first of its name, but for these. */
+static char *distribution(void)
+{
+    static const char *const renamed[][2] = {{"Red", "RedHat"}, {"Amazon", "AmazonLinux"}, {"Scientific", "SL"}};
+    g_autofree char *name = g_get_os_info(G_OS_INFO_KEY_NAME);
+
+    if (!name)
+        return g_strdup("LINUX");
+    name[strcspn(name, " ")] = '\0';
+    for (size_t index = 0; index < G_N_ELEMENTS(renamed); index++) {
+        if (g_str_equal(name, renamed[index][0]))
+            return g_strdup(renamed[index][1]);
+    }
+    return g_steal_pointer(&name);
+}
+
+static char *distribution_in_full(void)
+{
+    char *name = g_get_os_info(G_OS_INFO_KEY_PRETTY_NAME);
+
+    return name ? name : distribution();
+}
+
+/* 22.04 is 2204. */
+static int64_t release_number(void)
+{
+    g_autofree char *version = g_get_os_info(G_OS_INFO_KEY_VERSION_ID);
+    char *rest;
+    int64_t major = g_ascii_strtoll(version ? version : "", &rest, 10);
+
+    return major * 100 + (*rest == '.' ? g_ascii_strtoll(rest + 1, NULL, 10) : 0);
+}
+
+static char *release(void)
+{
+    return number(release_number());
+}
+
+static char *major_release(void)
+{
+    return number(release_number() / 100);
+}
+
 static char *username(void)
 {
     return g_strdup(g_get_user_name());
@@ -121,6 +164,11 @@ static const struct {
     {"DETECTED_MEMORY", memory},
     {"DETECTED_ARCH", arch},
     {"UNAME_ARCH", uname_arch},
+    {"OPSYSNAME", distribution},
+    {"OPSYSSHORTNAME", distribution},
+    {"OPSYSLONGNAME", distribution_in_full},
+    {"OPSYSVER", release},
+    {"OPSYSMAJORVER", major_release},
     {"USERNAME", username},
     {"REAL_UID", real_uid},
     {"REAL_GID", real_gid},
@@ -134,6 +182,7 @@ static const struct {
 } constants[] = {
     {"CONDOR_VERSION", CONDOR_VERSION_NUMBER},
     {"UNAME_OPSYS", "Linux"},
+    {"OPSYSANDVER", "$(OPSYSSHORTNAME)$(OPSYSMAJORVER)"},
     {"MINUTE", "60"},
     {"HOUR", "3600"},
 };

@@ -1,5 +1,6 @@
 /* Turns a setting's text into a value of its type. For this folder only. */
 #pragma once
+#include "config/macro.h"
 #include "config/settings.h"
 
 /* Only the field of the setting's type is filled in. */

@@ -3,6 +3,7 @@
  * misspelt name is caught too. */
 #pragma once
 #include "config/config.h"
+#include "config/macro.h"
 
 /* Adds a sentence for each macro without effect. Another reader's settings are left for that reader to judge. */
 void unheeded_report(const MacroTable *table, Reader reader, GPtrArray *warnings);

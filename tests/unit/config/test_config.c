@@ -1,0 +1,116 @@
+#include "classad/eval.h"
+#include "config/settings.h"
+#include "support.h"
+
+static Config *config_of(Reader reader, const char *text)
+{
+    g_autoptr(GError) error = NULL;
+    Config *config = config_from_text(reader, text, &error);
+
+    g_assert_no_error(error);
+    return config;
+}
+
+static void test_defaults_are_valid(void)
+{
+    for (Reader reader = READER_TOOL; reader <= READER_WORKER; reader++) {
+        g_autoptr(Config) config = config_of(reader, "");
+        g_auto(GStrv) warnings = config_warnings(config);
+        g_assert_cmpstr(config_string(config, "UID_DOMAIN"), ==, g_get_host_name());
+        g_assert_null(*warnings);
+    }
+    for (const Setting *setting = settings; setting->name; setting++)
+        g_assert_true(setting_find(setting->name) == setting && *setting->help);
+}
+
+static void test_types(void)
+{
+    g_autoptr(Config) worker = config_of(READER_WORKER, "DETECTED_CPUS = 9\nnum_cpus = $(DETECTED_CPUS) - 1\n"
+                                                        "MEMORY = 1.5 * 1024\nSTART =\nSTARTD_ATTRS = A,B  C");
+    g_autoptr(Config) server = config_of(READER_SERVER, "ENABLE_USERLOG_FSYNC = No\nPRIORITY_HALFLIFE = $(HOUR) / 2");
+    g_autoptr(Config) submit = config_of(READER_SUBMIT, "SUBMIT_SKIP_FILECHECK = 2 > 1");
+
+    g_assert_cmpint(config_int(worker, "NUM_CPUS"), ==, 8);
+    g_assert_cmpint(config_int(worker, "MEMORY"), ==, 1536);
+    g_assert_true(expr_holds(config_expr(worker, "START"), NULL, NULL, NULL));
+    g_assert_cmpstrv(config_list(worker, "STARTD_ATTRS"), ((const char *[]){"A", "B", "C", NULL}));
+    g_assert_false(config_bool(server, "ENABLE_USERLOG_FSYNC"));
+    g_assert_cmpfloat(config_real(server, "PRIORITY_HALFLIFE"), ==, 1800);
+    g_assert_null(config_expr(server, "NEGOTIATOR_PRE_JOB_RANK"));
+    g_assert_true(config_bool(submit, "SUBMIT_SKIP_FILECHECK"));
+    g_assert_null(*config_list(submit, "SUBMIT_ATTRS"));
+}
+
+static void test_bad_values(void)
+{
+    static const struct {
+        Reader reader;
+        const char *text, *message;
+    } cases[] = {
+        {READER_WORKER, "\nMEMORY = 16GB", "config:2: MEMORY is \"16GB\": it must be a number, without a unit*MiB*"},
+        {READER_WORKER, "NUM_CPUS = 4 # four", "*(a comment needs a line of its own)*"},
+        {READER_WORKER, "STARTD.NUM_CPUS = -1",
+         "config:1: STARTD.NUM_CPUS is \"-1\": it must be between 1 and 1000000"},
+        {READER_WORKER, "START = Owner ==", "config:1: START is \"Owner ==\": *"},
+        {READER_WORKER, "A = $(RANK)\nRANK = $(A)", "config:2: RANK is defined in terms of itself*"},
+        {READER_SERVER, "DEFAULT_PRIO_FACTOR = real(\"NaN\")", "*a finite number of at least 1"},
+        {READER_SERVER, "ENABLE_USERLOG_FSYNC = often", "*it must be true or false"},
+    };
+
+    for (size_t index = 0; index < G_N_ELEMENTS(cases); index++) {
+        g_autoptr(GError) error = NULL;
+        g_assert_null(config_from_text(cases[index].reader, cases[index].text, &error));
+        assert_message(error, cases[index].message);
+        config_free(config_of(READER_TOOL, cases[index].text)); /* another program's mistake stops no tool */
+    }
+}
+
+static void test_subsystems(void)
+{
+    static const char text[] = "negotiator.V = n\nV = all\nSTARTD.V = $(V) d\nSTARTD.V = $(V) e\nW = <$(V)>";
+    static const char *const expected[] = {
+        [READER_TOOL] = "<all>", [READER_SUBMIT] = "<all>", [READER_SERVER] = "<n>", [READER_WORKER] = "<all d e>"};
+
+    for (Reader reader = READER_TOOL; reader <= READER_WORKER; reader++) {
+        g_autoptr(Config) config = config_of(reader, text);
+        Origin origin;
+        g_autofree char *value = config_expand(config, "w", &origin, NULL);
+        g_assert_cmpstr(value, ==, expected[reader]);
+        g_assert_cmpuint(origin.line, ==, 5);
+    }
+}
+
+static void test_warnings(void)
+{
+    static const char text[] = "use ROLE : Execute\n"
+                               "use FEATURE : PartitionableSlot\n"
+                               "GROUP_QUOTA_a = 10\n"
+                               "GROUP_QUOTA_b = $(GROUP_QUOTA_a)\n"
+                               "SCHEDD.NUM_CPUS = 2\n"
+                               "MASTER.UID_DOMAIN = x\n"
+                               "Night = true\nRack = $(Row)\nRow = 7\nTeam = 1\nSpare = 1\nSwitch = 1\n"
+                               "START = $(Night)\nSTARTD_ATTRS = Rack\nSUBMIT_ATTRS = +Team\n"
+                               "STARTD.NUM_CPUS = $(Spare)\nif $(Switch)\nendif\n";
+    static const char *const expected[] = {
+        "config:1: `use ROLE : Execute` has no effect: ", "config:3: GROUP_QUOTA_a has no effect: ",
+        "config:4: GROUP_QUOTA_b has no effect: ",        "config:5: SCHEDD.NUM_CPUS has no effect: ",
+        "config:6: MASTER.UID_DOMAIN has no effect: ",
+    };
+    g_autoptr(Config) config = config_of(READER_SERVER, text);
+    g_auto(GStrv) warnings = config_warnings(config);
+
+    g_assert_cmpuint(g_strv_length(warnings), ==, G_N_ELEMENTS(expected));
+    for (size_t index = 0; index < G_N_ELEMENTS(expected); index++)
+        g_assert_true(g_str_has_prefix(warnings[index], expected[index]));
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/config/defaults-are-valid", test_defaults_are_valid);
+    g_test_add_func("/config/types", test_types);
+    g_test_add_func("/config/bad-values", test_bad_values);
+    g_test_add_func("/config/subsystems", test_subsystems);
+    g_test_add_func("/config/warnings", test_warnings);
+    return g_test_run();
+}
