@@ -72,7 +72,7 @@ static bool expand_call(Expansion *expansion, const Call *call, GString *out, GE
 {
     if (!span_length(call->word))
         return expand_reference(expansion, call, out, error);
-    if (!function_exists(call->word)) {
+    if (!macro_function_exists(call->word)) {
         span_append(out, (Span){call->whole.start, call->word.end});
         return expand_text(expansion, (Span){call->word.end, call->whole.end}, out, error);
     }

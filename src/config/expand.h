@@ -23,6 +23,6 @@ bool expand_is_active(const Expansion *expansion, const Macro *macro);
 const Macro *expand_lookup(Expansion *expansion, const char *name);
 
 /* Whether $WORD(...) is a function. Any other word, such as a shell's variable, stays text. */
-bool function_exists(Span word);
+bool macro_function_exists(Span word);
 /* `arguments` is the call's body, expanded. */
 bool macro_function_call(Expansion *expansion, Span word, const char *arguments, GString *out, GError **error);

@@ -315,7 +315,7 @@ static const Function *find_function(Span word)
     return NULL;
 }
 
-bool function_exists(Span word)
+bool macro_function_exists(Span word)
 {
     return path_is_function(word) || find_function(word);
 }
