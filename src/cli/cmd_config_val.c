@@ -187,7 +187,7 @@ static bool show_named(const Sources *sources, const Request *request, const cha
 {
     const Macro *macro = macro_find(sources->macros, name_intern(name));
     g_autofree char *value = macro ? value_in_form(sources, macro, request->form, error) : NULL;
-    bool is_defined = macro && (*macro->value || request->form == FLAG_RAW);
+    bool is_defined = value && (*value || request->form == FLAG_RAW);
 
     if (macro && !value)
         return false;

@@ -157,8 +157,10 @@ static bool call_eval(Expansion *expansion, char **arguments, GString *out, GErr
 
     if (!text || (*text && !evaluate(expansion, text, &value, error)))
         return false;
-    if (*text)
-        value_print_bare(out, &value);
+    if (value.type == VALUE_STRING)
+        g_string_append(out, value.string);
+    else if (*text)
+        value_print(out, &value, SYNTAX_NEW);
     return true;
 }
 

@@ -97,7 +97,10 @@ static char *distribution_in_full(void)
 {
     char *name = g_get_os_info(G_OS_INFO_KEY_PRETTY_NAME);
 
-    return name ? name : distribution();
+    if (!name)
+        return distribution();
+    name[strcspn(name, "(")] = '\0'; /* the release's nickname */
+    return g_strchomp(name);
 }
 
 /* 22.04 is 2204. */

@@ -93,7 +93,7 @@ def test_forms_of_a_value(shell):
 
 
 def test_undefined_name_does_not_hide_the_others(shell):
-    configure(shell, "Blank =\nFull = 1")
+    configure(shell, "Blank = $(Unset)\nFull = 1")
     done = shell.run("condor_config_val", "Blank", "Full", check=False)
     assert (done.returncode, done.stdout, done.stderr) == (1, "1\n", "Not defined: BLANK\n")
 

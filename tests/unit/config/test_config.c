@@ -28,7 +28,7 @@ static void test_types(void)
     g_autoptr(Config) worker = config_of(READER_WORKER, "DETECTED_CPUS = 9\nnum_cpus = $(DETECTED_CPUS) - 1\n"
                                                         "MEMORY = 1.5 * 1024\nSTART =\nSTARTD_ATTRS = A,B  C");
     g_autoptr(Config) server = config_of(READER_SERVER, "ENABLE_USERLOG_FSYNC = No\nPRIORITY_HALFLIFE = $(HOUR) / 2");
-    g_autoptr(Config) submit = config_of(READER_SUBMIT, "SUBMIT_SKIP_FILECHECK = 2 > 1");
+    g_autoptr(Config) submit = config_of(READER_SUBMIT, "SUBMIT_PREVENT_MULTI_QUEUE = 2 > 1");
 
     g_assert_cmpint(config_int(worker, "NUM_CPUS"), ==, 8);
     g_assert_cmpint(config_int(worker, "MEMORY"), ==, 1536);
@@ -37,7 +37,7 @@ static void test_types(void)
     g_assert_false(config_bool(server, "ENABLE_USERLOG_FSYNC"));
     g_assert_cmpfloat(config_real(server, "PRIORITY_HALFLIFE"), ==, 1800);
     g_assert_null(config_expr(server, "NEGOTIATOR_PRE_JOB_RANK"));
-    g_assert_true(config_bool(submit, "SUBMIT_SKIP_FILECHECK"));
+    g_assert_true(config_bool(submit, "SUBMIT_PREVENT_MULTI_QUEUE"));
     g_assert_null(*config_list(submit, "SUBMIT_ATTRS"));
 }
 

@@ -29,6 +29,7 @@ static void test_expansions(void)
         {"$REAL(Ratio) $REAL(Cores) $REAL(Half,%.1f) $REAL(1e20)", "2.75 12 6.0 1E+20"},
         {"$STRING(Quoted) $STRING(Half) $STRING(Word,%.4s)", "in/a b.txt 12 / 2 cord"},
         {"$EVAL(Half) $EVAL($(Cores) > 3) $EVAL(strcat(\"a\", 1)) [$EVAL(Blank)]", "6 true a1 []"},
+        {"$EVAL(Ratio)", "2.750000000000000E+00"},
         {"$CHOICE(1, Birds) $CHOICE(Ratio, a, b, c) $CHOICE(2, $(Birds))", "rhea c tinamou"},
         {"$SUBSTR(Word,4) $SUBSTR(Word,-3,2) $SUBSTR(Word,1,-6) [$SUBSTR(Word,99)$SUBSTR(unset,0)]",
          "illera er ord []"},
