@@ -1,9 +1,17 @@
 #include "config/call.h"
 #include "config/macro.h"
 
+/* The length of the blank that starts here; 0 if none does. */
+static size_t measure_blank(const char *text)
+{
+    return strncmp(text, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)) == 0 ? strlen(NO_BREAK_SPACE) : g_ascii_isspace(*text);
+}
+
 const char *skip_blanks(const char *text)
 {
-    return text + strspn(text, " \t");
+    while (measure_blank(text))
+        text += measure_blank(text);
+    return text;
 }
 
 bool looks_like_name(const char *text)
@@ -26,6 +34,19 @@ size_t span_length(Span span)
 bool span_is(Span span, const char *text)
 {
     return span_length(span) == strlen(text) && g_ascii_strncasecmp(span.start, text, span_length(span)) == 0;
+}
+
+Span span_trim(Span span)
+{
+    while (span.start < span.end && measure_blank(span.start))
+        span.start += measure_blank(span.start);
+    while (span.start < span.end) {
+        size_t length = span_length(span) >= 2 && measure_blank(span.end - 2) == 2 ? 2 : measure_blank(span.end - 1);
+        if (!length)
+            break;
+        span.end -= length;
+    }
+    return span;
 }
 
 char *span_copy(Span span)

@@ -15,6 +15,9 @@ typedef struct {
 
 typedef enum { CALL_NONE, CALL_FOUND, CALL_ERROR } CallSearch;
 
+/* Text copied from a web page has these where it shows a blank. Inside a value they stay as they are. */
+#define NO_BREAK_SPACE "\u00A0"
+
 const char *skip_blanks(const char *text);
 
 /* Whether HTCondor takes the text for a name. Anything else in $(...), such as a shell's `date +%s`, stays text. */
@@ -23,6 +26,7 @@ bool looks_like_name(const char *text);
 Span span_of(const char *text);
 size_t span_length(Span span);
 bool span_is(Span span, const char *text); /* in any case */
+Span span_trim(Span span);
 char *span_copy(Span span);
 void span_append(GString *out, Span span);
 

@@ -16,13 +16,9 @@ static bool next_physical(Lines *lines, Span *line)
 {
     while (*lines->next) {
         char *end = strchr(lines->next, '\n');
-        *line = (Span){lines->next, end};
+        *line = span_trim((Span){lines->next, end});
         lines->next = end + 1;
         lines->origin.line++;
-        while (line->start < line->end && g_ascii_isspace(*line->start))
-            line->start++;
-        while (line->start < line->end && g_ascii_isspace(line->end[-1]))
-            line->end--;
         if (*line->start != '#')
             return true;
     }

@@ -240,7 +240,7 @@ static size_t measure_word(const char *text)
 
     for (int depth = 0; text[length]; length++) {
         const char *at = text + length;
-        if (!depth && (strchr(" \t=:!", *at) || g_str_has_prefix(at, "@=")))
+        if (!depth && (strchr("=:!", *at) || skip_blanks(at) != at || g_str_has_prefix(at, "@=")))
             break;
         depth += (*at == '(' && length && at[-1] == '$') - (*at == ')' && depth);
     }

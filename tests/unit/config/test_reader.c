@@ -5,6 +5,7 @@ static void test_statements(void)
     static const char *const cases[][2] = {
         {"\t V\t= left  right \t", "left  right"},
         {"V = north \\ \n  # east \\\n south\\\nwest", "north southwest"},
+        {"\u00A0V\u00A0=\u00A0a\u00A0b \u00A0", "a\u00A0b"},
         {"V = cut \\\n\nW = off", "cut"},
         {"V = end \\", "end"},
         {"K = V\n$(K:other) = computed", "computed"},

@@ -5,13 +5,7 @@
 static void test_saved_forms_agree(void)
 {
     static const char *const forms[] = {
-        "a\n\nb\n",
-        "a\n\nb",
-        "a\r\n\r\nb\r\n",
-        "a\r\rb\r",
-        "a\r\n\nb\r",
-        "\xEF\xBB\xBF"
-        "a\r\n\r\nb",
+        "a\n\nb\n", "a\n\nb", "a\r\n\r\nb\r\n", "a\r\rb\r", "a\r\n\nb\r", "\uFEFFa\r\n\r\nb",
     };
 
     for (size_t index = 0; index < G_N_ELEMENTS(forms); index++) {
