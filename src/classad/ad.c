@@ -42,9 +42,10 @@ Ad *ad_parent(const Ad *ad)
 
 void ad_set_parent(Ad *ad, const Ad *parent)
 {
-    g_autoptr(Ad) former = ad->parent;
+    Ad *former = ad->parent;
 
     ad->parent = ad_ref(parent);
+    ad_unref(former);
 }
 
 size_t ad_size(const Ad *ad)
