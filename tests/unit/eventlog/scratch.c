@@ -1,13 +1,29 @@
 #include "scratch.h"
 
 #include <stdio.h>
+#include <unistd.h>
+
+static char *path;
+
+static void run_in_folder(const void *test)
+{
+    g_autofree char *folder = g_dir_make_tmp("eventlog-XXXXXX", NULL);
+
+    g_assert_nonnull(folder);
+    path = g_build_filename(folder, "log", NULL);
+    ((GTestFunc)test)();
+    unlink(path);
+    g_assert_cmpint(rmdir(folder), ==, 0);
+    g_clear_pointer(&path, g_free);
+}
+
+void scratch_add_test(const char *name, GTestFunc test)
+{
+    g_test_add_data_func(name, (const void *)test, run_in_folder);
+}
 
 const char *scratch_path(void)
 {
-    static char path[PATH_MAX];
-
-    g_assert_cmpint(g_mkdir_with_parents(g_get_user_data_dir(), 0700), ==, 0);
-    snprintf(path, sizeof path, "%s/log", g_get_user_data_dir());
     return path;
 }
 

@@ -1,8 +1,10 @@
-/* A log file in the folder that GLib gives each test under G_TEST_OPTION_ISOLATE_DIRS. */
+/* A log file of its own for each test. */
 #pragma once
 #include <glib.h>
 
-/* The path, borrowed until the next call. The file does not exist at first. */
+/* Adds a test that starts without the file and leaves nothing behind. */
+void scratch_add_test(const char *name, GTestFunc test);
+
 const char *scratch_path(void);
 
 /* `mode` is fopen's. */

@@ -135,12 +135,12 @@ static void test_failures(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
-    g_test_add_func("/append/certain", test_certain);
-    g_test_add_func("/append/cut-at-every-byte", test_cut_at_every_byte);
-    g_test_add_func("/append/cut-then-another-writer", test_cut_then_another_writer);
-    g_test_add_func("/append/larger-than-one-read", test_larger_than_one_read);
-    g_test_add_func("/append/files-without-offsets", test_files_without_offsets);
-    g_test_add_func("/append/failures", test_failures);
+    g_test_init(&argc, &argv, NULL);
+    scratch_add_test("/append/certain", test_certain);
+    scratch_add_test("/append/cut-at-every-byte", test_cut_at_every_byte);
+    scratch_add_test("/append/cut-then-another-writer", test_cut_then_another_writer);
+    scratch_add_test("/append/larger-than-one-read", test_larger_than_one_read);
+    scratch_add_test("/append/files-without-offsets", test_files_without_offsets);
+    scratch_add_test("/append/failures", test_failures);
     return g_test_run();
 }

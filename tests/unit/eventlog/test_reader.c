@@ -132,17 +132,17 @@ static void assert_unreadable(const char *path, const char *cause)
 static void test_not_a_log(void)
 {
     assert_unreadable(scratch_path(), "No such file");
-    assert_unreadable(g_get_user_data_dir(), "Is a directory");
+    assert_unreadable("/", "Is a directory");
     assert_unreadable("/dev/zero", "more than 16 MiB");
 }
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
-    g_test_add_func("/reader/whole-logs", test_whole_logs);
-    g_test_add_func("/reader/growing-by-bytes", test_growing_by_bytes);
-    g_test_add_func("/reader/text-and-host", test_text_and_host);
-    g_test_add_func("/reader/replaced-log", test_replaced_log);
-    g_test_add_func("/reader/not-a-log", test_not_a_log);
+    g_test_init(&argc, &argv, NULL);
+    scratch_add_test("/reader/whole-logs", test_whole_logs);
+    scratch_add_test("/reader/growing-by-bytes", test_growing_by_bytes);
+    scratch_add_test("/reader/text-and-host", test_text_and_host);
+    scratch_add_test("/reader/replaced-log", test_replaced_log);
+    scratch_add_test("/reader/not-a-log", test_not_a_log);
     return g_test_run();
 }
