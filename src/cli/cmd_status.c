@@ -17,12 +17,15 @@ static const Flag flags[] = {
     {0},
 };
 
+/* Never empty, because scripts count a row's words. */
 static void cell_load(GString *out, const Ad *slot, Name attribute)
 {
     double load = ad_get_real(slot, attribute, -1);
 
     if (load >= 0)
         g_string_append_printf(out, "%.3f", load);
+    else
+        g_string_append_c(out, '?');
 }
 
 static void cell_gigabytes(GString *out, const Ad *slot, Name attribute)
@@ -173,12 +176,13 @@ static int compare_text(const void *a, const void *b, void *data G_GNUC_UNUSED)
 
 static bool print_report(Report *report, GError **error)
 {
-    g_autoptr(GTree) platforms = report->platforms = g_tree_new_full(compare_text, NULL, g_free, g_free);
+    report->platforms = g_tree_new_full(compare_text, NULL, g_free, g_free);
     bool fetched = listing_fetch(report->listing, add_slot, report, error);
 
     g_clear_pointer(&report->grid, grid_free);
     if (fetched && report->total.in_column[TOTAL_COLUMN])
         print_summary(report);
+    g_clear_pointer(&report->platforms, g_tree_unref);
     return fetched;
 }
 
