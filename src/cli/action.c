@@ -194,13 +194,13 @@ int action_run(const Action *action, Args *args, GError **error)
                                .groups = filter_new(TABLE_QUEUE),
                                .conditions = g_string_new(NULL)};
     g_autoptr(Client) client = read_request(&request, args, error) ? client_connect(error) : NULL;
-    bool names_jobs = filter_has_words(request.jobs);
+    bool has_jobs = filter_has_words(request.jobs);
+    bool has_groups = !has_jobs || filter_has_words(request.groups);
     ActResult jobs = {0};
     ActResult groups = {0};
 
-    if (!client || (names_jobs && !act_on_jobs(&request, client, &jobs, error)))
+    if (!client || (has_jobs && !act_on_jobs(&request, client, &jobs, error)) ||
+        (has_groups && !act_on_groups(&request, client, &groups, error)))
         return EXIT_FAILURE;
-    if ((!names_jobs || filter_has_words(request.groups)) && !act_on_groups(&request, client, &groups, error))
-        return EXIT_FAILURE;
-    return jobs.changed || groups.changed ? EXIT_SUCCESS : EXIT_FAILURE;
+    return (has_jobs && !jobs.changed) || (has_groups && !groups.changed) ? EXIT_FAILURE : EXIT_SUCCESS;
 }

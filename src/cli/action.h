@@ -10,11 +10,11 @@ typedef struct {
     const char *refused; /* "Job 1.0 already marked for removal" */
 } Action;
 
-/* The flags of all these commands; a command may add the last two of these ids. */
+/* The flags of all these commands; a command may add the last two of these. */
 extern const Flag action_flags[];
 enum { ACTION_FLAG_ALL = 1, ACTION_FLAG_CONSTRAINT, ACTION_FLAG_REASON, ACTION_FLAG_SUBCODE, ACTION_FLAG_HELD };
 
 #define ACTION_USAGE "[FLAGS] [CLUSTER[.PROC] | OWNER]..."
 
-/* Returns the exit status, which is 0 if any job changed. */
+/* Returns HTCondor's exit status: 1 if none of the jobs named by id changed, or none of the others. */
 int action_run(const Action *action, Args *args, GError **error);

@@ -38,8 +38,8 @@ static bool take(Listing *listing, const Arg *arg, GError **error)
     case FLAG_COMPLETED_SINCE:
         if (!arg_int(arg, 0, 0, &since, error))
             return false;
-        filter_require(listing->filter, "EnteredCurrentStatus >= %" PRId64,
-                       since); /* a removed job has no CompletionDate */
+        /* A removed job has no CompletionDate. */
+        filter_require(listing->filter, "EnteredCurrentStatus >= %" PRId64, since);
         return true;
     default:
         return listing_take(listing, arg, error);

@@ -23,7 +23,7 @@ const Command cmd_hold = {
     .usage = ACTION_USAGE,
     .summary = "Put jobs on hold until they are released.",
     .details =
-        "A running job is stopped, and starts over when it is released. The exit status is 0 if any job was held.\n\n"
+        "A running job is stopped, and starts over when it is released. The exit status is 1 if no job was held.\n\n"
         "  kuntur hold -reason 'waiting for data' 12",
     .flags = {action_flags, flags},
     .run = run,

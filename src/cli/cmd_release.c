@@ -17,7 +17,7 @@ const Command cmd_release = {
     .name = "release",
     .usage = ACTION_USAGE,
     .summary = "Let jobs that are on hold run again.",
-    .details = "`kuntur q -hold` says why each is held. The exit status is 0 if any job was released.\n\n"
+    .details = "`kuntur q -hold` says why each is held. The exit status is 1 if no job was released.\n\n"
                "  kuntur release 12\n"
                "  kuntur release -constraint 'HoldReasonCode == 7'",
     .flags = {action_flags},

@@ -22,7 +22,7 @@ const Command cmd_rm = {
     .name = "rm",
     .usage = ACTION_USAGE,
     .summary = "Remove jobs from the queue.",
-    .details = "A running job is stopped first. The exit status is 0 if any job was removed.\n\n"
+    .details = "A running job is stopped first. The exit status is 1 if no job was removed.\n\n"
                "  kuntur rm 12 13.4\n"
                "  kuntur rm -constraint 'NumJobStarts > 5'",
     .flags = {action_flags, flags},

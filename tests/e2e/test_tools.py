@@ -92,6 +92,8 @@ def test_q_selects(queue):
                         "1 -const ProcId==1": "1.1", "-c ProcId==0 -c ClusterId==2": "2.0"}.items():
         listed = queue.lines("condor_q", *words.split(), "-af:j", "1")
         assert listed == [f"{job} 1" for job in jobs.split()], words
+    (full_name,) = queue.lines("condor_userprio", "ann", "-af", "Name")
+    assert queue.lines("condor_q", "-submitter", full_name, "-af", "ClusterId") == ["1", "1"]
 
 
 def test_q_prints_whole_ads(queue):
@@ -195,6 +197,7 @@ def test_actions_answer_as_htcondor_does(queue):
         ("rm 3 -con ProcId==7",
          (1, "", "Couldn't find/remove all jobs matching constraint ((ProcId==7) && (ClusterId == 3))")),
         ("rm 3.0 -con ProcId==1", (1, "", "Job 3.0 not found")),
+        ("hold 9.0 2", (1, "All jobs in cluster 2 have been held", "Job 9.0 not found")),
         ("rm 2 3.0", (0, "Job 3.0 marked for removal\nAll jobs in cluster 2 have been marked for removal", "")),
     ]:
         assert outcome(queue, f"condor_{command}") == expected, command
