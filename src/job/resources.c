@@ -6,60 +6,63 @@
 /* Far above any machine, and low enough that sums cannot overflow and reals convert exactly. */
 static const int64_t largest_amount = INT64_C(1) << 50;
 
+/* Each resource has an attribute for what a slot has, what a job asks for and what it was given. */
+typedef enum { IN_SLOT, REQUESTED, PROVISIONED, ROLE_COUNT } Role;
+
 static const struct {
-    const Name *name, *request, *provisioned;
+    const Name *names[ROLE_COUNT];
     int64_t step;
 } kinds[RESOURCE_COUNT] = {
-    [RESOURCE_CPUS] = {&ATTR(Cpus), &ATTR(RequestCpus), &ATTR(CpusProvisioned), 1},
-    [RESOURCE_MEMORY] = {&ATTR(Memory), &ATTR(RequestMemory), &ATTR(MemoryProvisioned), 128},
-    [RESOURCE_DISK] = {&ATTR(Disk), &ATTR(RequestDisk), &ATTR(DiskProvisioned), 1024},
+    [RESOURCE_CPUS] = {{&ATTR(Cpus), &ATTR(RequestCpus), &ATTR(CpusProvisioned)}, 1},
+    [RESOURCE_MEMORY] = {{&ATTR(Memory), &ATTR(RequestMemory), &ATTR(MemoryProvisioned)}, 128},
+    [RESOURCE_DISK] = {{&ATTR(Disk), &ATTR(RequestDisk), &ATTR(DiskProvisioned)}, 1024},
 };
 
 Name resource_name(Resource resource)
 {
-    return *kinds[resource].name;
+    return *kinds[resource].names[IN_SLOT];
 }
 
 Name resource_request_name(Resource resource)
 {
-    return *kinds[resource].request;
+    return *kinds[resource].names[REQUESTED];
 }
 
-static int64_t read_amount(const Ad *ad, Name name)
+static void write_amounts(const Resources *resources, Ad *ad, Role role)
 {
-    int64_t amount = ad_get_int(ad, name, 0);
+    for (Resource resource = 0; resource < RESOURCE_COUNT; resource++)
+        ad_set_int(ad, *kinds[resource].names[role], resources->amount[resource]);
+}
 
-    return CLAMP(amount, 0, largest_amount);
+static Resources read_amounts(const Ad *ad, Role role)
+{
+    Resources resources;
+
+    for (Resource resource = 0; resource < RESOURCE_COUNT; resource++) {
+        int64_t amount = ad_get_int(ad, *kinds[resource].names[role], 0);
+        resources.amount[resource] = CLAMP(amount, 0, largest_amount);
+    }
+    return resources;
 }
 
 void resources_publish(const Resources *resources, Ad *slot)
 {
-    for (Resource resource = 0; resource < RESOURCE_COUNT; resource++)
-        ad_set_int(slot, *kinds[resource].name, resources->amount[resource]);
+    write_amounts(resources, slot, IN_SLOT);
 }
 
 Resources resources_of_slot(const Ad *slot)
 {
-    Resources resources;
-
-    for (Resource resource = 0; resource < RESOURCE_COUNT; resource++)
-        resources.amount[resource] = read_amount(slot, *kinds[resource].name);
-    return resources;
+    return read_amounts(slot, IN_SLOT);
 }
 
 void resources_provision(const Resources *resources, Ad *job)
 {
-    for (Resource resource = 0; resource < RESOURCE_COUNT; resource++)
-        ad_set_int(job, *kinds[resource].provisioned, resources->amount[resource]);
+    write_amounts(resources, job, PROVISIONED);
 }
 
 Resources resources_provisioned(const Ad *job)
 {
-    Resources resources;
-
-    for (Resource resource = 0; resource < RESOURCE_COUNT; resource++)
-        resources.amount[resource] = read_amount(job, *kinds[resource].provisioned);
-    return resources;
+    return read_amounts(job, PROVISIONED);
 }
 
 int64_t resource_needed(const Value *request)

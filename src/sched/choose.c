@@ -29,15 +29,19 @@ static bool submitter_precedes(const Ledger *ledger, Submitter *submitter, Submi
     return job_id_compare(backlog_oldest_job(submitter), backlog_oldest_job(other)) < 0;
 }
 
-static bool has_room(Search *search, const Resources *request)
+static bool look_for_room(Search *search, const Resources *request)
 {
-    if (resources_fit(request, &search->known_room))
-        return true;
-
     const SchedMachine *machine = classes_find_room(search->classes, search->class, request);
+
     if (machine)
         search->known_room = machine->free;
     return machine != NULL;
+}
+
+/* One machine with room usually answers for a whole class, so most of these cost three comparisons. */
+static inline bool has_room(Search *search, const Resources *request)
+{
+    return resources_fit(request, &search->known_room) || look_for_room(search, request);
 }
 
 static const Batch *first_that_fits(Search *search, const Place *batches)
@@ -51,6 +55,7 @@ static const Batch *first_that_fits(Search *search, const Place *batches)
     return has_room(search, &batches->request) ? (const Batch *)batches : first_that_fits(search, batches->after);
 }
 
+/* A queue behind the leader is not looked into, so its class cannot be called blocked. */
 static void search_queue(Search *search, const Queue *queue)
 {
     Submitter *leader = search->best ? search->best->queue->submitter : NULL;
@@ -71,8 +76,7 @@ static void search_queues(Search *search, const Place *queues)
 {
     for (; queues && has_room(search, &queues->least); queues = queues->after) {
         search_queues(search, queues->before);
-        if (has_room(search, &queues->request))
-            search_queue(search, (const Queue *)queues);
+        search_queue(search, (const Queue *)queues);
     }
 }
 

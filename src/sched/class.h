@@ -20,8 +20,8 @@ typedef struct {
     GList link; /* among the classes in that state */
 
     /* What the latest search found in its way. In a sleeping class, each job requests at least one of the shortages. */
-    GArray *shortages; /* of Resources: requests for which no matching machine had room */
-    bool refused_for_now;
+    GArray *shortages;    /* of Resources: requests for which no matching machine had room */
+    bool refused_for_now; /* by a term that reads the clock or the dice */
 } JobClass;
 
 typedef struct {

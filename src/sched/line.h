@@ -1,6 +1,7 @@
 /* A line of waiting work, in the order in which it is served. It is a search tree in which each place knows the least
  * that anything under it requests, so a search for the first that fits passes over all that is too large at once.
- * (GLib's trees cannot keep such a summary.) Places are embedded in what waits; the empty line is NULL. */
+ * (GLib's trees cannot keep such a summary.) A place is the first member of what waits there, so
+ * a cast leads from one to the other. The empty line is NULL. */
 #pragma once
 #include "job/id.h"
 #include "job/resources.h"

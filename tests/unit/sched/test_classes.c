@@ -30,13 +30,14 @@ typedef Signature Sign(Signer *signer, const char *attributes);
 static void check_case(const Case *c, Sign *sign, Sign *sign_reader)
 {
     Signer *signer = signer_new(&(Policy){0});
-    g_auto(Signature) reader = sign_reader(signer, c->reader);
+    Signature reader = sign_reader(signer, c->reader);
     g_auto(Signature) one = sign(signer, c->one);
     g_auto(Signature) another = sign(signer, c->another);
 
     g_test_message("%s | %s | %s", c->reader, c->one, c->another);
     g_assert_cmpint(signature_equal(&one, &another), ==, c->same_class);
     g_assert_true(!c->same_class || signature_hash(&one) == signature_hash(&another));
+    signature_clear(&reader);
     signer_free(signer);
 }
 

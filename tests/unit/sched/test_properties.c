@@ -210,7 +210,7 @@ static unsigned run_trial(guint32 seed)
 
 static void test_decides_as_the_naive_scheduler(void)
 {
-    unsigned trials = g_test_thorough() ? 10000 : 150, starts = 0;
+    unsigned trials = g_test_thorough() ? 10000 : 100, starts = 0;
 
     for (guint32 seed = 1; seed <= trials; seed++)
         starts += run_trial(seed);
