@@ -48,6 +48,7 @@ struct Custody {
     GPtrArray *killed; /* the jobs whose first process is killed but not reaped */
     Strays *strays;
     Crew *crew;
+    GAsyncQueue *spares; /* the paths of empty scratch folders; the crew's threads use this and the mailbox */
     Mailbox *spawned;
     struct event *child_ended; /* on a signalfd */
     struct event *alarm;       /* on a timerfd, because libevent's clock stands still while the machine sleeps */
@@ -173,13 +174,23 @@ static RunEnd judge(const Job *job)
     return end;
 }
 
-static void delete_scratch(void *item, void *data G_GNUC_UNUSED)
+static void delete_spare(void *path)
+{
+    rmdir(path);
+    g_free(path);
+}
+
+/* On a thread of the crew. */
+static void retire_scratch(void *item, void *spares)
 {
     g_autofree char *path = item;
     g_autoptr(GError) error = NULL;
+    char *spare;
 
-    if (!scratch_delete(path, &error))
+    if (!scratch_retire(path, &spare, &error))
         log_warning("%s", error->message);
+    if (spare)
+        g_async_queue_push(spares, spare);
 }
 
 static void finish(Custody *custody, Job *job)
@@ -187,7 +198,7 @@ static void finish(Custody *custody, Job *job)
     RunEnd end = judge(job);
 
     custody->handlers->ended(custody->owner, job->run, &end);
-    crew_add(custody->crew, delete_scratch, g_steal_pointer(&job->scratch), NULL);
+    crew_add(custody->crew, retire_scratch, g_steal_pointer(&job->scratch), custody->spares);
     g_hash_table_remove(custody->jobs, &job->run);
 }
 
@@ -301,12 +312,16 @@ static void on_sweep(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED,
 }
 
 /* On a thread of the crew. */
-static void spawn_job(void *item, void *mailbox)
+static void spawn_job(void *item, void *data)
 {
     Job *job = item;
+    const Custody *custody = data;
+    g_autofree char *spare = g_async_queue_try_pop(custody->spares);
 
-    job->spawned = spawn(job->program, &job->control);
-    mailbox_post(mailbox, job);
+    job->spawned = spawn(job->program, spare, &job->control);
+    if (spare && job->spawned.outcome != SPAWN_EXECUTED)
+        rmdir(spare);
+    mailbox_post(custody->spawned, job);
 }
 
 static void on_spawned(void *item, void *data)
@@ -356,6 +371,7 @@ Custody *custody_new(struct event_base *loop, const RunHandlers *handlers, void 
         .killed = g_ptr_array_new(),
         .strays = strays_new(),
         .crew = crew_new(loop),
+        .spares = g_async_queue_new_full(delete_spare),
         .spawned = mailbox_new(loop, on_spawned, custody),
         .sweep = evtimer_new(loop, on_sweep, custody),
         .alarm_at = INFINITY,
@@ -371,6 +387,7 @@ Custody *custody_new(struct event_base *loop, const RunHandlers *handlers, void 
 void custody_free(Custody *custody)
 {
     crew_free(custody->crew);
+    g_async_queue_unref(custody->spares);
     mailbox_free(custody->spawned);
     unwatch(custody->child_ended);
     unwatch(custody->alarm);
@@ -389,7 +406,7 @@ void custody_start(Custody *custody, int64_t run, Program *program, double lease
     *job = (Job){.run = run, .program = program, .lease = lease, .vacate_by = INFINITY};
     g_hash_table_insert(custody->jobs, &job->run, job);
     enforce_deadlines(custody, job);
-    crew_add(custody->crew, spawn_job, job, custody->spawned);
+    crew_add(custody->crew, spawn_job, job, custody);
 }
 
 void custody_renew(Custody *custody, double beat)

@@ -95,8 +95,28 @@ bool scratch_empty(const char *path, GError **error)
 
 bool scratch_delete(const char *path, GError **error)
 {
+    struct stat status;
+
     /* A job may have put a link or a file in its folder's place. */
-    if (unlink(path) == 0 || errno == ENOENT)
+    if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode) && !scratch_empty(path, error))
+        return false;
+    return remove(path) == 0 || errno == ENOENT || fail_errno(error, "cannot delete %s", path);
+}
+
+/* A folder that once held many names stays large and slow. */
+static bool is_as_new(const char *path)
+{
+    struct stat status;
+
+    return lstat(path, &status) == 0 && (status.st_mode & ~S_ISGID) == (S_IFDIR | S_IRWXU) &&
+           status.st_size <= status.st_blksize;
+}
+
+bool scratch_retire(const char *path, char **spare, GError **error)
+{
+    *spare = g_strconcat(path, ".spare", NULL);
+    if (is_as_new(path) && scratch_empty(path, NULL) && rename(path, *spare) == 0)
         return true;
-    return scratch_empty(path, error) && (rmdir(path) == 0 || fail_errno(error, "cannot delete %s", path));
+    g_clear_pointer(spare, g_free);
+    return scratch_delete(path, error);
 }

@@ -6,5 +6,10 @@
 /* Deletes the folder and all in it. One that does not exist is no error. */
 bool scratch_delete(const char *path, GError **error);
 
+/* Like scratch_delete, but it may instead empty the folder and rename it, to serve another job: deleting a folder frees
+ * a disk block, which can take longer than a short job. Sets *spare to the new path, for the caller to free, or NULL.
+ */
+bool scratch_retire(const char *path, char **spare, GError **error);
+
 /* Deletes all in the folder. After an error it still deletes what it can. */
 bool scratch_empty(const char *path, GError **error);

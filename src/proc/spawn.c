@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -22,6 +23,7 @@ typedef enum { STEP_PROCESS, STEP_SCRATCH, STEP_DIRECTORY, STEP_INPUT, STEP_OUTP
 /* The child's orders, and its account of how far it came. */
 typedef struct {
     const Program *program;
+    const char *spare;
     SpawnControl *control;
     pid_t parent;
     Step step;
@@ -51,10 +53,12 @@ IN_CHILD static bool write_file(const char *name, const char *text)
     return fd >= 0 && fd_write_all(fd, text, strlen(text)) && close(fd) == 0;
 }
 
-IN_CHILD static bool make_scratch(const Program *program)
+IN_CHILD static bool make_scratch(const Program *program, const char *spare)
 {
-    return mkdir(program->scratch, 0700) == 0 && chdir(program->scratch) == 0 &&
-           write_file(SCRATCH_JOB_AD, program->job_ad) && write_file(SCRATCH_MACHINE_AD, program->machine_ad);
+    bool made = (spare && rename(spare, program->scratch) == 0) || mkdir(program->scratch, 0700) == 0;
+
+    return made && chdir(program->scratch) == 0 && write_file(SCRATCH_JOB_AD, program->job_ad) &&
+           write_file(SCRATCH_MACHINE_AD, program->machine_ad);
 }
 
 /* Every descriptor is closed beforehand, so the three that are opened become 0, 1 and 2. */
@@ -68,7 +72,7 @@ IN_CHILD static bool take_step(const Attempt *attempt)
         return close_range(0, ~0U, 0) == 0 && setsid() > 0 && prctl(PR_SET_CHILD_SUBREAPER, 1) == 0 &&
                prctl(PR_SET_PDEATHSIG, SIGKILL) == 0;
     case STEP_SCRATCH:
-        return make_scratch(program);
+        return make_scratch(program, attempt->spare);
     case STEP_DIRECTORY:
         return chdir(program->directory) == 0;
     case STEP_INPUT:
@@ -169,10 +173,10 @@ static SpawnResult explain_failure(const Attempt *attempt)
                          g_utf8_make_valid(message, -1)};
 }
 
-SpawnResult spawn(const Program *program, SpawnControl *control)
+SpawnResult spawn(const Program *program, const char *spare, SpawnControl *control)
 {
     _Alignas(max_align_t) char stack[CHILD_STACK_SIZE];
-    Attempt attempt = {.program = program, .control = control, .parent = getpid()};
+    Attempt attempt = {.program = program, .spare = spare, .control = control, .parent = getpid()};
 
     if (clone(run_child, stack + sizeof stack, CLONE_VM | CLONE_VFORK | CLONE_PARENT_SETTID | SIGCHLD, &attempt,
               &control->pid) < 0)

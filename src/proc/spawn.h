@@ -43,11 +43,12 @@ typedef struct {
 } SpawnResult;
 
 /* Returns once the program is executing or never will. Whatever the outcome, a pid that is set must be reaped.
+ * `spare` is an empty folder that may be renamed to make the scratch folder, or NULL.
  *
  * The process leads a new session, adopts its descendants' orphans, has no descriptor but the standard three and no
  * blocked signal, and is killed if the calling thread ends. It borrows the caller's memory at first, so the caller
  * must block every signal. */
-SpawnResult spawn(const Program *program, SpawnControl *control);
+SpawnResult spawn(const Program *program, const char *spare, SpawnControl *control);
 
 /* Stops ignoring signals, since a job would inherit that. Call it before any thread is started. */
 void spawn_reset_signals(void);

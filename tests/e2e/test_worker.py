@@ -44,7 +44,7 @@ def keeper_of(pool, first_process):
 
 
 def scratch_folders(pool):
-    return list(pool.home.glob("execute/*/*"))
+    return [path for path in pool.home.glob("execute/*/*") if path.suffix != ".spare"]
 
 
 def kill(process):
@@ -135,6 +135,14 @@ def test_scratch_holds_the_ads_and_is_deleted(pool):
     assert pool.finished(job, "ExitCode") == ["0"]
     wait_for(lambda: not scratch_folders(pool), "the scratch folder to go")
     assert pool.read("out") == ["Tag = 5", "Cpus = 2", 'Machine = "node1"']
+
+
+def test_no_job_finds_anothers_files_in_its_scratch(shell):
+    shell.start_server()
+    shell.start_worker(cpus=1)
+    job = shell.submit_script('cd "$TMPDIR"; ls -A >> "$WORK/found"; touch left', queue="queue 5")
+    shell.finished(job, count=5)
+    assert shell.read("found") == [".job.ad", ".machine.ad"] * 5
 
 
 def test_usage_is_reported(pool):
@@ -244,7 +252,8 @@ def test_a_stopped_worker_gives_its_jobs_back(pool, number):
     pool.workers["node1"].send_signal(number)
     assert pool.workers["node1"].wait(60) == 0
     pool.await_status(job, IDLE)
-    assert pool.read("signals") == ["USR1"] and not scratch_folders(pool)
+    assert pool.read("signals") == ["USR1"]
+    wait_for(lambda: not list(pool.home.glob("execute/*/*")), "the scratch folders to go, spares too")
 
 
 def test_a_result_outlives_a_worker_that_stops_without_a_server(pool):
@@ -272,7 +281,8 @@ def test_a_worker_deletes_only_its_own_leftovers(pool):
 
 
 def test_a_second_worker_of_one_name_is_refused(pool):
-    assert f"already running as process {pool.workers['node1'].pid}" in pool.refusal("kuntur", "worker", "--name", "node1")
+    refusal = pool.refusal("kuntur", "worker", "--name", "node1")
+    assert f"already running as process {pool.workers['node1'].pid}" in refusal
 
 
 @pytest.mark.parametrize("name", ["..", "a/b", "two words", "slot@node", "n" * 254])

@@ -70,6 +70,21 @@ static void test_empty_keeps_the_folder(void)
     g_assert_no_errno(rmdir("root"));
 }
 
+static void test_only_a_folder_as_new_is_kept(void)
+{
+    g_autofree char *spare = NULL;
+
+    g_assert_no_errno(g_mkdir_with_parents("opened/inner", 0700));
+    g_assert_no_errno(chmod("opened", 0777));
+    g_assert_true(scratch_retire("opened", &spare, NULL));
+    g_assert_null(spare);
+
+    g_assert_no_errno(g_mkdir_with_parents("used/inner", 0700));
+    g_assert_true(scratch_retire("used", &spare, NULL));
+    g_assert_no_errno(rmdir(spare));
+    g_assert_false(exists("opened") || exists("used"));
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -78,6 +93,7 @@ int main(int argc, char **argv)
     g_test_add_func("/scratch/links-are-not-followed", test_links_are_not_followed);
     g_test_add_func("/scratch/deeper-than-any-path", test_deeper_than_any_path);
     g_test_add_func("/scratch/empty-keeps-the-folder", test_empty_keeps_the_folder);
+    g_test_add_func("/scratch/only-a-folder-as-new-is-kept", test_only_a_folder_as_new_is_kept);
     workshop_open();
     int status = g_test_run();
     workshop_close();

@@ -10,7 +10,7 @@
 static SpawnResult run_by(const Program *program, double deadline)
 {
     SpawnControl control = {.deadline = deadline};
-    SpawnResult result = spawn(program, &control);
+    SpawnResult result = spawn(program, NULL, &control);
 
     g_assert_cmpint(control.pid, >, 1);
     g_assert_no_errno(waitpid(control.pid, NULL, 0));
