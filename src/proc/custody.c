@@ -333,6 +333,8 @@ static void on_spawned(void *item, void *data)
     g_clear_pointer(&job->program, program_free);
     if (job->spawned.outcome == SPAWN_EXECUTED)
         custody->handlers->started(custody->owner, job->run);
+    if (job->spawned.outcome == SPAWN_CALLED_OFF) /* it may have seen its lease end before the alarm did */
+        enforce_deadlines(custody, job);
     if (!job->control.pid)
         begin_ending(custody, job);
     if (job->reaped_at)

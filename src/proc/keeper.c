@@ -106,6 +106,9 @@ G_NORETURN static void serve(int socket, int lock, const char *scratch_root)
     Service service;
 
     stand_apart();
+    /* They are among the standard three if the worker was started without those. */
+    socket = fcntl(socket, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    lock = fcntl(lock, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     close_all_but(socket, lock);
     if (!scratch_empty(scratch_root, &error))
         log_warning("%s", error->message);
@@ -126,7 +129,7 @@ struct Keeper {
     pid_t pid; /* 0 once it is reaped */
     int socket;
     Channel *channel;
-    GArray *bystanders; /* the pids of children that the worker already had, such as a logger that a shell gave it */
+    GArray *other_sessions; /* of pid_t */
     const KeeperHandlers *handlers;
     void *owner;
 };
@@ -143,10 +146,25 @@ static void on_report(void *owner, const Note *note, char **texts)
         keeper->handlers->runs.ended(keeper->owner, note->run, &end);
 }
 
+/* A worker can have children from before it was executed, such as a logger that a shell gave it. They and their
+ * orphans are told from jobs by their sessions. */
+static GArray *list_other_sessions(void)
+{
+    g_autoptr(ProcessTree) tree = tree_read();
+    GArray *sessions = tree_children(tree);
+    pid_t own = getsid(0);
+
+    for (guint i = 0; i < sessions->len; i++)
+        g_array_index(sessions, pid_t, i) = getsid(g_array_index(sessions, pid_t, i));
+    return g_array_append_val(sessions, own);
+}
+
 static bool is_bystander(const Keeper *keeper, pid_t pid)
 {
-    for (guint i = 0; i < keeper->bystanders->len; i++) {
-        if (g_array_index(keeper->bystanders, pid_t, i) == pid)
+    pid_t session = getsid(pid);
+
+    for (guint i = 0; i < keeper->other_sessions->len; i++) {
+        if (g_array_index(keeper->other_sessions, pid_t, i) == session)
             return true;
     }
     return false;
@@ -176,6 +194,8 @@ static void on_keeper_gone(void *owner)
     double deadline = clock_boot() + KILL_PATIENCE;
     bool any_left;
 
+    kill(keeper->pid, SIGKILL);
+    waitpid(keeper->pid, NULL, 0); /* after which its children are ours */
     keeper->pid = 0;
     while ((any_left = kill_inherited(keeper)) && clock_boot() < deadline)
         g_usleep(POLL_MICROSECONDS);
@@ -186,7 +206,7 @@ Keeper *keeper_new(struct event_base *loop, int lock, const char *scratch_root, 
                    void *owner, GError **error)
 {
     static const ChannelHandlers reports = {on_report, on_keeper_gone};
-    g_autoptr(ProcessTree) before = tree_read();
+    g_autoptr(GArray) others = list_other_sessions();
     int sockets[2];
 
     if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 ||
@@ -207,7 +227,7 @@ Keeper *keeper_new(struct event_base *loop, int lock, const char *scratch_root, 
     Keeper *keeper = g_new(Keeper, 1);
     int socket = g_steal_fd(&ours);
     *keeper =
-        (Keeper){pid, socket, channel_new(loop, socket, &reports, keeper), tree_children(before), handlers, owner};
+        (Keeper){pid, socket, channel_new(loop, socket, &reports, keeper), g_steal_pointer(&others), handlers, owner};
     return keeper;
 }
 
@@ -219,7 +239,7 @@ void keeper_free(Keeper *keeper)
     channel_free(keeper->channel);
     while (keeper->pid && waitpid(keeper->pid, NULL, WNOHANG) == 0 && clock_boot() < deadline)
         g_usleep(POLL_MICROSECONDS);
-    g_array_unref(keeper->bystanders);
+    g_array_unref(keeper->other_sessions);
     g_free(keeper);
 }
 

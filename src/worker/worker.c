@@ -18,6 +18,9 @@
 /* Seconds, for a worker that is stopping. */
 enum { LEAVING_GRACE = 10, LEAVING_PATIENCE = 2 };
 
+/* When this many keepers in a row each die within so many seconds, another would too. */
+enum { MOST_BRIEF_KEEPERS = 10, BRIEF_LIFE = 1 };
+
 typedef enum {
     SERVING,
     VACATING,   /* told to stop; jobs still have processes */
@@ -31,6 +34,8 @@ typedef struct {
     void (*on_ready)(void); /* NULL once called */
     Runs *runs;
     Keeper *keeper; /* NULL only when the loop is ending */
+    double keeper_since;
+    int brief_keepers;
     Uplink *uplink;
     struct event *give_up;
     Phase phase;
@@ -176,17 +181,25 @@ static void on_run_ended(void *worker, int64_t run, const RunEnd *end)
 
 static bool hire_keeper(Worker *worker);
 
+static bool replace_keeper(Worker *worker, bool jobs_are_dead)
+{
+    if (!jobs_are_dead)
+        return fail(&worker->error,
+                    "some processes of jobs outlive SIGKILL; start this worker again when they are gone");
+    runs_lost(worker->runs, "The process that kept the job on its worker died");
+    worker->brief_keepers = clock_boot() - worker->keeper_since < BRIEF_LIFE ? worker->brief_keepers + 1 : 0;
+    if (worker->brief_keepers == MOST_BRIEF_KEEPERS)
+        return fail(&worker->error, "the process that keeps the jobs dies as soon as it starts; see the lines above");
+    return hire_keeper(worker);
+}
+
 static void on_keeper_lost(void *owner, bool jobs_are_dead)
 {
     Worker *worker = owner;
 
     log_warning("the process that keeps the jobs died, so they were killed");
     g_clear_pointer(&worker->keeper, keeper_free);
-    if (jobs_are_dead)
-        runs_lost(worker->runs, "The process that kept the job on its worker died");
-    else
-        fail(&worker->error, "some processes of jobs outlive SIGKILL; start this worker again when they are gone");
-    if (jobs_are_dead && hire_keeper(worker))
+    if (replace_keeper(worker, jobs_are_dead))
         leave_if_done(worker);
     else
         event_base_loopbreak(worker->loop);
@@ -199,6 +212,7 @@ static bool hire_keeper(Worker *worker)
 
     worker->keeper =
         keeper_new(worker->loop, folder->jobs_lock, folder->scratch_root, &handlers, worker, &worker->error);
+    worker->keeper_since = clock_boot();
     if (worker->keeper)
         keeper_renew(worker->keeper, worker->beat);
     return worker->keeper;

@@ -212,6 +212,16 @@ def test_a_killed_keeper_is_replaced(pool):
     wait_for(lambda: not scratch_folders(pool), "the scratch folders to go")
 
 
+def test_a_killed_keeper_costs_the_worker_no_child_that_it_was_born_with(shell):
+    shell.start_server()
+    shell.workers["node1"] = shell.spawn("node1", "", "sh", "-c", f"""WORK='{shell.work}'; ({AT_GATE}) &
+                                         echo $! > "$WORK/logger"; exec kuntur worker --name node1""")
+    job, pids = submit_family(shell)
+    os.kill(keeper_of(shell, pids[0]), signal.SIGKILL)
+    wait_for(lambda: len(shell.read("pids")) > 4, "the second run")
+    assert alive(shell.read("logger")[0])
+
+
 def test_a_stopped_keeper_is_continued(pool):
     job, pids = submit_family(pool)
     os.kill(keeper_of(pool, pids[0]), signal.SIGSTOP)
