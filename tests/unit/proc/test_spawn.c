@@ -50,6 +50,7 @@ static void test_inherits_nothing(void)
     g_autoptr(Program) signals = program_from_shell("exec grep -E 'Sig(Blk|Ign)' /proc/self/status");
     g_autoptr(Program) session = program_from_shell("test $(cut -d' ' -f6 /proc/$$/stat) = $$ && echo leader");
 
+    g_assert_no_errno(open_on_exec);
     signal(SIGPIPE, SIG_IGN);
     spawn_reset_signals();
     assert_prints(descriptors, "0\n1\n2\n");
