@@ -65,6 +65,8 @@ static bool read_flag(Args *args, const Command *command, Arg *arg, GError **err
     const char *wanted = flag && flag->values ? flag->values : "";
     bool takes_suffix = g_str_has_prefix(wanted, suffix_mark);
 
+    if (!flag && command->takes_dashed_words)
+        return true;
     if (!flag || (name[length] && !takes_suffix))
         return fail(error, "there is no flag %s; see `%s --help`", arg->text, args->program);
     if (takes_suffix)

@@ -12,7 +12,7 @@ static const Flag flags[] = {
     {FLAG_MY_FILE, "my-file", "FILE", "start from the first ad in this file"},
     {FLAG_MY_FILE, "file", "FILE", NULL},
     {FLAG_TARGET_FILE, "target-file", "FILE", "use the first ad in this file as TARGET"},
-    {FLAG_QUIET, "q|uiet", NULL, "from here on, print values without the ads"},
+    {FLAG_QUIET, "quiet", NULL, "from here on, print values without the ads"},
     {0},
 };
 
@@ -112,5 +112,6 @@ const Command cmd_classad_eval = {
                "  classad_eval 'Memory = 4096' 'Memory / 2 > 1024'\n"
                "  classad_eval -quiet -my-file job.ad -target-file slot.ad MY.Requirements",
     .flags = {flags},
+    .takes_dashed_words = true,
     .run = run,
 };

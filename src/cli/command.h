@@ -21,6 +21,7 @@ typedef struct {
     const char *details; /* paragraphs and examples for --help; may be NULL */
     /* Up to three tables, so that commands can share one; each ends with a zeroed flag. */
     const Flag *flags[3];
+    bool takes_dashed_words; /* a word such as -Rank that is none of the flags is an argument, not a mistake */
     /* Returns the exit status. An error that it sets is printed after the program's name. */
     int (*run)(Args *args, GError **error);
 } Command;

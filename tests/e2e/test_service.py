@@ -75,7 +75,7 @@ def test_every_command_has_help_under_each_of_its_names(shell):
     assert {link.removeprefix("condor_") for link in links} == set(names) - {"start", "stop", "env", "server", "worker"}
     for command in [["kuntur", name] for name in names] + [[link] for link in links]:
         assert shell.run(*command, "--help").stdout.startswith(f"Usage: {' '.join(command)}")
-        assert "-no-such-flag" in shell.refusal(*command, "-no-such-flag", input="")
+        assert "-no-such-flag?" in shell.refusal(*command, "-no-such-flag?", input="")
 
 
 @pytest.mark.parametrize("frame, cause", [
