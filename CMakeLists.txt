@@ -30,6 +30,8 @@ add_custom_target(unit-tests)
 
 # Each folder is a static library that links only with those before it. In tests/unit/<folder>/, each test_*.c is
 # a program, and any other source is shared by them.
+add_executable(kuntur src/main.c)
+set_target_properties(kuntur PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin)
 set(earlier "")
 foreach(folder base classad config job submit sched store eventlog wire proc client server worker cli)
   file(GLOB sources CONFIGURE_DEPENDS src/${folder}/*.[ch])
@@ -37,6 +39,8 @@ foreach(folder base classad config job submit sched store eventlog wire proc cli
   set_target_properties(${folder} PROPERTIES LINKER_LANGUAGE C ARCHIVE_OUTPUT_DIRECTORY lib)
   target_link_libraries(${folder} PUBLIC ${earlier})
   list(PREPEND earlier ${folder})
+  # The program takes every object, so that two folders cannot define one name unnoticed.
+  target_sources(kuntur PRIVATE $<TARGET_OBJECTS:${folder}>)
 
   file(GLOB tests CONFIGURE_DEPENDS tests/unit/${folder}/test_*.c)
   file(GLOB support CONFIGURE_DEPENDS tests/unit/${folder}/*.c)
@@ -51,10 +55,6 @@ foreach(folder base classad config job submit sched store eventlog wire proc cli
     add_test(NAME ${name} COMMAND ${name})
   endforeach()
 endforeach()
-
-add_executable(kuntur src/main.c)
-set_target_properties(kuntur PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin)
-target_link_libraries(kuntur cli)
 
 file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/condor)
 foreach(tool classad_eval condor_config_val condor_history condor_hold condor_q condor_release condor_rm condor_status

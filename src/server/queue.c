@@ -42,7 +42,7 @@ Queue *queue_new(Journal *journal, Outbox *outbox, Sched *sched)
     return queue;
 }
 
-void queue_destroy(Queue *queue)
+void queue_free(Queue *queue)
 {
     g_tree_unref(queue->clusters);
     g_free(queue);

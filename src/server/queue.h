@@ -16,7 +16,7 @@ typedef struct {
 
 /* Borrows all three. */
 Queue *queue_new(Journal *journal, Outbox *outbox, Sched *sched);
-void queue_destroy(Queue *queue);
+void queue_free(Queue *queue);
 
 /* Reads the submitters and the jobs back. The outbox must be loaded. */
 bool queue_load(Queue *queue, Store *store, GError **error);

@@ -25,7 +25,7 @@ static void server_clear(Server *server)
     g_clear_pointer(&server->door, door_close);
     g_clear_pointer(&server->desk, desk_free);
     g_clear_pointer(&server->pool.fleet, fleet_free);
-    g_clear_pointer(&server->pool.queue, queue_destroy);
+    g_clear_pointer(&server->pool.queue, queue_free);
     g_clear_pointer(&server->pool.sched, sched_free);
     g_clear_pointer(&server->pool.outbox, outbox_free);
     g_clear_pointer(&server->pool.journal, journal_free);

@@ -2,7 +2,7 @@
 #include "submit/submit.h"
 #include "config/reader.h"
 #include "submit/builder.h"
-#include "submit/queue.h"
+#include "submit/iteration.h"
 #include "submit/unused.h"
 
 #include <stdio.h>
@@ -128,10 +128,10 @@ static bool add_job(Submission *submission, guint row, int step, GError **error)
     return job && submission->sink->add(submission->sink->data, job, error);
 }
 
-static bool add_jobs(Submission *submission, Queue *queue, const Origin *origin, GError **error)
+static bool add_jobs(Submission *submission, Iteration *iteration, const Origin *origin, GError **error)
 {
     int64_t limit = MIN(config_int(submission->config, "MAX_JOBS_PER_SUBMISSION"), INT32_MAX);
-    int64_t total = submission->jobs + queue_size(queue);
+    int64_t total = submission->jobs + iteration_size(iteration);
 
     if (total > limit) {
         return fail_at(error, origin,
@@ -140,8 +140,8 @@ static bool add_jobs(Submission *submission, Queue *queue, const Origin *origin,
                        total, limit);
     }
     builder_start(submission->builder, origin);
-    for (guint row; queue_next_row(queue, &row);) {
-        for (int step = 0; step < queue_steps(queue); step++) {
+    for (guint row; iteration_next_row(iteration, &row);) {
+        for (int step = 0; step < iteration_steps(iteration); step++) {
             if (!add_job(submission, row, step, error))
                 return false;
         }
@@ -172,8 +172,8 @@ static bool obey_queue(Submission *submission, MacroReader *reader, const Statem
     if (!read_lines(submission, submission->options->appended, "-append", error))
         return false;
 
-    g_autoptr(Queue) queue = queue_read(statement, reader, submission->macros, submission->warnings, error);
-    return queue && add_jobs(submission, queue, &statement->origin, error);
+    g_autoptr(Iteration) iteration = iteration_read(statement, reader, submission->macros, submission->warnings, error);
+    return iteration && add_jobs(submission, iteration, &statement->origin, error);
 }
 
 static bool refuse_statement(const Statement *statement, GError **error)

@@ -1,4 +1,4 @@
-#include "submit/queue.h"
+#include "submit/iteration.h"
 #include "submit/draft.h"
 #include "submit/items.h"
 #include "submit/number.h"
@@ -6,7 +6,7 @@
 #define BLANKS " \t"
 #define UNIT_SEPARATOR "\x1f"
 
-struct Queue {
+struct Iteration {
     MacroTable *macros;
     int64_t steps;
     GArray *variables; /* of Name */
@@ -56,7 +56,7 @@ static const char *cut_at_keyword(char *text, ItemSource *source)
 }
 
 /* Cuts the names off the end of the text, which leaves the count. */
-static void cut_variables(Queue *queue, char *text)
+static void cut_variables(Iteration *iteration, char *text)
 {
     for (char *end = text + strlen(text);;) {
         while (end > text && strchr(BLANKS ",", end[-1]))
@@ -67,14 +67,14 @@ static void cut_variables(Queue *queue, char *text)
         if (start == end || g_ascii_isdigit(*start) || (start > text && !strchr(BLANKS ",", start[-1])))
             return;
         Name name = name_intern(start);
-        g_array_prepend_val(queue->variables, name);
+        g_array_prepend_val(iteration->variables, name);
         *(end = start) = '\0';
     }
 }
 
-static bool read_count(Queue *queue, const char *text, GError **error)
+static bool read_count(Iteration *iteration, const char *text, GError **error)
 {
-    if (!*text || (number_read_int(text, &queue->steps) && queue->steps >= 0 && queue->steps <= INT32_MAX))
+    if (!*text || (number_read_int(text, &iteration->steps) && iteration->steps >= 0 && iteration->steps <= INT32_MAX))
         return true;
     return fail(error,
                 "\"%.80s\" is not a number of jobs from 0 to %d; write `queue 5`, `queue x in (a b)` or "
@@ -120,62 +120,63 @@ static int64_t place_in_list(int64_t index, int64_t length)
     return CLAMP(index < 0 ? length + index : index, 0, length);
 }
 
-static bool read_items(Queue *queue, const char *text, MacroReader *reader, GError **error)
+static bool read_items(Iteration *iteration, const char *text, MacroReader *reader, GError **error)
 {
     int64_t slice[3] = {0, INT64_MAX, 1};
 
-    text = read_qualifier(read_slice(read_qualifier(text, &queue->source), slice), &queue->source);
+    text = read_qualifier(read_slice(read_qualifier(text, &iteration->source), slice), &iteration->source);
     if (slice[2] < 1)
         return fail(error, "the step of a slice must be above zero, as in [::2]");
-    if (!items_gather(queue->items, queue->source, text, reader, error))
+    if (!items_gather(iteration->items, iteration->source, text, reader, error))
         return false;
-    queue->next = place_in_list(slice[0], queue->items->len);
-    queue->end = place_in_list(slice[1], queue->items->len);
-    queue->stride = MIN(slice[2], INT32_MAX);
+    iteration->next = place_in_list(slice[0], iteration->items->len);
+    iteration->end = place_in_list(slice[1], iteration->items->len);
+    iteration->stride = MIN(slice[2], INT32_MAX);
     return true;
 }
 
-static bool read_arguments(Queue *queue, char *text, MacroReader *reader, GError **error)
+static bool read_arguments(Iteration *iteration, char *text, MacroReader *reader, GError **error)
 {
-    const char *list = cut_at_keyword(g_strstrip(text), &queue->source);
+    const char *list = cut_at_keyword(g_strstrip(text), &iteration->source);
 
     if (!list)
-        return read_count(queue, text, error);
-    cut_variables(queue, text);
-    if (!queue->variables->len) {
+        return read_count(iteration, text, error);
+    cut_variables(iteration, text);
+    if (!iteration->variables->len) {
         Name item = name_intern("Item");
-        g_array_append_val(queue->variables, item);
+        g_array_append_val(iteration->variables, item);
     }
-    return read_count(queue, text, error) && read_items(queue, list, reader, error);
+    return read_count(iteration, text, error) && read_items(iteration, list, reader, error);
 }
 
 /* The table lists no live variable, so one that sets a custom resource or attribute needs a macro to be found by. */
-static bool declare_variables(const Queue *queue, const Origin *origin, GError **error)
+static bool declare_variables(const Iteration *iteration, const Origin *origin, GError **error)
 {
-    for (guint i = 0; i < queue->variables->len; i++) {
-        Name name = g_array_index(queue->variables, Name, i);
-        if (!macro_find(queue->macros, name) && strpbrk(name_text(name), "._") &&
-            !macro_set(queue->macros, name_text(name), "", origin, error))
+    for (guint i = 0; i < iteration->variables->len; i++) {
+        Name name = g_array_index(iteration->variables, Name, i);
+        if (!macro_find(iteration->macros, name) && strpbrk(name_text(name), "._") &&
+            !macro_set(iteration->macros, name_text(name), "", origin, error))
             return false;
     }
     return true;
 }
 
 /* HTCondor makes jobs of such rows without a word, and so they are kept; but they are seldom what was meant. */
-static const char *find_oddity(const Queue *queue, const char *row)
+static const char *find_oddity(const Iteration *iteration, const char *row)
 {
     if (*row == '#')
         return "makes a job, because a file of items has no comments";
-    if (queue->variables->len > 1 && !strpbrk(row, BLANKS "," UNIT_SEPARATOR))
+    if (iteration->variables->len > 1 && !strpbrk(row, BLANKS "," UNIT_SEPARATOR))
         return "has only one column; part the columns with commas or blanks";
     return NULL;
 }
 
-static void warn_of_odd_row(const Queue *queue, const Origin *origin, GPtrArray *warnings)
+static void warn_of_odd_row(const Iteration *iteration, const Origin *origin, GPtrArray *warnings)
 {
-    for (int64_t row = queue->next; queue->source == ITEMS_FROM && row < queue->end; row += queue->stride) {
-        const char *text = queue->items->pdata[row];
-        const char *oddity = find_oddity(queue, text);
+    for (int64_t row = iteration->next; iteration->source == ITEMS_FROM && row < iteration->end;
+         row += iteration->stride) {
+        const char *text = iteration->items->pdata[row];
+        const char *oddity = find_oddity(iteration, text);
         if (oddity) {
             g_autofree char *sentence = g_strdup_printf("the item \"%.80s\" %s", text, oddity);
             g_ptr_array_add(warnings, draft_locate(origin, sentence));
@@ -184,64 +185,64 @@ static void warn_of_odd_row(const Queue *queue, const Origin *origin, GPtrArray 
     }
 }
 
-Queue *queue_read(const Statement *statement, MacroReader *reader, MacroTable *macros, GPtrArray *warnings,
-                  GError **error)
+Iteration *iteration_read(const Statement *statement, MacroReader *reader, MacroTable *macros, GPtrArray *warnings,
+                          GError **error)
 {
-    g_autoptr(Queue) queue = g_new(Queue, 1);
+    g_autoptr(Iteration) iteration = g_new(Iteration, 1);
     g_autofree char *text = macro_expand(macros, queue_arguments(statement->text), NULL, error);
 
-    *queue = (Queue){.macros = macros, .steps = 1, .end = 1, .stride = 1};
-    queue->variables = g_array_new(FALSE, FALSE, sizeof(Name));
-    queue->items = g_ptr_array_new_with_free_func(g_free);
-    if (!text || !read_arguments(queue, text, reader, error)) {
+    *iteration = (Iteration){.macros = macros, .steps = 1, .end = 1, .stride = 1};
+    iteration->variables = g_array_new(FALSE, FALSE, sizeof(Name));
+    iteration->items = g_ptr_array_new_with_free_func(g_free);
+    if (!text || !read_arguments(iteration, text, reader, error)) {
         error_locate(error, &statement->origin);
         return NULL;
     }
-    warn_of_odd_row(queue, &statement->origin, warnings);
-    return declare_variables(queue, &statement->origin, error) ? g_steal_pointer(&queue) : NULL;
+    warn_of_odd_row(iteration, &statement->origin, warnings);
+    return declare_variables(iteration, &statement->origin, error) ? g_steal_pointer(&iteration) : NULL;
 }
 
-void queue_free(Queue *queue)
+void iteration_free(Iteration *iteration)
 {
-    for (guint i = 0; i < queue->variables->len; i++)
-        macro_set_live(queue->macros, g_array_index(queue->variables, Name, i), NULL);
-    g_array_unref(queue->variables);
-    g_ptr_array_unref(queue->items);
-    g_free(queue);
+    for (guint i = 0; i < iteration->variables->len; i++)
+        macro_set_live(iteration->macros, g_array_index(iteration->variables, Name, i), NULL);
+    g_array_unref(iteration->variables);
+    g_ptr_array_unref(iteration->items);
+    g_free(iteration);
 }
 
-int queue_steps(const Queue *queue)
+int iteration_steps(const Iteration *iteration)
 {
-    return queue->steps;
+    return iteration->steps;
 }
 
-int64_t queue_size(const Queue *queue)
+int64_t iteration_size(const Iteration *iteration)
 {
-    return MAX(queue->end - queue->next + queue->stride - 1, 0) / queue->stride * queue->steps;
+    return MAX(iteration->end - iteration->next + iteration->stride - 1, 0) / iteration->stride * iteration->steps;
 }
 
 /* A comma or a blank ends a column, and the last variable takes the rest of the row. A program that writes rows can
  * part the columns by the unit separator instead, so that they may hold anything. */
-static void bind_columns(const Queue *queue, char *row)
+static void bind_columns(const Iteration *iteration, char *row)
 {
     const char *separators = strstr(row, UNIT_SEPARATOR) ? UNIT_SEPARATOR : BLANKS ",";
 
-    for (guint i = 0; i < queue->variables->len; i++) {
+    for (guint i = 0; i < iteration->variables->len; i++) {
         char *column = row + strspn(row, BLANKS);
-        row = column + (i + 1 < queue->variables->len ? strcspn(column, separators) : strlen(column));
+        row = column + (i + 1 < iteration->variables->len ? strcspn(column, separators) : strlen(column));
         if (*row)
             *row++ = '\0';
-        macro_set_live(queue->macros, g_array_index(queue->variables, Name, i), g_strchomp(column));
+        macro_set_live(iteration->macros, g_array_index(iteration->variables, Name, i), g_strchomp(column));
     }
 }
 
-bool queue_next_row(Queue *queue, guint *row)
+bool iteration_next_row(Iteration *iteration, guint *row)
 {
-    if (queue->next >= queue->end)
+    if (iteration->next >= iteration->end)
         return false;
-    *row = queue->next;
-    queue->next += queue->stride;
-    if (queue->variables->len)
-        bind_columns(queue, queue->items->pdata[*row]);
+    *row = iteration->next;
+    iteration->next += iteration->stride;
+    if (iteration->variables->len)
+        bind_columns(iteration, iteration->items->pdata[*row]);
     return true;
 }
