@@ -1,7 +1,7 @@
 #include "cli/batches.h"
+#include "base/printable.h"
 #include "classad/eval.h"
 #include "cli/cells.h"
-#include "eventlog/printable.h"
 #include "job/attr.h"
 #include "job/id.h"
 #include "job/status.h"

@@ -1,5 +1,5 @@
 #include "cli/grid.h"
-#include "eventlog/printable.h"
+#include "base/printable.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 #include "eventlog/format.h"
+#include "base/printable.h"
 #include "classad/eval.h"
-#include "eventlog/printable.h"
 #include "job/attr.h"
 #include "job/id.h"
 

@@ -1,5 +1,6 @@
 #include "job/words.h"
 #include "classad/eval.h"
+#include "classad/quoting.h"
 #include "job/attr.h"
 
 #define BLANKS " \t\r\n"
@@ -14,28 +15,6 @@ static const char *copy_group(GString *out, const char *text, char quote)
         g_string_append_c(out, *text);
     }
     return NULL;
-}
-
-static GStrv split_quoted(const char *text, GError **error)
-{
-    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_autoptr(GString) word = g_string_new(NULL);
-
-    while (*(text += strspn(text, BLANKS))) {
-        while (*text && !strchr(BLANKS, *text)) {
-            const char *start = text;
-            if (*text != '\'') {
-                g_string_append_c(word, *text++);
-            } else if (!(text = copy_group(word, start, '\''))) {
-                fail(error, "the single quote at %.40s is never closed; write '' within a group for the character",
-                     start);
-                return NULL;
-            }
-        }
-        g_strv_builder_add(words, word->str);
-        g_string_truncate(word, 0);
-    }
-    return g_strv_builder_end(words);
 }
 
 /* Blanks before a piece are dropped, and so are empty pieces. */
@@ -72,7 +51,7 @@ static GStrv split_attribute(const Ad *job, Name quoted, Name plain, const char 
     g_autofree char *text = ad_eval_string(job, quoted);
 
     if (text)
-        return split_quoted(text, error);
+        return quoting_split(text, error);
     text = ad_eval_string(job, plain);
     return split_plain(text ? text : "", separators);
 }
@@ -103,7 +82,7 @@ static GStrv read_quoted(const char *value, GError **error)
         fail(error, "text follows the closing double quote, at %.40s; write \"\" for the character, and group with '",
              rest - 1);
     else
-        return split_quoted(text->str, error);
+        return quoting_split(text->str, error);
     return NULL;
 }
 
@@ -132,29 +111,11 @@ GStrv words_read_environment(const char *value, GError **error)
     return as_variables(words_are_quoted(value) ? read_quoted(value, error) : split_plain(value, ";\n"), error);
 }
 
-static void append_word(GString *out, const char *word)
-{
-    if (*word && !strpbrk(word, BLANKS "'")) {
-        g_string_append(out, word);
-        return;
-    }
-    g_string_append_c(out, '\'');
-    for (; *word; word++) {
-        if (*word == '\'')
-            g_string_append_c(out, '\'');
-        g_string_append_c(out, *word);
-    }
-    g_string_append_c(out, '\'');
-}
-
 char *words_join(const char *const *words)
 {
     GString *out = g_string_new(NULL);
 
-    for (const char *const *word = words; *word; word++) {
-        if (word != words)
-            g_string_append_c(out, ' ');
-        append_word(out, *word);
-    }
+    for (const char *const *word = words; *word; word++)
+        quoting_append(out, *word);
     return g_string_free(out, FALSE);
 }

@@ -1,5 +1,5 @@
+#include "base/printable.h"
 #include "eventlog/format.h"
-#include "eventlog/printable.h"
 #include "job/attr.h"
 
 #define STAMP " (042.1234.000) 1970-01-02 01:01:01 "

@@ -1,4 +1,4 @@
-#include "eventlog/printable.h"
+#include "base/printable.h"
 
 #include <stdbool.h>
 
