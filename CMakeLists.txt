@@ -33,7 +33,7 @@ add_custom_target(unit-tests)
 add_executable(kuntur src/main.c)
 set_target_properties(kuntur PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin)
 set(earlier "")
-foreach(folder base classad config job submit sched store eventlog wire proc client server worker cli)
+foreach(folder base classad config job submit sched store eventlog wire proc sandbox client server worker cli)
   file(GLOB sources CONFIGURE_DEPENDS src/${folder}/*.[ch])
   add_library(${folder} STATIC ${sources})
   set_target_properties(${folder} PROPERTIES LINKER_LANGUAGE C ARCHIVE_OUTPUT_DIRECTORY lib)
@@ -57,7 +57,8 @@ foreach(folder base classad config job submit sched store eventlog wire proc cli
 endforeach()
 
 file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/condor)
-foreach(tool classad_eval condor_config_val condor_history condor_hold condor_q condor_release condor_rm condor_status
-             condor_submit condor_userprio condor_version condor_wait)
-  file(CREATE_LINK ../bin/kuntur ${CMAKE_BINARY_DIR}/condor/${tool} SYMBOLIC)
+foreach(tool config_val continue drain history hold off on prio q qedit reconfig release rm status submit suspend tail
+             transform_ads userprio vacate_job version wait)
+  file(CREATE_LINK ../bin/kuntur ${CMAKE_BINARY_DIR}/condor/condor_${tool} SYMBOLIC)
 endforeach()
+file(CREATE_LINK ../bin/kuntur ${CMAKE_BINARY_DIR}/condor/classad_eval SYMBOLIC)

@@ -27,7 +27,8 @@ typedef struct {
 } Command;
 
 extern const Command cmd_classad_eval, cmd_config_val, cmd_env, cmd_history, cmd_hold, cmd_q, cmd_release, cmd_rm,
-    cmd_server, cmd_start, cmd_status, cmd_stop, cmd_submit, cmd_userprio, cmd_version, cmd_wait, cmd_worker;
+    cmd_server, cmd_start, cmd_status, cmd_stop, cmd_submit, cmd_userprio, cmd_version, cmd_wait, cmd_worker,
+    cmd_transform_ads, cmd_check;
 
 /* Runs the command that the program's name or its first argument names. */
 int command_main(int argc, char **argv);

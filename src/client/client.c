@@ -132,10 +132,8 @@ static Message *request_for(MessageType type, const Selection *selection)
 bool client_query(Client *client, const Query *query, RowHandler *handler, void *data, GError **error)
 {
     static const MessageType types[] = {
-        [TABLE_QUEUE] = MSG_LIST_QUEUE,
-        [TABLE_HISTORY] = MSG_LIST_HISTORY,
-        [TABLE_SLOTS] = MSG_LIST_SLOTS,
-        [TABLE_SUBMITTERS] = MSG_LIST_SUBMITTERS,
+        [TABLE_QUEUE] = MSG_LIST_QUEUE,           [TABLE_HISTORY] = MSG_LIST_HISTORY, [TABLE_SLOTS] = MSG_LIST_SLOTS,
+        [TABLE_SUBMITTERS] = MSG_LIST_SUBMITTERS, [TABLE_REASONS] = MSG_LIST_REASONS,
     };
     g_autoptr(Message) request = request_for(types[query->table], &query->selection);
 
@@ -154,6 +152,15 @@ bool client_query(Client *client, const Query *query, RowHandler *handler, void 
     }
 }
 
+static bool call_for_counts(Client *client, const Message *request, ActResult *result, GError **error)
+{
+    g_autoptr(Message) done = call(client, request, error);
+
+    if (done)
+        *result = (ActResult){ad_get_int(done->head, FIELD(Selected), 0), ad_get_int(done->head, FIELD(Changed), 0)};
+    return done != NULL;
+}
+
 bool client_act(Client *client, const Act *act, ActResult *result, GError **error)
 {
     g_autoptr(Message) request = request_for(MSG_ACT, &act->selection);
@@ -163,10 +170,7 @@ bool client_act(Client *client, const Act *act, ActResult *result, GError **erro
     if (act->reason)
         ad_set_string(request->head, FIELD(Message), act->reason);
 
-    g_autoptr(Message) done = call(client, request, error);
-    if (done)
-        *result = (ActResult){ad_get_int(done->head, FIELD(Selected), 0), ad_get_int(done->head, FIELD(Changed), 0)};
-    return done != NULL;
+    return call_for_counts(client, request, result, error);
 }
 
 static bool set_submitter(Client *client, const char *submitter, Name field, double value, GError **error)
@@ -187,4 +191,66 @@ bool client_set_factor(Client *client, const char *submitter, double factor, GEr
 bool client_set_floor(Client *client, const char *submitter, double floor, GError **error)
 {
     return set_submitter(client, submitter, FIELD(Floor), floor, error);
+}
+
+bool client_edit(Client *client, const Selection *selection, const Ad *attributes, bool evaluate, ActResult *result,
+                 GError **error)
+{
+    g_autoptr(Message) request = request_for(MSG_EDIT, selection);
+
+    ad_set_bool(request->head, FIELD(Evaluate), evaluate);
+    message_add(request, attributes);
+    return call_for_counts(client, request, result, error);
+}
+
+bool client_change_submitter(Client *client, const char *submitter, SubmitterChange change, double value,
+                             GError **error)
+{
+    g_autoptr(Message) request = message_new(MSG_SET_SUBMITTER);
+
+    ad_set_string(request->head, FIELD(Submitter), submitter ? submitter : "");
+    ad_set_int(request->head, FIELD(Change), change);
+    ad_set_real(request->head, FIELD(Value), value);
+    g_autoptr(Message) done = call(client, request, error);
+    return done != NULL;
+}
+
+bool client_set_machine(Client *client, const char *machine, MachineMode mode, bool resume, GError **error)
+{
+    g_autoptr(Message) request = message_new(MSG_SET_MACHINE);
+
+    ad_set_string(request->head, FIELD(Machine), machine);
+    ad_set_int(request->head, FIELD(Mode), mode);
+    ad_set_bool(request->head, FIELD(Resume), resume);
+    g_autoptr(Message) done = call(client, request, error);
+    return done != NULL;
+}
+
+GStrv client_reconfig(Client *client, GError **error)
+{
+    g_autoptr(Message) request = message_new(MSG_RECONFIG);
+    g_autoptr(Message) done = call(client, request, error);
+    g_autoptr(GStrvBuilder) warnings = g_strv_builder_new();
+
+    for (guint i = 0; done && i < done->ads->len; i++)
+        g_strv_builder_add(warnings, ad_get_string(done->ads->pdata[i], FIELD(Message), ""));
+    return done ? g_strv_builder_end(warnings) : NULL;
+}
+
+GBytes *client_tail(Client *client, JobId job, int stream, int64_t *offset, int64_t limit, GError **error)
+{
+    g_autoptr(GArray) ids = g_array_append_val(g_array_new(FALSE, FALSE, sizeof job), job);
+    g_autoptr(Message) request = request_for(MSG_TAIL, &(Selection){.ids = ids});
+    size_t length;
+
+    ad_set_int(request->head, FIELD(File), stream);
+    ad_set_int(request->head, FIELD(Offset), *offset);
+    ad_set_int(request->head, FIELD(Limit), limit);
+
+    g_autoptr(Message) done = call(client, request, error);
+    if (!done)
+        return NULL;
+    guchar *bytes = g_base64_decode(ad_get_string(done->head, FIELD(Data), ""), &length);
+    *offset = ad_get_int(done->head, FIELD(Offset), 0) + (int64_t)length;
+    return g_bytes_new_take(bytes, length);
 }

@@ -1,6 +1,7 @@
 /* The requests that a program can make of the server in KUNTUR_HOME. Each blocks until it is answered; after a
  * failure the client is good only for freeing. */
 #pragma once
+#include "job/control.h"
 #include "job/id.h"
 #include "job/status.h"
 
@@ -27,7 +28,10 @@ typedef enum {
     TABLE_QUEUE,      /* by id */
     TABLE_HISTORY,    /* the last to leave the queue comes first */
     TABLE_SLOTS,      /* by machine; each partitionable slot is followed by its dynamic ones */
-    TABLE_SUBMITTERS, /* best priority first */
+    TABLE_SUBMITTERS, /* best priority first; groups have IsAccountingGroup */
+    /* Why each selected job in the queue is not running: JobId (a string), ClusterId, ProcId, JobStatus, Owner,
+     * Submitter, Reason and Message. One that is not waiting has its state as the reason, such as "running". */
+    TABLE_REASONS,
 } Table;
 
 typedef struct {
@@ -58,3 +62,22 @@ bool client_act(Client *client, const Act *act, ActResult *result, GError **erro
 
 bool client_set_factor(Client *client, const char *submitter, double factor, GError **error);
 bool client_set_floor(Client *client, const char *submitter, double floor, GError **error);
+
+/* Sets the attributes in each selected job, or if any job refuses them, in none. With `evaluate`, a job gets the value
+ * that each expression has in it. */
+bool client_edit(Client *client, const Selection *selection, const Ad *attributes, bool evaluate, ActResult *result,
+                 GError **error);
+
+/* `submitter` is ignored for CHANGE_RESET_ALL, and `value` for the changes that have none. */
+bool client_change_submitter(Client *client, const char *submitter, SubmitterChange change, double value,
+                             GError **error);
+
+/* With `resume`, the machine takes jobs again once it is empty. */
+bool client_set_machine(Client *client, const char *machine, MachineMode mode, bool resume, GError **error);
+
+/* Has the server and its workers read their configuration again. Returns the server's warnings; NULL on error. */
+GStrv client_reconfig(Client *client, GError **error);
+
+/* Reads up to `limit` bytes of a running job's standard output (1) or error (2) from *offset, which counts from the end
+ * if it is negative, and sets *offset to where they end. NULL on error. */
+GBytes *client_tail(Client *client, JobId job, int stream, int64_t *offset, int64_t limit, GError **error);

@@ -4,35 +4,44 @@
 
 /* clang-format off */
 #define JOB_ATTRIBUTES(X)                                                                                             \
-    X(AccountingGroup) X(AcctGroup) X(AcctGroupUser) X(Args) X(Arguments) X(ClusterId) X(Cmd) X(CommittedTime)        \
-    X(CompletionDate) X(CpusProvisioned) X(CumulativeRemoteSysCpu) X(CumulativeRemoteUserCpu) X(CumulativeSlotTime)   \
-    X(CurrentHosts) X(DiskProvisioned) X(DiskUsage) X(EnteredCurrentStatus) X(Env) X(Environment) X(Err)              \
+    X(AccountingGroup) X(AcctGroup) X(AcctGroupUser) X(AllowedExecuteDuration) X(AllowedJobDuration) X(Args)          \
+    X(Arguments) X(BytesRecvd) X(BytesSent) X(ClusterId) X(Cmd) X(CommittedTime) X(CompletionDate)                    \
+    X(ConcurrencyLimits) X(ConcurrencyLimitsExpr) X(CpusProvisioned) X(CpusUsage) X(CumulativeRemoteSysCpu)           \
+    X(CumulativeRemoteUserCpu) X(CumulativeSlotTime) X(CumulativeSuspensionTime) X(CurrentHosts) X(DeferralTime)      \
+    X(DeferralWindow) X(DiskProvisioned) X(DiskUsage) X(EnteredCurrentStatus) X(Env) X(Environment) X(Err)            \
     X(ExitBySignal) X(ExitCode) X(ExitSignal) X(ExitStatus) X(GlobalJobId) X(HoldKillSig) X(HoldReason)               \
     X(HoldReasonCode) X(HoldReasonSubCode) X(ImageSize) X(In) X(Iwd) X(JobBatchName) X(JobCoreDumped)                 \
-    X(JobCurrentStartDate) X(JobCurrentStartExecutingDate) X(JobDescription) X(JobLeaseDuration) X(JobMaxVacateTime)  \
+    X(JobCountPriority) X(JobCurrentStartDate) X(JobCurrentStartExecutingDate) X(JobDescription) X(JobLeaseDuration)  \
+    X(JobMaterializeDate) X(JobMaterializeLimit) X(JobMaterializeMaxIdle) X(JobMaxVacateTime) X(JobNotification)      \
     X(JobPrio) X(JobRunCount) X(JobStartDate) X(JobStatus) X(JobUniverse) X(KillSig) X(KunturRunId) X(LastHoldReason) \
     X(LastHoldReasonCode) X(LastHoldReasonSubCode) X(LastJobStatus) X(LastMatchTime) X(LastRemoteHost)                \
-    X(LastRemoteWallClockTime) X(LastVacateTime) X(MemoryProvisioned) X(MemoryUsage) X(NiceUser) X(NumHolds)          \
-    X(NumJobCompletions) X(NumJobMatches) X(NumJobStarts) X(NumShadowStarts) X(NumSystemHolds) X(NumVacates) X(Out)   \
-    X(Owner) X(ProcId) X(QDate) X(ReleaseReason) X(RemoteHost) X(RemoteSysCpu) X(RemoteUserCpu)                       \
-    X(RemoteWallClockTime) X(RemoveKillSig) X(RemoveReason) X(RequestCpus) X(RequestDisk) X(RequestMemory)            \
-    X(ResidentSetSize) X(SubmitEventNotes) X(TotalSubmitProcs) X(User) X(UserLog) X(VacateReason) X(VacateReasonCode) \
-    X(VacateReasonSubCode)
+    X(LastRemoteWallClockTime) X(LastSuspensionTime) X(LastVacateTime) X(LeaveJobInQueue) X(MaxJobRetirementTime)     \
+    X(MaxPerMachine) X(MaxPerMachineKey) X(MemoryProvisioned) X(MemoryUsage) X(NiceUser) X(NotifyUser) X(NumHolds)    \
+    X(NumJobCompletions) X(NumJobMatches) X(NumJobStarts) X(NumPids) X(NumShadowStarts) X(NumSystemHolds)             \
+    X(NumVacates) X(OnExitHold) X(OnExitRemove) X(Out) X(Owner) X(PeriodicHold) X(PeriodicRelease) X(PeriodicRemove)  \
+    X(PeriodicVacate) X(PreserveRelativePaths) X(ProcId) X(QDate) X(ReleaseReason) X(RemoteHost) X(RemoteSysCpu)      \
+    X(RemoteUserCpu) X(RemoteWallClockTime) X(RemoveKillSig) X(RemoveReason) X(RequestCpus) X(RequestDisk)            \
+    X(RequestMemory) X(ResidentSetSize) X(ShouldTransferFiles) X(StreamErr) X(StreamOut) X(SubmitEventNotes)          \
+    X(SuccessCheckpointExitCode) X(TerminatedAndRequeued) X(TotalSubmitProcs) X(TotalSuspensions)                     \
+    X(TransferCheckpoint) X(TransferErr) X(TransferExecutable) X(TransferIn) X(TransferInput) X(TransferOut)          \
+    X(TransferOutput) X(TransferOutputRemaps) X(User) X(UserLog) X(UserLogUseXML) X(VacateReason) X(VacateReasonCode) \
+    X(VacateReasonSubCode) X(WhenToTransferOutput)
 
 #define MACHINE_ATTRIBUTES(X)                                                                                         \
-    X(Activity) X(Arch) X(Cpus) X(Disk) X(DSlotId) X(DynamicSlot) X(EnteredCurrentActivity) X(EnteredCurrentState)    \
-    X(JobId) X(LoadAvg) X(Machine) X(Memory) X(NumDynamicSlots) X(OpSys) X(PartitionableSlot) X(RemoteOwner)          \
-    X(RemoteUser) X(SlotID) X(SlotType) X(SlotWeight) X(Start) X(State) X(TotalCpus) X(TotalDisk) X(TotalMemory)      \
-    X(TotalSlotCpus) X(TotalSlotDisk) X(TotalSlotMemory)
+    X(Activity) X(Arch) X(Cpus) X(Disk) X(Draining) X(DSlotId) X(DynamicSlot) X(EnteredCurrentActivity)               \
+    X(EnteredCurrentState) X(HasFileTransfer) X(JobId) X(LoadAvg) X(Machine) X(MachineResources) X(Memory)            \
+    X(NumDynamicSlots) X(OpSys) X(PartitionableSlot) X(RemoteOwner) X(RemoteUser) X(SlotID) X(SlotType) X(SlotWeight) \
+    X(Start) X(State) X(TotalCpus) X(TotalDisk) X(TotalMemory) X(TotalSlotCpus) X(TotalSlotDisk) X(TotalSlotMemory)
 
 #define SUBMITTER_ATTRIBUTES(X)                                                                                       \
-    X(AccumulatedUsage) X(BeginUsageTime) X(Floor) X(IdleJobs) X(IsAccountingGroup) X(LastStartTime) X(LastUpdate)    \
-    X(LastUsageTime) X(Priority) X(PriorityFactor) X(RealPriority) X(ResourcesInUse) X(ResourcesUsed) X(RunningJobs)  \
-    X(UserName) X(WeightedAccumulatedUsage) X(WeightedResourcesUsed)
+    X(AccumulatedUsage) X(BeginUsageTime) X(Ceiling) X(Floor) X(GroupName) X(HeldJobs) X(IdleJobs)                    \
+    X(IsAccountingGroup) X(LastStartTime) X(LastUpdate) X(LastUsageTime) X(MeanRunTime) X(Priority) X(PriorityFactor) \
+    X(RealPriority) X(RecentJobs) X(RecentStarts) X(ResourcesInUse) X(ResourcesUsed) X(RunningJobs) X(UserName)       \
+    X(WeightedAccumulatedUsage) X(WeightedResourcesUsed)
 
 #define COMMON_ATTRIBUTES(X)                                                                                          \
-    X(CondorPlatform) X(CondorVersion) X(FileSystemDomain) X(MyType) X(Name) X(Rank) X(Requirements) X(ServerTime)    \
-    X(TargetType)
+    X(CondorPlatform) X(CondorVersion) X(FileSystemDomain) X(Message) X(MyType) X(Name) X(Rank) X(Reason)             \
+    X(Requirements) X(ServerTime) X(Submitter) X(TargetType)
 /* clang-format on */
 
 #define ALL_ATTRIBUTES(X) JOB_ATTRIBUTES(X) MACHINE_ATTRIBUTES(X) SUBMITTER_ATTRIBUTES(X) COMMON_ATTRIBUTES(X)

@@ -12,6 +12,9 @@ void run_end_write(const RunEnd *end, Ad *ad)
     ad_set_real(ad, name_intern("UserCpu"), end->user_cpu);
     ad_set_real(ad, name_intern("SystemCpu"), end->system_cpu);
     ad_set_int(ad, name_intern("PeakMemory"), end->peak_memory);
+    ad_set_int(ad, name_intern("Disk"), end->disk);
+    ad_set_int(ad, name_intern("BytesIn"), end->bytes_in);
+    ad_set_int(ad, name_intern("BytesOut"), end->bytes_out);
 }
 
 RunEnd run_end_read(const Ad *ad)
@@ -28,5 +31,8 @@ RunEnd run_end_read(const Ad *ad)
         .user_cpu = ad_get_real(ad, name_intern("UserCpu"), 0),
         .system_cpu = ad_get_real(ad, name_intern("SystemCpu"), 0),
         .peak_memory = ad_get_int(ad, name_intern("PeakMemory"), 0),
+        .disk = ad_get_int(ad, name_intern("Disk"), 0),
+        .bytes_in = ad_get_int(ad, name_intern("BytesIn"), 0),
+        .bytes_out = ad_get_int(ad, name_intern("BytesOut"), 0),
     };
 }

@@ -7,7 +7,7 @@
 typedef enum {
     RUN_EXITED = 1,  /* the program ended by itself, with `code` */
     RUN_KILLED = 2,  /* the program died of signal `code`, which Kuntur did not send */
-    RUN_FAILED = 3,  /* the program could not be started, and the job is to be held for `reason` */
+    RUN_FAILED = 3,  /* the job is to be held for `reason`: it could not start, or broke a machine's rule */
     RUN_EVICTED = 4, /* Kuntur stopped it, or never started it: an order, a lease that ran out, a worker that left */
 } RunOutcome;
 
@@ -21,6 +21,9 @@ typedef struct {
     double user_cpu;     /* seconds */
     double system_cpu;
     int64_t peak_memory; /* KiB resident */
+    int64_t disk;        /* KiB in its scratch folder, or 0 if that was not measured */
+    int64_t bytes_in;    /* transferred to the job */
+    int64_t bytes_out;
 } RunEnd;
 
 void run_end_write(const RunEnd *end, Ad *ad);

@@ -231,8 +231,9 @@ bool job_allows(const Ad *job, JobAction action)
         return status == JOB_HELD;
     case ACTION_REMOVE:
         return active || status == JOB_HELD;
+    default:
+        return false;
     }
-    return false;
 }
 
 static void end_hold(const Transition *transition)
@@ -267,6 +268,8 @@ void job_act(const Transition *transition, JobAction action, const char *reason,
         enter(transition, JOB_REMOVED);
         ad_set_string(job, ATTR(RemoveReason), reason);
         break;
+    default:
+        g_assert_not_reached();
     }
     announce_if_stopped(transition);
 }

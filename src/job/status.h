@@ -7,18 +7,42 @@ typedef enum {
     JOB_REMOVED = 3,
     JOB_COMPLETED = 4,
     JOB_HELD = 5,
+    JOB_SUSPENDED = 7,
 } JobStatus;
 
 /* HoldReasonCode and VacateReasonCode. Where a system call failed, the subcode is its errno. */
 typedef enum {
     REASON_UNSPECIFIED = 0,
     REASON_USER_REQUEST = 1,
+    REASON_JOB_POLICY = 3,
     REASON_CANNOT_EXECUTE = 6,
     REASON_CANNOT_OPEN_OUTPUT = 7,
     REASON_CANNOT_OPEN_INPUT = 8,
+    REASON_OUTPUT_TRANSFER = 12,
+    REASON_INPUT_TRANSFER = 13,
     REASON_BAD_IWD = 14,
     REASON_SUBMITTED_ON_HOLD = 15,
+    REASON_MISSED_DEFERRAL = 20,
+    REASON_MACHINE_POLICY = 21,
+    REASON_SYSTEM_POLICY = 26,
+    REASON_INPUT_TOO_LARGE = 32,
+    REASON_OUTPUT_TOO_LARGE = 33,
+    REASON_OUT_OF_RESOURCES = 34,
+    REASON_JOB_DURATION = 46,
+    REASON_EXECUTE_DURATION = 47,
+    REASON_POLICY_VACATE = 1000,
+    REASON_USER_VACATE = 1022,
     REASON_JOB_REMOVED = 1023,
 } ReasonCode;
 
-typedef enum { ACTION_REMOVE = 1, ACTION_HOLD = 2, ACTION_RELEASE = 3 } JobAction;
+/* The wire carries these numbers. */
+typedef enum {
+    ACTION_REMOVE = 1,
+    ACTION_HOLD = 2,
+    ACTION_RELEASE = 3,
+    ACTION_FORCE_REMOVE = 4, /* a removed or completed job leaves now, whatever keeps it */
+    ACTION_SUSPEND = 5,
+    ACTION_CONTINUE = 6,
+    ACTION_VACATE = 7,
+    ACTION_VACATE_FAST = 8, /* with no time to exit */
+} JobAction;

@@ -18,7 +18,14 @@ typedef enum {
     MSG_LIST_SLOTS = 15,      /* Constraint, Limit */
     MSG_LIST_SUBMITTERS = 16, /* Constraint, Limit */
     MSG_ACT = 17,             /* a selection, Action, Message, Subcode. DONE: Selected, Changed */
-    MSG_SET_SUBMITTER = 18,   /* Submitter, and Factor or Floor */
+    MSG_SET_SUBMITTER = 18,   /* Submitter, Change, Value */
+    MSG_LIST_REASONS = 19,    /* a selection, Limit */
+    MSG_EDIT = 20,            /* a selection, Evaluate. The one ad has the new attributes. DONE: Selected, Changed */
+    MSG_RECONFIG = 21,        /* DONE: an ad with Message for each warning. Sent on to each worker, with no reply */
+    MSG_SET_MACHINE = 22,     /* Machine, Mode, Resume */
+    /* Jobs (one id), File (1 or 2: standard output or error), Offset (negative: from the end), Limit. The server sends
+     * it on to the job's worker with Run and Ticket, and the worker answers with TAILED. DONE: as TAILED */
+    MSG_TAIL = 23,
 
     /* Worker to server. */
     MSG_JOIN = 30,    /* Beat. The machine's ad, then an ad with Run for each run whose end is not yet stored */
@@ -26,18 +33,26 @@ typedef enum {
     MSG_STARTED = 32, /* Run, Time: the job's program is executing. Sent again after each WELCOME */
     MSG_ENDED = 33,   /* Run, and a RunEnd (job/run.h): no process is left. Sent again after each WELCOME */
     MSG_LEAVING = 34, /* send no more jobs */
+    MSG_USAGE = 35,   /* Run, and the amounts of a RunEnd so far. Sent when they have changed */
+    MSG_TAILED = 36,  /* Ticket, and Message on failure, else Offset (of the first byte) and Data (in base64) */
+    /* Run, and fields of server/transfers.h. It opens a connection of its own, which carries nothing but that transfer
+     */
+    MSG_TRANSFER = 37,
 
     /* Server to worker. A JOIN that is refused gets FAILED. */
     MSG_WELCOME = 40, /* Beat. An ad with Run for each run that is void: kill it at once and forget it */
     MSG_START = 41,   /* Run, Lease. The job's whole ad, then the dynamic slot's without what the machine's supplies */
     MSG_STOP = 42,    /* Run, Action: signal the job, and kill it after its vacate time. May be repeated */
     MSG_STORED = 43,  /* Run: its end is stored; forget it */
+    /* Run, Frozen: stop or continue its processes. May be repeated. The worker sends it back, with Count, when done */
+    MSG_FREEZE = 44,
 } MessageType;
 
 /* clang-format off */
 #define MESSAGE_FIELDS(X)                                                                                             \
-    X(Action) X(Beat) X(Changed) X(Cluster) X(Constraint) X(Factor) X(Floor) X(Forwards) X(Jobs) X(Lease) X(Limit)    \
-    X(Message) X(Run) X(Selected) X(Subcode) X(Submitter) X(Time)
+    X(Action) X(Beat) X(Change) X(Changed) X(Cluster) X(Constraint) X(Count) X(Data) X(Evaluate) X(Factor) X(File)    \
+    X(Floor) X(Forwards) X(Frozen) X(Jobs) X(Lease) X(Limit) X(Machine) X(Message) X(Mode) X(Offset) X(Resume) X(Run) \
+    X(Selected) X(Subcode) X(Submitter) X(Ticket) X(Time) X(Value)
 /* clang-format on */
 
 #define DECLARE_FIELD(name) extern Name field_##name;
