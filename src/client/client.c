@@ -107,13 +107,31 @@ bool client_add_job(Client *client, const Ad *job, GError **error)
     return client->unsent_jobs->ads->len < JOBS_PER_MESSAGE || flush_jobs(client, error);
 }
 
-bool client_commit_cluster(Client *client, const Ad *cluster, GError **error)
+static GStrv warnings_in(const Message *done)
+{
+    g_autoptr(GStrvBuilder) warnings = g_strv_builder_new();
+
+    for (guint i = 0; i < done->ads->len; i++)
+        g_strv_builder_add(warnings, ad_get_string(done->ads->pdata[i], FIELD(Message), ""));
+    return g_strv_builder_end(warnings);
+}
+
+bool client_commit(Client *client, const Ad *cluster, GStrv *warnings, GError **error)
 {
     g_autoptr(Message) request = message_new(MSG_COMMIT);
 
     message_add(request, cluster);
     g_autoptr(Message) done = flush_jobs(client, error) ? call(client, request, error) : NULL;
+    if (done)
+        *warnings = warnings_in(done);
     return done != NULL;
+}
+
+bool client_commit_cluster(Client *client, const Ad *cluster, GError **error)
+{
+    g_auto(GStrv) warnings = NULL;
+
+    return client_commit(client, cluster, &warnings, error);
 }
 
 static Message *request_for(MessageType type, const Selection *selection)
@@ -230,11 +248,8 @@ GStrv client_reconfig(Client *client, GError **error)
 {
     g_autoptr(Message) request = message_new(MSG_RECONFIG);
     g_autoptr(Message) done = call(client, request, error);
-    g_autoptr(GStrvBuilder) warnings = g_strv_builder_new();
 
-    for (guint i = 0; done && i < done->ads->len; i++)
-        g_strv_builder_add(warnings, ad_get_string(done->ads->pdata[i], FIELD(Message), ""));
-    return done ? g_strv_builder_end(warnings) : NULL;
+    return done ? warnings_in(done) : NULL;
 }
 
 GBytes *client_tail(Client *client, JobId job, int stream, int64_t *offset, int64_t limit, GError **error)

@@ -17,6 +17,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Client, client_free)
 bool client_begin_cluster(Client *client, int *cluster, GError **error);
 bool client_add_job(Client *client, const Ad *job, GError **error);
 bool client_commit_cluster(Client *client, const Ad *cluster, GError **error);
+/* On success the caller frees the server's warnings. */
+bool client_commit(Client *client, const Ad *cluster, GStrv *warnings, GError **error);
 
 /* The ads that pass both tests. */
 typedef struct {

@@ -2,6 +2,7 @@
 #include "wire/frame.h"
 
 #include <event2/bufferevent.h>
+#include <fcntl.h>
 
 struct Link {
     struct bufferevent *stream; /* NULL once the owner has freed the link */
@@ -63,6 +64,14 @@ void link_free(Link *link)
 {
     bufferevent_free(g_steal_pointer(&link->stream));
     g_rc_box_release(link);
+}
+
+int link_detach(Link *link)
+{
+    int fd = fcntl(bufferevent_getfd(link->stream), F_DUPFD_CLOEXEC, 0);
+
+    link_free(link);
+    return fd;
 }
 
 void link_send(Link *link, const Message *message)

@@ -24,6 +24,9 @@ void link_hand_over(Link *link, const LinkHandlers *handlers, void *owner);
 /* Closes the socket. What has not been written is dropped. */
 void link_free(Link *link);
 
+/* Frees the link but not its socket, which it returns and which does not block; -1 on error. */
+int link_detach(Link *link);
+
 void link_send(Link *link, const Message *message);
 
 /* Sends, and empties, a buffer of whole frames. */

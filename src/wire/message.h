@@ -12,7 +12,7 @@ typedef enum {
     /* A client's requests, one at a time. Jobs are selected by Jobs (ids with spaces between) and Constraint. */
     MSG_NEW_CLUSTER = 10,     /* begins a submission. DONE: Cluster */
     MSG_ADD_JOBS = 11,        /* has no reply. The ads are jobs in order, without what the cluster's ad supplies */
-    MSG_COMMIT = 12,          /* the one ad is the cluster's */
+    MSG_COMMIT = 12,          /* the one ad is the cluster's. DONE: an ad with Message for each warning */
     MSG_LIST_QUEUE = 13,      /* a selection, Limit */
     MSG_LIST_HISTORY = 14,    /* a selection, Limit, Forwards */
     MSG_LIST_SLOTS = 15,      /* Constraint, Limit */
