@@ -7,10 +7,12 @@
 
 typedef struct {
     const char *path;
-    GBytes *records; /* whole records */
-    bool sync;       /* return only when they are on disk */
-    bool uncertain;  /* a crash or an error cut short an earlier attempt, which may have written any prefix of them */
-    int64_t mark;    /* if uncertain: where the last certain append ended, or 0 if that is unknown */
+    GBytes *records;   /* whole records */
+    bool sync;         /* return only when they are on disk */
+    bool uncertain;    /* a crash or an error cut short an earlier attempt, which may have written any prefix of them */
+    int64_t mark;      /* if uncertain: where the last certain append ended, or 0 if that is unknown */
+    int64_t rotate_at; /* a file of this many bytes is renamed, and a new one begun; 0 for never */
+    int rotations;     /* how many renamed files are kept: one as NAME.old, more as NAME.1 (the newest), NAME.2... */
 } EventlogAppend;
 
 /* Creates the file if need be. Returns the offset at which the records end (0 if the file has no offsets), or -1

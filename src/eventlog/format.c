@@ -21,28 +21,14 @@ static void append_line(GString *out, const char *prefix, const char *text)
     g_string_append_c(out, '\n');
 }
 
-/* A cluster's records share one second, and converting it would be most of their cost. */
-static const char *time_stamp(time_t when)
-{
-    static _Thread_local char stamp[64];
-    static _Thread_local time_t stamped;
-    struct tm local = {0};
-
-    if (!*stamp || when != stamped) {
-        localtime_r(&when, &local);
-        strftime(stamp, sizeof stamp, "%Y-%m-%d %H:%M:%S ", &local);
-        stamped = when;
-    }
-    return stamp;
-}
-
-static void append_header(GString *out, JobEvent event, JobId id, time_t when)
+static void append_header(GString *out, EventlogStyle style, JobEvent event, JobId id, double when)
 {
     char header[64];
 
     snprintf(header, sizeof header, "%03d (%03d.%03d.000) ", (int)event, id.cluster, id.proc);
     g_string_append(out, header);
-    g_string_append(out, time_stamp(when));
+    eventlog_style_stamp(out, style, when);
+    g_string_append_c(out, ' ');
 }
 
 static void append_host(GString *out, const char *title, const char *host)
@@ -216,8 +202,32 @@ static void append_reason(GString *out, const char *title, const Ad *job, Name r
 
 void eventlog_format(GString *out, JobEvent event, const Ad *job, const char *host, time_t when)
 {
-    append_header(out, event, job_id_of(job), when);
+    eventlog_record(out, (EventlogStyle){0}, event, job, host, (double)when);
+}
+
+void eventlog_record(GString *out, EventlogStyle style, JobEvent event, const Ad *job, const char *host, double when)
+{
+    append_header(out, style, event, job_id_of(job), when);
     switch (event) {
+    case EVENT_IMAGE_SIZE:
+        g_string_append_printf(out, "Image size of job updated: %" PRId64 "\n", ad_get_int(job, ATTR(ImageSize), 0));
+        break;
+    case EVENT_SUSPENDED:
+        g_string_append_printf(out, "Job was suspended.\n\tNumber of processes actually suspended: %" PRId64 "\n",
+                               ad_get_int(job, ATTR(NumPids), 0));
+        break;
+    case EVENT_UNSUSPENDED:
+        g_string_append(out, "Job was unsuspended.\n");
+        break;
+    case EVENT_DISCONNECTED:
+        g_string_append(out, "Job disconnected, attempting to reconnect\n");
+        break;
+    case EVENT_RECONNECTED:
+        append_line(out, "Job reconnected to ", host);
+        break;
+    case EVENT_RECONNECT_FAILED:
+        append_reason(out, "Job reconnection failed\n", job, ATTR(VacateReason));
+        break;
     case EVENT_SUBMIT:
         append_submit(out, job, host);
         break;

@@ -1,6 +1,7 @@
 /* A job event as a record of HTCondor's text log. */
 #pragma once
 #include "classad/ad.h"
+#include "eventlog/style.h"
 #include "job/event.h"
 
 #include <time.h>
@@ -9,5 +10,9 @@
 #define EVENTLOG_RECORD_END "...\n"
 
 /* Appends one record. Its details come from the job's ad as the event left it. `host` is the name of the server's
- * host for a submission and of the machine for an execution; other events ignore it. */
+ * host for a submission and of the machine for an execution, a disconnection or a reconnection; other events
+ * ignore it. */
+void eventlog_record(GString *out, EventlogStyle style, JobEvent event, const Ad *job, const char *host, double when);
+
+/* The same in the usual style. */
 void eventlog_format(GString *out, JobEvent event, const Ad *job, const char *host, time_t when);
