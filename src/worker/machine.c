@@ -115,6 +115,7 @@ static void describe_slot(Ad *ad, const char *name)
     ad_set_int(ad, ATTR(EnteredCurrentState), now);
     ad_set_int(ad, ATTR(EnteredCurrentActivity), now);
     set_int(ad, "DaemonStartTime", now);
+    ad_set_bool(ad, ATTR(HasFileTransfer), true);
 }
 
 static void describe_policy(Ad *ad, const Config *config)
