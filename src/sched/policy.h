@@ -16,3 +16,12 @@ typedef struct Policy {
 Policy *policy_new(const Config *config);
 void policy_free(Policy *policy);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Policy, policy_free)
+
+typedef struct {
+    bool is_error; /* else a warning */
+    char *message; /* "file:line: a sentence" */
+} PolicyFinding;
+
+/* The contradictions in a configuration that was read for the server. `pool_weight` is that of all machines, or 0 if it
+ * is unknown. The caller owns the array of PolicyFinding, which owns the messages. */
+GArray *policy_check(const Config *config, double pool_weight);

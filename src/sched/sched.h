@@ -1,6 +1,7 @@
 /* The scheduler: who starts next, and where. It is a pure state machine, with no I/O, no threads and no clock of its
  * own, so the same calls give the same decisions. A driver reports events, then takes decisions until none is left. */
 #pragma once
+#include "job/control.h"
 #include "job/id.h"
 #include "job/resources.h"
 #include "sched/policy.h"
@@ -17,6 +18,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sched, sched_free)
 /* Events. `owner` is the driver's own record, handed back in decisions. The scheduler keeps a reference to each ad.
  * A machine's ad must not change, nor a job's while it waits; a running job's may. */
 
+/* Takes over a new policy, which also applies to the jobs that wait and run. No running job is stopped for being over
+ * a new limit. */
+void sched_set_policy(Sched *sched, Policy *policy);
+
 /* Time stands still between these calls. If it steps back, no usage accrues until it has caught up. */
 void sched_set_time(Sched *sched, double now);
 
@@ -26,17 +31,48 @@ SchedMachine *sched_add_machine(Sched *sched, const Ad *ad, void *owner);
 /* The jobs running there stay charged to their submitters, on no machine. */
 void sched_remove_machine(Sched *sched, SchedMachine *machine);
 
-/* A job that waits to start. No two waiting jobs may have one id. */
+/* A job that waits to start, but not before its DeferralTime. No two waiting jobs may have one id. */
 SchedJob *sched_add_job(Sched *sched, JobId id, const Ad *ad, void *owner);
 
-/* A job that was running before this scheduler existed, with what it was granted. It is on no machine. */
+/* A held job that has no run. It only counts, for HeldJobs and the refusals. */
+SchedJob *sched_add_held_job(Sched *sched, JobId id, const Ad *ad, void *owner);
+
+/* A job that was running before this scheduler existed, with what it was granted; its ad has the rest of the grant,
+ * from sched_provision_job. It is on no machine. */
 SchedJob *sched_add_running_job(Sched *sched, JobId id, const Ad *ad, const Resources *grant, void *owner);
 
 /* A running job that is on no machine turns out to be on this one, even if that overfills it. */
 void sched_place_job(Sched *sched, SchedJob *job, SchedMachine *machine);
 
-/* A job no longer waits or runs. To requeue it, add it again. */
+/* A job no longer waits, runs or is held. To requeue it, add it again. */
 void sched_remove_job(Sched *sched, SchedJob *job);
+
+/* The same for a running job that has ended, which counts toward its submitter's MeanRunTime. */
+void sched_end_job(Sched *sched, SchedJob *job, double run_time);
+
+/* Submissions. */
+
+/* Judges a submission: an array of job ads in order of ProcId, which share a parent that has their Owner. Either it is
+ * refused whole and nothing changes, or it is counted and its ads are stamped for JobCountPriority. Then add each job.
+ */
+bool sched_admit(Sched *sched, const GPtrArray *jobs, GError **error);
+
+/* One submitter's part of a submission. The submitter and the serial together are unique. */
+typedef struct {
+    const char *submitter; /* lives as long as the scheduler */
+    int64_t serial;        /* how many jobs the submitter had submitted before */
+    int64_t jobs;
+    double time;
+} SchedSubmission;
+
+/* A new array of each SchedSubmission admitted since the last call. Store them with the changed submitters. */
+GArray *sched_take_submissions(Sched *sched);
+
+/* Takes one back, after the submitters' records and before any job. Each submitter's must come in order of serial. */
+void sched_restore_submission(Sched *sched, const SchedSubmission *submission);
+
+/* Submissions of this time or earlier count no more, and need not be kept. */
+double sched_submissions_expiry(const Sched *sched);
 
 /* Decisions. */
 
@@ -49,12 +85,48 @@ typedef struct {
 /* Gives the next start; false if no job can start now. */
 bool sched_next_start(Sched *sched, SchedStart *start);
 
-/* Once no start is left: when one may become possible without any event. INFINITY if never. */
+typedef struct {
+    void *job;          /* the victim's owner */
+    const char *reason; /* a sentence, borrowed until the next call */
+} SchedEviction;
+
+/* Once no start is left: gives the next job to evict, or false. Each is given once, when its retirement time is over,
+ * and may already be stopping for another cause. It keeps its claim until it is removed, and the room is then kept for
+ * the job that it made way for. */
+bool sched_next_eviction(Sched *sched, SchedEviction *eviction);
+
+/* A new sentence for the log, or NULL if none is left. Each fault of a policy expression is given once. */
+char *sched_next_warning(Sched *sched);
+
+/* Once no start or eviction is left: when one may become possible without any event. INFINITY if never. */
 double sched_wake_time(const Sched *sched);
 
 /* Questions. */
 
 Resources sched_machine_free(const SchedMachine *machine);
+
+/* Sets what the machine has free in its partitionable slot's ad: Cpus, Memory, Disk, and X and AssignedX for each
+ * custom resource. */
+void sched_describe_machine(const SchedMachine *machine, Ad *slot);
+
+/* Sets a running job's whole grant in its dynamic slot's ad, a child of the machine's: Cpus, Memory, Disk, each X and
+ * AssignedX, and the TotalSlot of each. */
+void sched_describe_grant(const SchedJob *job, Ad *slot);
+
+/* Sets in the ad of a job that has just started what its grant holds besides cores, memory and disk: XProvisioned and
+ * AssignedX, and the limits that its concurrency_limits_expr gave. */
+void sched_provision_job(const SchedJob *job, Ad *ad);
+
+/* Of any admitted job's ad, as of now. */
+int64_t sched_job_count_priority(Sched *sched, const Ad *job);
+
+typedef struct {
+    const char *reason;  /* a word, such as "group_quota" */
+    const char *message; /* a few sentences, borrowed until the next call on the scheduler */
+} SchedWhy;
+
+/* Why a job that waits or is held does not start now. Take all starts first; a job that could start is "busy". */
+SchedWhy sched_why(Sched *sched, const SchedJob *job);
 
 /* "user@domain", borrowed. */
 const char *sched_job_submitter(const SchedJob *job);
@@ -65,7 +137,12 @@ const char *sched_job_submitter(const SchedJob *job);
 void sched_set_factor(Sched *sched, const char *submitter, double factor);
 void sched_set_floor(Sched *sched, const char *submitter, double floor);
 
-/* A new ad for each submitter as of now, best priority first: what `userprio` shows. The array owns the ads. */
+/* Refuses a value that is out of range, and a name that is unknown where only a known one makes sense. A change that
+ * needs no name or no value ignores it. Whatever the change, it is stored as changed records. */
+bool sched_change_submitter(Sched *sched, const char *submitter, SubmitterChange change, double value, GError **error);
+
+/* What `userprio` shows, as of now: a new ad for each group in the order of their turns, if GROUP_NAMES is set, then
+ * one for each submitter, best priority first. The array owns the ads. */
 GPtrArray *sched_describe_submitters(Sched *sched);
 
 /* A new record, which has the submitter's Name, for each one whose usage or settings changed since the last call.
