@@ -1,4 +1,5 @@
 #include "config/config.h"
+#include "config/predefined.h"
 #include "config/sources.h"
 #include "config/typed.h"
 #include "config/unheeded.h"
@@ -6,35 +7,77 @@
 struct Config {
     Reader reader;
     Sources *sources;
-    GArray *values; /* of Typed, one for each setting; zero for another reader's */
+    GHashTable *values; /* lower-case name -> Typed, for the reader's settings; a family's own is its default */
+    GPtrArray *members; /* the names of the families' members that are set, in order; interned */
 };
+
+static void value_free(void *value)
+{
+    typed_clear(value);
+    g_free(value);
+}
 
 static Config *config_new(Reader reader)
 {
     Config *config = g_new(Config, 1);
 
-    *config = (Config){reader, sources_new(reader_subsystems(reader)), g_array_new(FALSE, TRUE, sizeof(Typed))};
-    g_array_set_clear_func(config->values, (GDestroyNotify)typed_clear);
+    *config = (Config){reader, sources_new(reader_subsystems(reader)),
+                       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, value_free), g_ptr_array_new()};
     return config;
 }
 
 void config_free(Config *config)
 {
     sources_free(config->sources);
-    g_array_unref(config->values);
+    g_hash_table_unref(config->values);
+    g_ptr_array_unref(config->members);
     g_free(config);
 }
 
 static bool reads(const Config *config, const Setting *setting)
 {
-    return setting->readers & 1U << config->reader;
+    return setting && setting->readers & 1U << config->reader;
+}
+
+static const Typed *lookup(const Config *config, const char *name)
+{
+    g_autofree char *key = g_ascii_strdown(name, -1);
+
+    return g_hash_table_lookup(config->values, key);
+}
+
+static bool read_value(Config *config, const char *name, GError **error)
+{
+    Typed *value = g_new0(Typed, 1);
+
+    g_hash_table_insert(config->values, g_ascii_strdown(name, -1), value);
+    return typed_read(config->sources->macros, name, value, error);
+}
+
+static bool read_member(Config *config, const Macro *macro, GError **error)
+{
+    Scoped scoped = setting_scope(name_text(macro->name));
+
+    if (is_predefined(macro) || (scoped.has_prefix && scoped.reader != config->reader) ||
+        !reads(config, setting_find(scoped.bare)) || lookup(config, scoped.bare))
+        return true;
+    if (!read_value(config, scoped.bare, error))
+        return false;
+    if (lookup(config, scoped.bare)->is_set)
+        g_ptr_array_add(config->members, (char *)scoped.bare);
+    return true;
 }
 
 static bool read_values(Config *config, GError **error)
 {
-    for (guint index = 0; settings[index].name; index++) {
-        Typed *value = &g_array_index(g_array_set_size(config->values, index + 1), Typed, index);
-        if (reads(config, &settings[index]) && !typed_read(config->sources->macros, &settings[index], value, error))
+    const MacroTable *macros = config->sources->macros;
+
+    for (const Setting *setting = settings; setting->name; setting++) {
+        if (reads(config, setting) && !read_value(config, setting->name, error))
+            return false;
+    }
+    for (size_t index = 0; index < macro_table_size(macros); index++) {
+        if (!read_member(config, macro_table_at(macros, index), error))
             return false;
     }
     return true;
@@ -61,10 +104,52 @@ Config *config_from_text(Reader reader, const char *text, GError **error)
 static const Typed *find_value(const Config *config, const char *name, SettingType type)
 {
     const Setting *setting = setting_find(name);
+    const Typed *value = lookup(config, name);
 
-    if (!setting || setting->type != type || !reads(config, setting))
+    if (!reads(config, setting) || (setting->type != type && !(setting->type == SETTING_INT && type == SETTING_REAL)))
         g_error("the table of settings does not give %s this type and reader", name);
-    return &g_array_index(config->values, Typed, setting - settings);
+    return value ? value : lookup(config, setting->name);
+}
+
+bool config_is_set(const Config *config, const char *name)
+{
+    const Typed *value = lookup(config, name);
+
+    return value && value->is_set;
+}
+
+Origin config_origin(const Config *config, const char *name)
+{
+    const Typed *value = lookup(config, name);
+
+    return value ? value->origin : default_origin;
+}
+
+GStrv config_members(const Config *config, const char *family)
+{
+    const Setting *row = setting_find(family);
+    g_autoptr(GStrvBuilder) members = g_strv_builder_new();
+
+    for (guint index = 0; index < config->members->len; index++) {
+        const char *name = config->members->pdata[index];
+        g_autofree char *member = setting_find(name) == row ? setting_member(row, name) : NULL;
+        if (member)
+            g_strv_builder_add(members, member);
+    }
+    return g_strv_builder_end(members);
+}
+
+const MacroTable *config_macros(const Config *config)
+{
+    return config->sources->macros;
+}
+
+const char *config_raw(const Config *config, const char *name, Origin *origin)
+{
+    const Typed *value = find_value(config, name, SETTING_RAW);
+
+    *origin = value->origin;
+    return value->string;
 }
 
 const char *config_string(const Config *config, const char *name)

@@ -8,6 +8,7 @@ struct Entry {
     Macro macro; /* set if it has a value or `compute` */
     char *(*compute)(void);
     Macro live;      /* set if it has a value, which is borrowed */
+    Macro supplied;  /* what the supplier last gave */
     Entry *override; /* SUBSYSTEM.NAME */
 };
 
@@ -16,6 +17,8 @@ struct MacroTable {
     GPtrArray *order;    /* the entries whose macro is set */
     const char *const *subsystems;
     const MacroTable *fallback;
+    MacroSupplier supplier;
+    void *supplier_data;
 };
 
 /* A macro that is being set, and what references to it stand for. */
@@ -27,6 +30,7 @@ typedef struct {
 static void entry_free(void *entry)
 {
     g_free(((Entry *)entry)->macro.value);
+    g_free(((Entry *)entry)->supplied.value);
     g_free(entry);
 }
 
@@ -52,12 +56,18 @@ void macro_table_set_subsystems(MacroTable *table, const char *const *subsystems
     table->subsystems = subsystems;
 }
 
+void macro_table_set_supplier(MacroTable *table, MacroSupplier supplier, void *data)
+{
+    table->supplier = supplier;
+    table->supplier_data = data;
+}
+
 static Entry *find_entry(const MacroTable *table, Name name)
 {
     return g_hash_table_lookup(table->entries, GUINT_TO_POINTER(name.key));
 }
 
-static Entry *ensure_entry(MacroTable *table, Name name)
+static Entry *ensure_entry(const MacroTable *table, Name name)
 {
     Entry *entry = find_entry(table, name);
 
@@ -68,13 +78,20 @@ static Entry *ensure_entry(MacroTable *table, Name name)
     return entry;
 }
 
+/* A value that expands to the text. */
+static char *escape(const char *text)
+{
+    g_auto(GStrv) pieces = g_strsplit(text, "$", -1);
+
+    return g_strjoinv("$(DOLLAR)", pieces);
+}
+
 /* NULL if the entry's own macro is not set. */
 static Macro *entry_macro(Entry *entry)
 {
     if (entry && entry->compute) {
         g_autofree char *text = entry->compute();
-        g_auto(GStrv) pieces = g_strsplit(text, "$", -1);
-        entry->macro.value = g_strjoinv("$(DOLLAR)", pieces);
+        entry->macro.value = escape(text);
         entry->compute = NULL;
     }
     return entry && entry->macro.value ? &entry->macro : NULL;
@@ -117,12 +134,25 @@ const Macro *macro_use(const MacroTable *table, Name name)
     return use_entry(find_entry(table, name));
 }
 
+static const Macro *supply(const MacroTable *table, Name name)
+{
+    g_autofree char *text = table->supplier ? table->supplier(name_text(name), table->supplier_data) : NULL;
+
+    if (!text)
+        return NULL;
+
+    Macro *macro = &ensure_entry(table, name)->supplied;
+    g_free(macro->value);
+    *macro = (Macro){name, escape(text), {"<Ad>", 0}, true};
+    return macro;
+}
+
 const Macro *macro_resolve(const MacroTable *table, Name name, bool *varies)
 {
     for (; table; table = table->fallback) {
         Entry *entry = find_entry(table, name);
-        const Macro *macro = use_entry(entry);
-        if (macro && varies && macro == &entry->live)
+        const Macro *own = use_entry(entry), *macro = own ? own : supply(table, name);
+        if (macro && varies && (!own || own == &entry->live))
             *varies = true;
         if (macro)
             return macro;

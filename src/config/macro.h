@@ -44,11 +44,17 @@ void macro_set_lazy(MacroTable *table, const char *name, char *(*compute)(void),
  * same name until it is set to NULL. The value is borrowed, and the caller may rewrite it in place. */
 void macro_set_live(MacroTable *table, Name name, const char *value);
 
+/* Supplies a name that the table lacks, such as MY.Owner, before the fallback is asked. It is called at each reference
+ * and returns plain text for the table to free, or NULL. */
+typedef char *(*MacroSupplier)(const char *name, void *data);
+void macro_table_set_supplier(MacroTable *table, MacroSupplier supplier, void *data);
+
 /* The table's own macro or live variable, not the fallback's; NULL if there is none. macro_use also marks it used. */
 const Macro *macro_find(const MacroTable *table, Name name);
 const Macro *macro_use(const MacroTable *table, Name name);
 
-/* Like macro_use, but looks in the fallback too. Sets *varies, unless it is NULL, if it finds a live variable. */
+/* Like macro_use, but asks the supplier and the fallback too. Sets *varies, unless it is NULL, if it finds a live
+ * variable or a supplied one; the latter's value lasts until its name is resolved again. */
 const Macro *macro_resolve(const MacroTable *table, Name name, bool *varies);
 
 /* Expands $(NAME), $(NAME:default) and the $FUNCTION(...) forms in the text, and leaves $$(...) as it is. Sets

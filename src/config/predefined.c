@@ -10,7 +10,8 @@
 
 enum { MAX_CPUS = 8192 }; /* the most that Linux can be built for */
 
-static const Origin by_default = {"<Default>", 0}, detected = {"<Detected>", 0};
+const Origin default_origin = {"<Default>", 0};
+static const Origin detected = {"<Detected>", 0};
 
 static char *number(int64_t value)
 {
@@ -195,9 +196,11 @@ void predefine(MacroTable *table, const char *subsystem)
     for (size_t index = 0; index < G_N_ELEMENTS(facts); index++)
         macro_set_lazy(table, facts[index].name, facts[index].find, &detected);
     for (size_t index = 0; index < G_N_ELEMENTS(constants); index++)
-        macro_set(table, constants[index].name, constants[index].value, &by_default, NULL);
-    for (const Setting *setting = settings; setting->name; setting++)
-        macro_set(table, setting->name, setting->preset, &by_default, NULL);
+        macro_set(table, constants[index].name, constants[index].value, &default_origin, NULL);
+    for (const Setting *setting = settings; setting->name; setting++) {
+        if (!setting_is_family(setting))
+            macro_set(table, setting->name, setting->preset, &default_origin, NULL);
+    }
     macro_set(table, "SUBSYSTEM", subsystem, &detected, NULL);
 }
 
@@ -210,5 +213,5 @@ void predefine_root(MacroTable *table, const char *path)
 
 bool is_predefined(const Macro *macro)
 {
-    return g_str_equal(macro->origin.file, by_default.file) || g_str_equal(macro->origin.file, detected.file);
+    return g_str_equal(macro->origin.file, default_origin.file) || g_str_equal(macro->origin.file, detected.file);
 }

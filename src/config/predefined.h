@@ -2,6 +2,8 @@
 #pragma once
 #include "config/macro.h"
 
+extern const Origin default_origin;
+
 /* `subsystem` is the value of $(SUBSYSTEM). */
 void predefine(MacroTable *table, const char *subsystem);
 

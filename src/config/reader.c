@@ -113,9 +113,9 @@ static bool obey_include(MacroReader *reader, const char *options, const char *t
 
 static bool obey_use(MacroReader *reader, const char *category, const char *list, const Origin *origin, GError **error)
 {
-    if (reader->dialect == DIALECT_SUBMIT)
-        return fail_at(error, origin, "Kuntur has no submit template %s : %s; put its lines in a file and include that",
-                       category, list);
+    if (reader->dialect != DIALECT_CONFIG)
+        return fail_at(error, origin, "Kuntur has no %s template %s : %s; put its lines in a file and include that",
+                       reader->dialect == DIALECT_SUBMIT ? "submit" : "transform", category, list);
     if (!*category || !*list)
         return fail_at(error, origin, "this names no template; write it like `use POLICY : Always_Run_Jobs`");
     return template_use(reader->table, category, list, origin, reader->warnings, error);

@@ -13,8 +13,9 @@ enum { READER_MAX_DEPTH = 50, READER_MAX_INCLUDES = 10000 };
 
 typedef struct MacroReader MacroReader;
 
-/* In a submit file `+Attr = value` sets the macro MY.Attr. */
-typedef enum { DIALECT_CONFIG, DIALECT_SUBMIT } Dialect;
+/* In a submit file `+Attr = value` sets the macro MY.Attr. A job transform's statements, such as `SET Attr value`, are
+ * the caller's, in included files too. Only a configuration has templates. */
+typedef enum { DIALECT_CONFIG, DIALECT_SUBMIT, DIALECT_TRANSFORM } Dialect;
 
 typedef struct {
     const char *text; /* unexpanded, without the blanks around it; valid until the next macro_reader_next */

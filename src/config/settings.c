@@ -3,6 +3,15 @@
 #include <float.h>
 
 #define MAX_MIB 1e12
+#define ABOVE_ZERO .least = 0.001, .most = DBL_MAX
+
+/* HTCondor's expressions over every job each have a list of tags, and a family for the tags, reasons and subcodes. */
+// clang-format off
+#define JOB_POLICY(name, meaning) \
+    {name, SETTING_EXPR, FOR_SERVER, "", .help = (meaning)}, \
+    {name "_NAMES", SETTING_LIST, FOR_SERVER, "", .help = "the tags of further such expressions"}, \
+    {name "_*", SETTING_EXPR, FOR_SERVER, "", .help = "a tag's expression, or a `REASON` or `SUBCODE`"}
+// clang-format on
 
 /* docs/configuration.md has the same rows; a test compares the two. */
 const Setting settings[] = {
@@ -36,8 +45,18 @@ const Setting settings[] = {
      .help = "seconds that a job may take to exit before it is killed"},
     {"SLOT_WEIGHT", SETTING_EXPR, FOR_SERVER | FOR_WORKER, "Cpus",
      .help = "what a running job counts for in fair share"},
+    {"MACHINE_RESOURCE_NAMES", SETTING_LIST, FOR_WORKER, "", .help = "the custom resources to offer; unset, all"},
+    {"MACHINE_RESOURCE_*", SETTING_STRING, FOR_WORKER, "", .help = "a custom resource: a count, or its units' names"},
+    {"STARTER_JOB_ENVIRONMENT", SETTING_STRING, FOR_WORKER, "", .help = "variables to give every job"},
+    {"STARTER_UPDATE_INTERVAL", SETTING_REAL, FOR_WORKER, "5", ABOVE_ZERO,
+     .help = "seconds between looks at what a job uses"},
+    {"PREEMPT", SETTING_EXPR, FOR_WORKER, "", .help = "when the machine evicts a job"},
+    {"WANT_HOLD", SETTING_EXPR, FOR_WORKER, "", .help = "when it puts a job on hold"},
+    {"WANT_HOLD_REASON", SETTING_EXPR, FOR_WORKER, "", .help = "the `HoldReason` then"},
+    {"WANT_HOLD_SUBCODE", SETTING_EXPR, FOR_WORKER, "", .help = "the `HoldReasonSubCode` then"},
+    {"MAXJOBRETIREMENTTIME", SETTING_EXPR, FOR_WORKER, "0", .help = "seconds that a job may run before it is evicted"},
 
-    {"PRIORITY_HALFLIFE", SETTING_REAL, FOR_SERVER, "86400", .least = 0.001, .most = DBL_MAX,
+    {"PRIORITY_HALFLIFE", SETTING_REAL, FOR_SERVER, "86400", ABOVE_ZERO,
      .help = "seconds after which past usage counts half"},
     {"DEFAULT_PRIO_FACTOR", SETTING_REAL, FOR_SERVER, "1000", .least = 1, .most = DBL_MAX,
      .help = "a submitter's priority factor, unless `userprio` sets one"},
@@ -50,6 +69,106 @@ const Setting settings[] = {
     {"ENABLE_USERLOG_FSYNC", SETTING_BOOL, FOR_SERVER, "true", .help = "whether jobs' event logs are synced to disk"},
     {"MAX_JOBS_PER_SUBMISSION", SETTING_INT, FOR_SERVER | FOR_SUBMIT, "5000000", .least = 1, .most = INT_MAX,
      .help = "a larger submission is refused whole"},
+    {"SHARE_POLICY", SETTING_STRING, FOR_SERVER, "usage", .choices = "usage job_count",
+     .help = "what orders submitters: `usage` or `job_count`"},
+    {"SUBMITTER_SORT_EXPR", SETTING_EXPR, FOR_SERVER, "", .help = "a key that replaces it; the smallest goes first"},
+    {"JOB_COUNT_STEP", SETTING_REAL, FOR_SERVER, "0.2", .most = DBL_MAX,
+     .help = "what each recent job takes off `JobCountPriority`"},
+    {"JOB_COUNT_WINDOW", SETTING_REAL, FOR_SERVER, "604800", ABOVE_ZERO, .help = "seconds for which a job is recent"},
+    {"JOB_COUNT_THROTTLE", SETTING_REAL, FOR_SERVER, "", .least = -1e15, .most = 1e15,
+     .help = "a job whose `JobCountPriority` is below this waits"},
+    {"JOB_START_CHARGE", SETTING_REAL, FOR_SERVER, "0", .most = DBL_MAX,
+     .help = "weight-seconds of usage that each start costs"},
+    {"EXPRESS_MAX_DURATION", SETTING_REAL, FOR_SERVER, "", .most = DBL_MAX,
+     .help = "a job whose `allowed_execute_duration` is at most this goes first"},
+    {"EXPRESS_JOBS", SETTING_INT, FOR_SERVER, "3", .most = INT_MAX, .help = "such starts for each submitter"},
+    {"EXPRESS_WINDOW", SETTING_REAL, FOR_SERVER, "3600", ABOVE_ZERO, .help = "seconds over which they are counted"},
+
+    {"SUBMITTER_CEILING", SETTING_EXPR, FOR_SERVER, "", .help = "the weight that a submitter may use at once"},
+    {"SUBMITTER_MAX_RUNNING", SETTING_EXPR, FOR_SERVER, "", .help = "the jobs that a submitter may run at once"},
+    {"SUBMITTER_START_RATE", SETTING_EXPR, FOR_SERVER, "", .help = "a submitter's starts in a second"},
+    {"SUBMITTER_START_BURST", SETTING_EXPR, FOR_SERVER, "",
+     .help = "starts that a submitter may save up; unset, one second's worth"},
+    {"MAX_JOBS_RUNNING", SETTING_INT, FOR_SERVER, "", .most = INT_MAX,
+     .help = "the jobs that the pool may run at once"},
+    {"JOB_START_COUNT", SETTING_INT, FOR_SERVER, "1", .least = 1, .most = INT_MAX,
+     .help = "the pool's starts in each `JOB_START_DELAY`"},
+    {"JOB_START_DELAY", SETTING_REAL, FOR_SERVER, "0", .most = DBL_MAX,
+     .help = "seconds between such bursts; 0 for no throttle"},
+    {"*_LIMIT", SETTING_REAL, FOR_SERVER, "", .most = DBL_MAX, .help = "the units of a concurrency limit"},
+    {"CONCURRENCY_LIMIT_DEFAULT", SETTING_REAL, FOR_SERVER, "2308032", .most = DBL_MAX,
+     .help = "the units of a limit that is not set"},
+    {"CONCURRENCY_LIMIT_DEFAULT_*", SETTING_REAL, FOR_SERVER, "", .most = DBL_MAX,
+     .help = "the same for the limits `<set>.<name>` of one set"},
+
+    {"GROUP_NAMES", SETTING_LIST, FOR_SERVER, "", .help = "the accounting groups; a dot makes a subgroup"},
+    {"GROUP_QUOTA_*", SETTING_REAL, FOR_SERVER, "", .most = DBL_MAX, .help = "a group's quota, in weight"},
+    {"GROUP_QUOTA_DYNAMIC_*", SETTING_REAL, FOR_SERVER, "", .most = 1,
+     .help = "its quota as a fraction of its parent's"},
+    {"GROUP_ACCEPT_SURPLUS", SETTING_BOOL, FOR_SERVER, "false",
+     .help = "whether groups may use the quota that their siblings leave"},
+    {"GROUP_ACCEPT_SURPLUS_*", SETTING_BOOL, FOR_SERVER, "$(GROUP_ACCEPT_SURPLUS)", .help = "the same for one group"},
+    {"GROUP_AUTOREGROUP", SETTING_BOOL, FOR_SERVER, "false",
+     .help = "whether groups' jobs also compete with those of no group"},
+    {"GROUP_AUTOREGROUP_*", SETTING_BOOL, FOR_SERVER, "$(GROUP_AUTOREGROUP)", .help = "the same for one group"},
+    {"GROUP_PRIO_FACTOR_*", SETTING_REAL, FOR_SERVER, "", .least = 1, .most = DBL_MAX,
+     .help = "the priority factor of a group's submitters"},
+    {"GROUP_SORT_EXPR", SETTING_EXPR, FOR_SERVER, "", .help = "orders groups; unset, the fraction of the quota in use"},
+    {"NEGOTIATOR_ALLOW_QUOTA_OVERSUBSCRIPTION", SETTING_BOOL, FOR_SERVER, "true",
+     .help = "whether quotas may add up to more than there is; if not, they are scaled down"},
+
+    {"NEGOTIATOR_CONSIDER_PREEMPTION", SETTING_BOOL, FOR_SERVER, "true",
+     .help = "whether machines' `RANK` and the next setting may evict jobs"},
+    {"PREEMPTION_REQUIREMENTS", SETTING_EXPR, FOR_SERVER, "",
+     .help = "when a job may evict that of a submitter with a worse priority"},
+    {"PREEMPTION_RANK", SETTING_EXPR, FOR_SERVER, "", .help = "which job to evict; the highest goes first"},
+    {"RESERVE_AFTER", SETTING_REAL, FOR_SERVER, "600", .most = DBL_MAX,
+     .help = "seconds of being overtaken after which a job gets a machine reserved"},
+    {"RESERVE_MACHINES", SETTING_INT, FOR_SERVER, "", .most = INT_MAX,
+     .help = "machines reserved at once; unset, 2% of the pool and at least 1"},
+
+    {"MAX_JOBS_PER_OWNER", SETTING_INT, FOR_SERVER, "", .most = INT_MAX,
+     .help = "an account's jobs in the queue; more are refused"},
+    {"SUBMITTER_MAX_JOBS", SETTING_EXPR, FOR_SERVER, "", .help = "a submitter's jobs in the queue; more are refused"},
+    {"MAX_JOBS_SUBMITTED", SETTING_INT, FOR_SERVER, "", .most = INT_MAX,
+     .help = "all jobs in the queue; more are refused"},
+    {"JOB_TRANSFORM_NAMES", SETTING_LIST, FOR_SERVER, "", .help = "the transforms to apply to every job, in order"},
+    {"JOB_TRANSFORM_*", SETTING_RAW, FOR_SERVER, "", .help = "a transform's statements"},
+    {"SUBMIT_REQUIREMENT_NAMES", SETTING_LIST, FOR_SERVER, "", .help = "the requirements that every job must meet"},
+    {"SUBMIT_REQUIREMENT_*", SETTING_EXPR, FOR_SERVER, "", .help = "a requirement"},
+    {"SUBMIT_REQUIREMENT_*_REASON", SETTING_EXPR, FOR_SERVER, "", .help = "what to tell a user whose job fails it"},
+    {"SUBMIT_REQUIREMENT_*_IS_WARNING", SETTING_BOOL, FOR_SERVER, "false",
+     .help = "whether such a job is accepted all the same"},
+
+    {"PERIODIC_EXPR_INTERVAL", SETTING_REAL, FOR_SERVER, "60", .most = DBL_MAX,
+     .help = "seconds between evaluations of the periodic expressions; 0 for never"},
+    JOB_POLICY("SYSTEM_PERIODIC_HOLD", "when to hold a job"),
+    JOB_POLICY("SYSTEM_PERIODIC_RELEASE", "when to release a held job"),
+    JOB_POLICY("SYSTEM_PERIODIC_REMOVE", "when to remove a job"),
+    JOB_POLICY("SYSTEM_PERIODIC_VACATE", "when to evict a running job"),
+    JOB_POLICY("SYSTEM_ON_EXIT_HOLD", "whether to hold a job that has exited"),
+    JOB_POLICY("SYSTEM_ON_EXIT_REMOVE", "whether a job that has exited may leave the queue"),
+    {"START_LOCAL_UNIVERSE", SETTING_EXPR, FOR_SERVER, "TotalLocalJobsRunning < 200",
+     .help = "when a local universe job may start"},
+    {"START_SCHEDULER_UNIVERSE", SETTING_EXPR, FOR_SERVER, "TotalSchedulerJobsRunning < 500",
+     .help = "when a scheduler universe job may start"},
+    {"SYSTEM_JOB_MACHINE_ATTRS", SETTING_LIST, FOR_SERVER, "",
+     .help = "machine attributes to record in every job that runs"},
+    {"SYSTEM_JOB_MACHINE_ATTRS_HISTORY_LENGTH", SETTING_INT, FOR_SERVER, "1", .most = 1000,
+     .help = "for how many of its runs"},
+
+    {"EVENT_LOG", SETTING_STRING, FOR_SERVER, "", .help = "a file for the events of all jobs"},
+    {"EVENT_LOG_MAX_SIZE", SETTING_INT, FOR_SERVER, "1000000", .most = 1e18,
+     .help = "bytes at which it is rotated; 0 for never"},
+    {"EVENT_LOG_MAX_ROTATIONS", SETTING_INT, FOR_SERVER, "1", .most = 1e6,
+     .help = "old files to keep; 0 for no rotation"},
+    {"EVENT_LOG_FORMAT_OPTIONS", SETTING_LIST, FOR_SERVER, "", .help = "its format"},
+    {"EVENT_LOG_USE_XML", SETTING_BOOL, FOR_SERVER, "false", .help = "whether it is in XML"},
+    {"EVENT_LOG_FSYNC", SETTING_BOOL, FOR_SERVER, "false", .help = "whether it is synced to disk"},
+    {"DEFAULT_USERLOG_FORMAT_OPTIONS", SETTING_LIST, FOR_SERVER, "", .help = "the format of jobs' own event logs"},
+    {"MAIL", SETTING_STRING, FOR_SERVER, "/usr/bin/mail", .help = "the program that sends notifications"},
+    {"EMAIL_DOMAIN", SETTING_STRING, FOR_SERVER, "",
+     .help = "the domain of an address that has none; unset, `UID_DOMAIN`"},
 
     {"JOB_DEFAULT_REQUESTCPUS", SETTING_EXPR, FOR_SUBMIT, "1", .help = "`request_cpus` of a job that gives none"},
     {"JOB_DEFAULT_REQUESTMEMORY", SETTING_EXPR, FOR_SUBMIT, "128",
@@ -58,6 +177,8 @@ const Setting settings[] = {
      .help = "`request_disk` of a job that gives none, in KiB"},
     {"JOB_DEFAULT_LEASE_DURATION", SETTING_INT, FOR_SUBMIT, "2400", .most = INT_MAX,
      .help = "`job_lease_duration` of a job that gives none, in seconds"},
+    {"JOB_DEFAULT_NOTIFICATION", SETTING_STRING, FOR_SUBMIT, "NEVER", .choices = "never always complete error start",
+     .help = "`notification` of a job that gives none"},
     {"SUBMIT_ATTRS", SETTING_LIST, FOR_SUBMIT, "", .names_macros = true, .help = "macros to add to every job's ad"},
     {"APPEND_REQUIREMENTS", SETTING_EXPR, FOR_SUBMIT, "", .help = "a clause to add to every job's `requirements`"},
     {"DEFAULT_RANK", SETTING_EXPR, FOR_SUBMIT, "", .help = "`rank` of a job that gives none"},
@@ -75,13 +196,38 @@ static const char *const subsystems[][3] = {
     [READER_WORKER] = {"STARTD", "STARTER"},
 };
 
+bool setting_is_family(const Setting *setting)
+{
+    return strchr(setting->name, '*');
+}
+
+/* The length of what stands for the family's star in the name; 0 if the name is no member. */
+static size_t measure_member(const Setting *family, const char *name)
+{
+    const char *star = strchr(family->name, '*');
+    size_t length = strlen(name), fixed = strlen(family->name) - 1;
+
+    if (!star || length <= fixed || g_ascii_strncasecmp(name, family->name, star - family->name) != 0)
+        return 0;
+    return g_ascii_strcasecmp(name + length - strlen(star + 1), star + 1) == 0 ? length - fixed : 0;
+}
+
+char *setting_member(const Setting *family, const char *name)
+{
+    return g_strndup(name + strcspn(family->name, "*"), measure_member(family, name));
+}
+
 const Setting *setting_find(const char *name)
 {
+    const Setting *best = NULL;
+
     for (const Setting *setting = settings; setting->name; setting++) {
         if (g_ascii_strcasecmp(setting->name, name) == 0)
             return setting;
+        if (measure_member(setting, name) && (!best || strlen(setting->name) > strlen(best->name)))
+            best = setting;
     }
-    return NULL;
+    return best;
 }
 
 const char *const *reader_subsystems(Reader reader)
@@ -100,4 +246,16 @@ bool reader_of_subsystem(const char *subsystem, Reader *reader)
         }
     }
     return false;
+}
+
+Scoped setting_scope(const char *name)
+{
+    const char *dot = strchr(name, '.');
+    g_autofree char *prefix = dot ? g_strndup(name, dot - name) : NULL;
+    Scoped scoped = {.bare = name};
+
+    scoped.has_prefix = prefix && reader_of_subsystem(prefix, &scoped.reader);
+    if (scoped.has_prefix)
+        scoped.bare = dot + 1;
+    return scoped;
 }

@@ -2,7 +2,15 @@
 #pragma once
 #include "config/config.h"
 
-typedef enum { SETTING_STRING, SETTING_BOOL, SETTING_INT, SETTING_REAL, SETTING_EXPR, SETTING_LIST } SettingType;
+typedef enum {
+    SETTING_STRING,
+    SETTING_BOOL,
+    SETTING_INT,
+    SETTING_REAL,
+    SETTING_EXPR,
+    SETTING_LIST,
+    SETTING_RAW, /* a text whose macros its reader expands */
+} SettingType;
 
 /* Who reads a setting. */
 enum {
@@ -14,24 +22,39 @@ enum {
 };
 
 typedef struct {
-    const char *name;
+    const char *name; /* with a star, a family: GROUP_QUOTA_* stands for GROUP_QUOTA_physics and its like */
     SettingType type;
     unsigned readers;
     const char *preset; /* the default, unexpanded; it also applies when the setting is set to nothing */
     const char *help;
-    double least, most; /* of a number */
-    bool names_macros;  /* a list whose items are the names of further macros to read */
-    bool finds_files;   /* it is read while the files are */
+    double least, most;  /* of a number */
+    const char *choices; /* of a string that is one of a few words, in any case */
+    bool names_macros;   /* a list whose items are the names of further macros to read */
+    bool finds_files;    /* it is read while the files are */
 } Setting;
 
 /* Ends with a zeroed setting. */
 extern const Setting settings[];
 
-/* In any case. NULL if there is none. */
+/* In any case. The row of that name, else the family with the longest name that covers it, else NULL. */
 const Setting *setting_find(const char *name);
+
+bool setting_is_family(const Setting *setting);
+
+/* What stands for the star in the name of a member, for the caller to free. */
+char *setting_member(const Setting *family, const char *name);
 
 /* The prefixes that apply to a reader, such as SCHEDD. Ends with NULL. */
 const char *const *reader_subsystems(Reader reader);
 
 /* The reader that answers to the prefix. */
 bool reader_of_subsystem(const char *subsystem, Reader *reader);
+
+/* A macro's name, taken apart. */
+typedef struct {
+    const char *bare; /* without a reader's prefix; a part of the name */
+    bool has_prefix;
+    Reader reader; /* the prefix's */
+} Scoped;
+
+Scoped setting_scope(const char *name);

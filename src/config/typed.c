@@ -1,6 +1,7 @@
 #include "config/typed.h"
 #include "classad/eval.h"
 #include "config/condition.h"
+#include "config/predefined.h"
 #include "config/text.h"
 
 #include <float.h>
@@ -42,18 +43,30 @@ static bool read_number(const Setting *setting, const char *text, Typed *typed, 
     return fail(error, "it must be between %.16g and %.16g", setting->least, setting->most);
 }
 
+static bool read_choice(const Setting *setting, const char *text, Typed *typed, GError **error)
+{
+    g_auto(GStrv) choices = text_split_list(setting->choices);
+    g_autofree char *listed = g_strjoinv(", ", choices);
+
+    typed->string = g_ascii_strdown(text, -1);
+    return g_strv_contains((const char *const *)choices, typed->string) || fail(error, "it must be one of %s", listed);
+}
+
 static bool convert(const Setting *setting, const char *text, Typed *typed, GError **error)
 {
     switch (setting->type) {
     case SETTING_BOOL:
-        return read_bool(text, typed, error);
+        return !*text || read_bool(text, typed, error);
     case SETTING_INT:
     case SETTING_REAL:
-        return read_number(setting, text, typed, error);
+        return !*text || read_number(setting, text, typed, error);
     case SETTING_EXPR:
         typed->expr = *text ? expr_parse(text, SYNTAX_OLD, error) : NULL;
         return typed->expr || !*text;
     case SETTING_STRING:
+    case SETTING_RAW:
+        if (setting->choices)
+            return read_choice(setting, text, typed, error);
         typed->string = *text ? g_strdup(text) : NULL;
         break;
     case SETTING_LIST:
@@ -63,20 +76,31 @@ static bool convert(const Setting *setting, const char *text, Typed *typed, GErr
     return true;
 }
 
-bool typed_read(const MacroTable *table, const Setting *setting, Typed *typed, GError **error)
+/* "" if there is no macro. NULL on error. */
+static char *written_text(const MacroTable *table, const Setting *setting, const Macro *macro, GError **error)
 {
-    const Macro *macro = macro_use(table, name_intern(setting->name));
-    g_autofree char *written = macro_value(table, macro, NULL, error);
+    if (!macro)
+        return g_strdup("");
+    return setting->type == SETTING_RAW ? g_strdup(macro->value) : macro_value(table, macro, NULL, error);
+}
+
+bool typed_read(const MacroTable *table, const char *name, Typed *typed, GError **error)
+{
+    const Setting *setting = setting_find(name);
+    const Macro *macro = macro_use(table, name_intern(name));
+    g_autofree char *written = written_text(table, setting, macro, error);
 
     if (!written)
         return false;
+    typed->is_set = macro && *written && !is_predefined(macro);
+    typed->origin = macro ? macro->origin : default_origin;
 
     g_autofree char *text = *written ? g_strdup(written) : macro_expand(table, setting->preset, NULL, error);
     if (!text)
         return false;
     if (convert(setting, text, typed, error))
         return true;
-    g_prefix_error(error, "%s is \"%.200s\"%s: ", name_text(macro->name), text,
+    g_prefix_error(error, "%s is \"%.200s\"%s: ", macro ? name_text(macro->name) : name, text,
                    strchr(text, '#') ? " (a comment needs a line of its own)" : "");
-    return error_locate(error, &macro->origin);
+    return error_locate(error, &typed->origin);
 }

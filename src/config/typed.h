@@ -3,8 +3,10 @@
 #include "config/macro.h"
 #include "config/settings.h"
 
-/* Only the field of the setting's type is filled in. */
+/* Of the values, only that of the setting's type is filled in; an integer is a real too. */
 typedef struct {
+    bool is_set; /* by the configuration, and to something */
+    Origin origin;
     bool boolean;
     int64_t integer;
     double real;
@@ -16,5 +18,5 @@ typedef struct {
 void typed_clear(Typed *typed);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Typed, typed_clear)
 
-/* Expands the setting and checks its type and range. An error has the file and the line. */
-bool typed_read(const MacroTable *table, const Setting *setting, Typed *typed, GError **error);
+/* Expands the setting, or the member of a family, and checks its type and range. An error has the file and the line. */
+bool typed_read(const MacroTable *table, const char *name, Typed *typed, GError **error);

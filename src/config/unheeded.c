@@ -3,30 +3,11 @@
 #include "config/settings.h"
 #include "config/text.h"
 
-/* A macro's name, taken apart. */
-typedef struct {
-    const char *bare; /* without a reader's prefix */
-    bool has_prefix;
-    Reader reader; /* the prefix's */
-} Scoped;
-
 /* Variables that a job finds in its environment. They look like settings to a command that runs inside a job. */
 static const char *const job_variables[] = {
     "ANCESTOR_*", "ASSIGNED*", "BIN",        "CHIRP_CONFIG", "CREDS", "*INHERIT",  "JOB_AD",
     "JOB_IWD",    "JOB_PIDS",  "MACHINE_AD", "SCRATCH_DIR",  "SLOT",  "SLOT_NAME", "WRAPPER_ERROR_FILE",
 };
-
-static Scoped scope_of(const Macro *macro)
-{
-    const char *name = name_text(macro->name), *dot = strchr(name, '.');
-    g_autofree char *prefix = dot ? g_strndup(name, dot - name) : NULL;
-    Scoped scoped = {.bare = name};
-
-    scoped.has_prefix = prefix && reader_of_subsystem(prefix, &scoped.reader);
-    if (scoped.has_prefix)
-        scoped.bare = dot + 1;
-    return scoped;
-}
 
 static bool is_job_variable(const Macro *macro)
 {
@@ -55,7 +36,7 @@ static void mark_reads(const MacroTable *table, const Macro *macro, bool names_m
 /* Why the macro has no effect; NULL if it has one. */
 static const char *judge(const Macro *macro, Reader reader)
 {
-    Scoped scoped = scope_of(macro);
+    Scoped scoped = setting_scope(name_text(macro->name));
     const Setting *setting = setting_find(scoped.bare);
 
     if (is_predefined(macro) || is_job_variable(macro) || (scoped.has_prefix && scoped.reader != reader))
@@ -69,7 +50,7 @@ void unheeded_report(const MacroTable *table, Reader reader, GPtrArray *warnings
 {
     for (size_t index = 0; index < macro_table_size(table); index++) {
         const Macro *macro = macro_table_at(table, index);
-        Scoped scoped = scope_of(macro);
+        Scoped scoped = setting_scope(name_text(macro->name));
         const Setting *setting = setting_find(scoped.bare);
         if (setting || (scoped.has_prefix && scoped.reader != reader))
             mark_reads(table, macro, setting && setting->names_macros);

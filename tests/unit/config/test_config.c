@@ -41,6 +41,39 @@ static void test_types(void)
     g_assert_null(*config_list(submit, "SUBMIT_ATTRS"));
 }
 
+static void assert_members(const Config *config, const char *family, const char *expected)
+{
+    g_auto(GStrv) members = config_members(config, family);
+    g_autofree char *joined = g_strjoinv(" ", members);
+
+    g_assert_cmpstr(joined, ==, expected);
+}
+
+static void test_families(void)
+{
+    g_autoptr(Config) config =
+        config_of(READER_SERVER, "GROUP_QUOTA_Lab = 2 * 4\ngroup_quota_dynamic_lab.Ann = 0.5\nGROUP_QUOTA_gone =\n"
+                                 "MatLab_LIMIT = 1\nNEGOTIATOR.matlab_limit = 3\nSTARTD.db_LIMIT = 9\n"
+                                 "GROUP_ACCEPT_SURPLUS = true\nGROUP_ACCEPT_SURPLUS_lab = false\n"
+                                 "JOB_TRANSFORM_NAMES = Tag\nJOB_TRANSFORM_Tag = SET Who $(MY.Owner)");
+    Origin origin;
+
+    assert_members(config, "GROUP_QUOTA_*", "Lab");
+    assert_members(config, "GROUP_QUOTA_DYNAMIC_*", "lab.Ann");
+    assert_members(config, "*_LIMIT", "MatLab");
+    assert_members(config, "JOB_TRANSFORM_*", "Tag");
+    g_assert_cmpfloat(config_real(config, "GROUP_QUOTA_lab"), ==, 8);
+    g_assert_cmpfloat(config_real(config, "MATLAB_LIMIT"), ==, 3);
+    g_assert_false(config_bool(config, "GROUP_ACCEPT_SURPLUS_lab"));
+    g_assert_true(config_bool(config, "GROUP_ACCEPT_SURPLUS_other"));
+    g_assert_null(config_expr(config, "SUBMIT_REQUIREMENT_Small_REASON"));
+    g_assert_true(config_is_set(config, "GROUP_ACCEPT_SURPLUS"));
+    g_assert_false(config_is_set(config, "GROUP_QUOTA_gone") || config_is_set(config, "db_LIMIT") ||
+                   config_is_set(config, "EXPRESS_JOBS"));
+    g_assert_cmpstr(config_raw(config, "JOB_TRANSFORM_tag", &origin), ==, "SET Who $(MY.Owner)");
+    g_assert_cmpuint(origin.line, ==, 10);
+}
+
 static void test_bad_values(void)
 {
     static const struct {
@@ -54,6 +87,9 @@ static void test_bad_values(void)
         {READER_WORKER, "START = Owner ==", "config:1: START is \"Owner ==\": *"},
         {READER_WORKER, "A = $(RANK)\nRANK = $(A)", "config:2: RANK is defined in terms of itself*"},
         {READER_SERVER, "DEFAULT_PRIO_FACTOR = real(\"NaN\")", "*a finite number of at least 1"},
+        {READER_SERVER, "\nGROUP_QUOTA_DYNAMIC_a = 2", "config:2: GROUP_QUOTA_DYNAMIC_a is \"2\": *between 0 and 1"},
+        {READER_SERVER, "SUBMIT_REQUIREMENT_A_IS_WARNING = \"no\"", "*it must be true or false"},
+        {READER_SERVER, "SHARE_POLICY = jobs", "*it must be one of usage, job_count"},
         {READER_SERVER, "ENABLE_USERLOG_FSYNC = often", "*it must be true or false"},
     };
 
@@ -84,16 +120,16 @@ static void test_warnings(void)
 {
     static const char text[] = "use ROLE : Execute\n"
                                "use FEATURE : PartitionableSlot\n"
-                               "GROUP_QUOTA_a = 10\n"
-                               "GROUP_QUOTA_b = $(GROUP_QUOTA_a)\n"
+                               "FLOCK_TO = a\n"
+                               "FLOCK_FROM = $(FLOCK_TO)\n"
                                "SCHEDD.NUM_CPUS = 2\n"
                                "MASTER.UID_DOMAIN = x\n"
                                "Night = true\nRack = $(Row)\nRow = 7\nTeam = 1\nSpare = 1\nSwitch = 1\n"
                                "START = $(Night)\nSTARTD_ATTRS = Rack\nSUBMIT_ATTRS = +Team\n"
                                "STARTD.NUM_CPUS = $(Spare)\nif $(Switch)\nendif\n";
     static const char *const expected[] = {
-        "config:1: `use ROLE : Execute` has no effect: ", "config:3: GROUP_QUOTA_a has no effect: ",
-        "config:4: GROUP_QUOTA_b has no effect: ",        "config:5: SCHEDD.NUM_CPUS has no effect: ",
+        "config:1: `use ROLE : Execute` has no effect: ", "config:3: FLOCK_TO has no effect: ",
+        "config:4: FLOCK_FROM has no effect: ",           "config:5: SCHEDD.NUM_CPUS has no effect: ",
         "config:6: MASTER.UID_DOMAIN has no effect: ",
     };
     g_autoptr(Config) config = config_of(READER_SERVER, text);
@@ -109,6 +145,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/config/defaults-are-valid", test_defaults_are_valid);
     g_test_add_func("/config/types", test_types);
+    g_test_add_func("/config/families", test_families);
     g_test_add_func("/config/bad-values", test_bad_values);
     g_test_add_func("/config/subsystems", test_subsystems);
     g_test_add_func("/config/warnings", test_warnings);
