@@ -1,9 +1,9 @@
 #include "eventlog/append.h"
 #include "base/fd.h"
-#include "eventlog/format.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,7 +13,10 @@ enum {
     TAIL_SLACK = 16 * 1024 * 1024,
 };
 
-static const char boundary[] = "\n" EVENTLOG_RECORD_END;
+/* How a record of each syntax ends, from the newline before its last line. */
+static const char text_end[] = "\n...\n";
+static const char xml_end[] = "\n</c>\n";
+static const char json_end[] = "\n}\n";
 
 /* The part of the records that the file still lacks. */
 typedef struct {
@@ -27,20 +30,26 @@ static void advance(Missing *missing, size_t length, int64_t end)
     *missing = (Missing){missing->bytes + length, missing->length - length, end};
 }
 
-static size_t first_record_length(const Missing *missing)
+/* 0 if the bytes hold no whole record. */
+static size_t first_record_length(const char *bytes, size_t length)
 {
-    const char *found = memmem(missing->bytes, missing->length, boundary, strlen(boundary));
+    if (!length)
+        return 0;
+    const char *end = *bytes == '<' ? xml_end : *bytes == '{' ? json_end : text_end;
+    const char *found = memmem(bytes, length, end, strlen(end));
 
-    return found ? (size_t)(found - missing->bytes) + strlen(boundary) : missing->length;
+    return found ? (size_t)(found - bytes) + strlen(end) : 0;
 }
 
 /* A mark that is not at the end of a record belongs to a file that has since been replaced. */
 static bool mark_fits(int fd, int64_t mark)
 {
-    char before[sizeof boundary] = "";
-    int64_t length = strlen(boundary);
+    char before[sizeof xml_end] = "";
+    int64_t length = strlen(xml_end);
 
-    return mark >= length && pread(fd, before, length, mark - length) == length && g_str_equal(before, boundary);
+    return mark >= length && pread(fd, before, length, mark - length) == length &&
+           (g_str_has_suffix(before, text_end) || g_str_has_suffix(before, xml_end) ||
+            g_str_has_suffix(before, json_end));
 }
 
 /* Passes over the missing records that the window holds, in order, with anything between them. Leaves in the window
@@ -50,7 +59,8 @@ static void skip_whole_records(GString *window, int64_t end, Missing *missing)
     size_t seen = 0;
 
     while (missing->length) {
-        size_t length = first_record_length(missing);
+        size_t whole = first_record_length(missing->bytes, missing->length);
+        size_t length = whole ? whole : missing->length;
         const char *found = memmem(window->str + seen, window->len - seen, missing->bytes, length);
         if (!found) {
             seen = MAX(seen, window->len - MIN(window->len, length - 1));
@@ -74,15 +84,16 @@ static void skip_torn_record(const GString *window, int64_t end, Missing *missin
     }
 }
 
-static bool skip_written(const EventlogAppend *append, int64_t size, Missing *missing)
+static bool skip_written(const char *path, int64_t mark, Missing *missing)
 {
-    g_auto(Fd) fd = open(append->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    g_auto(Fd) fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     g_autoptr(GString) window = g_string_new(NULL);
     g_autofree char *chunk = g_malloc(CHUNK);
 
     if (fd < 0)
-        return errno == EACCES; /* for a log that cannot be read, a repeated record is better than a lost one */
-    int64_t offset = mark_fits(fd, append->mark) ? append->mark : MAX(size - (int64_t)missing->length - TAIL_SLACK, 0);
+        return errno == EACCES || errno == ENOENT; /* a repeated record is better than a lost one */
+    int64_t size = lseek(fd, 0, SEEK_END);
+    int64_t offset = mark_fits(fd, mark) ? mark : MAX(size - (int64_t)missing->length - TAIL_SLACK, 0);
     while (missing->length) {
         ssize_t count = TEMP_FAILURE_RETRY(pread(fd, chunk, CHUNK, offset));
         if (count < 0)
@@ -96,6 +107,68 @@ static bool skip_written(const EventlogAppend *append, int64_t size, Missing *mi
     return true;
 }
 
+static char *rotated_path(const EventlogAppend *append, int number)
+{
+    return append->rotations == 1 ? g_strconcat(append->path, ".old", NULL)
+                                  : g_strdup_printf("%s.%d", append->path, number);
+}
+
+/* Older files move up only as far as the first gap, so a rotation that a crash cut short is finished, and costs no
+ * further file. */
+static bool rotate(const EventlogAppend *append)
+{
+    int gap = 1;
+
+    for (; gap < append->rotations; gap++) {
+        g_autofree char *path = rotated_path(append, gap);
+        if (access(path, F_OK) < 0)
+            break;
+    }
+    for (; gap; gap--) {
+        g_autofree char *from = gap > 1 ? rotated_path(append, gap - 1) : g_strdup(append->path);
+        g_autofree char *to = rotated_path(append, gap);
+        if (rename(from, to) < 0)
+            return false;
+    }
+    return true;
+}
+
+typedef enum { FILE_UNBEGUN, FILE_BEGUN_BEFORE, FILE_BEGUN_WITHIN } FileOrigin;
+
+/* A file that was begun while these records were being written is a slice of them, which shows how far the writing
+ * got, however many rotations ago the mark was set. No rotation comes before the marked file is full. */
+static FileOrigin skip_through_slice(const EventlogAppend *append, const char *path, Missing *missing)
+{
+    g_autofree char *slice = NULL;
+    size_t length = 0;
+    struct stat status;
+
+    if (stat(path, &status) == 0 && (size_t)status.st_size > missing->length)
+        return FILE_BEGUN_BEFORE;
+    if (!g_file_get_contents(path, &slice, &length, NULL) || !first_record_length(slice, length))
+        return FILE_UNBEGUN;
+    size_t earliest = append->mark ? CLAMP(append->rotate_at - append->mark, 0, (int64_t)missing->length) : 0;
+    const char *found = memmem(missing->bytes + earliest, missing->length - earliest, slice, length);
+    if (!found)
+        return FILE_BEGUN_BEFORE;
+    advance(missing, found + length - missing->bytes, (int64_t)length);
+    return FILE_BEGUN_WITHIN;
+}
+
+static bool skip_written_across_rotations(const EventlogAppend *append, Missing *missing)
+{
+    FileOrigin origin = skip_through_slice(append, append->path, missing);
+    g_autofree char *previous = rotated_path(append, 1);
+
+    if (origin != FILE_UNBEGUN)
+        return origin == FILE_BEGUN_WITHIN || skip_written(append->path, append->mark, missing);
+    if (skip_through_slice(append, previous, missing) != FILE_BEGUN_WITHIN &&
+        !skip_written(previous, append->mark, missing))
+        return false;
+    missing->end = 0;
+    return skip_written(append->path, 0, missing);
+}
+
 /* A new log's name must survive a power cut too. Not every folder can be opened or synced, and that is no reason to
  * fail the job. */
 static void sync_folder_of(const char *path)
@@ -107,20 +180,36 @@ static void sync_folder_of(const char *path)
         fsync(fd);
 }
 
-static int64_t append_to_file(const EventlogAppend *append, int fd, int64_t size, Missing *missing)
+static int open_log(const char *path)
 {
-    if (append->uncertain && !skip_written(append, size, missing))
+    return TEMP_FAILURE_RETRY(open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NOCTTY, 0664));
+}
+
+static int64_t append_to_file(const EventlogAppend *append, Fd *fd, int64_t size, Missing *missing)
+{
+    bool rotates = append->rotate_at > 0 && append->rotations > 0;
+    size_t whole = missing->length;
+
+    if (append->uncertain &&
+        !(rotates ? skip_written_across_rotations(append, missing) : skip_written(append->path, append->mark, missing)))
         return -1;
-    if (!fd_write_all(fd, missing->bytes, missing->length) || (append->sync && fdatasync(fd) < 0))
+    /* What an earlier attempt began, perhaps in mid-record, is finished in the same file. */
+    if (rotates && size >= append->rotate_at && missing->length == whole) {
+        fd_close(fd);
+        if (!rotate(append) || (*fd = open_log(append->path)) < 0)
+            return -1;
+        size = 0;
+    }
+    if (!fd_write_all(*fd, missing->bytes, missing->length) || (append->sync && fdatasync(*fd) < 0))
         return -1;
     if (append->sync && size == 0)
         sync_folder_of(append->path);
-    return missing->length ? lseek(fd, 0, SEEK_CUR) : missing->end;
+    return missing->length ? lseek(*fd, 0, SEEK_CUR) : missing->end;
 }
 
 int64_t eventlog_append(const EventlogAppend *append)
 {
-    g_auto(Fd) fd = TEMP_FAILURE_RETRY(open(append->path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NOCTTY, 0664));
+    g_auto(Fd) fd = open_log(append->path);
     struct stat status;
 
     if (fd < 0 || fstat(fd, &status) < 0)
@@ -128,7 +217,7 @@ int64_t eventlog_append(const EventlogAppend *append)
     Missing missing = {g_bytes_get_data(append->records, NULL), g_bytes_get_size(append->records), status.st_size};
     if (!S_ISREG(status.st_mode))
         return fd_write_all(fd, missing.bytes, missing.length) ? 0 : -1;
-    int64_t end = append_to_file(append, fd, status.st_size, &missing);
+    int64_t end = append_to_file(append, &fd, status.st_size, &missing);
     /* NFS reports a full disk or quota only when the file is closed. */
     return end < 0 || close(g_steal_fd(&fd)) < 0 ? -1 : end;
 }

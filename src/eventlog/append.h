@@ -1,4 +1,4 @@
-/* Adds records to a user's event log so that each is there exactly once, even across a crash. The calls block for
+/* Adds records to an event log so that each is there exactly once, even across a crash. The calls block for
  * as long as the file does, and touch no shared state: make them on a helper thread. */
 #pragma once
 #include "base/error.h"
@@ -11,7 +11,7 @@ typedef struct {
     bool sync;         /* return only when they are on disk */
     bool uncertain;    /* a crash or an error cut short an earlier attempt, which may have written any prefix of them */
     int64_t mark;      /* if uncertain: where the last certain append ended, or 0 if that is unknown */
-    int64_t rotate_at; /* a file of this many bytes is renamed, and a new one begun; 0 for never */
+    int64_t rotate_at; /* a file of this size is renamed before an append; 0 for never. It has no other writer */
     int rotations;     /* how many renamed files are kept: one as NAME.old, more as NAME.1 (the newest), NAME.2... */
 } EventlogAppend;
 

@@ -1,13 +1,10 @@
-/* A job event as a record of HTCondor's text log. */
+/* A job event as a record of HTCondor's event log, in text, XML or JSON. */
 #pragma once
 #include "classad/ad.h"
 #include "eventlog/style.h"
 #include "job/event.h"
 
 #include <time.h>
-
-/* The last line of every record. */
-#define EVENTLOG_RECORD_END "...\n"
 
 /* Appends one record. Its details come from the job's ad as the event left it. `host` is the name of the server's
  * host for a submission and of the machine for an execution, a disconnection or a reconnection; other events

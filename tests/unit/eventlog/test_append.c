@@ -111,6 +111,118 @@ static void test_larger_than_one_read(void)
     }
 }
 
+static void test_other_syntaxes(void)
+{
+    static const char *const records[] = {
+        "<c>\n    <a n=\"P\"><c>\n    </c></a>\n</c>\n",
+        "{\n  \"P\": {\n  }\n}\n",
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(records); i++) {
+        g_autofree char *mixed = g_strconcat(records[i], HELD, records[i], records[1 - i], NULL);
+        g_autofree char *expected = g_strconcat(records[i], mixed, NULL);
+        for (size_t size = strlen(records[i]); size <= strlen(expected); size++) {
+            scratch_write("w", expected, size);
+            g_assert_cmpint(retry(mixed, strlen(records[i])), ==, strlen(expected));
+            assert_log(expected);
+        }
+    }
+}
+
+enum { RECORD_SIZE = 10, MOST_ROTATIONS = 9 };
+
+/* Records of one size, so that a stale mark always falls at the end of one. */
+static char *numbered(int first, int end)
+{
+    GString *records = g_string_new(NULL);
+
+    for (int number = first; number < end; number++)
+        g_string_append_printf(records, "%05d\n...\n", number);
+    return g_string_free(records, FALSE);
+}
+
+static int64_t append_rotating(int first, int end, int rotations, bool uncertain, int64_t mark)
+{
+    g_autofree char *text = numbered(first, end);
+    g_autoptr(GBytes) records = g_bytes_new_static(text, strlen(text));
+
+    return eventlog_append(&(EventlogAppend){.path = scratch_path(),
+                                             .records = records,
+                                             .uncertain = uncertain,
+                                             .mark = mark,
+                                             .rotate_at = 3L * RECORD_SIZE,
+                                             .rotations = rotations});
+}
+
+/* Deletes the file and returns what it held. */
+static char *take_file(const char *suffix)
+{
+    g_autofree char *path = g_strconcat(scratch_path(), suffix, NULL);
+    char *text = NULL;
+
+    g_file_get_contents(path, &text, NULL, NULL);
+    unlink(path);
+    return text ? text : g_strdup("");
+}
+
+static void assert_file(const char *suffix, int first, int end)
+{
+    g_autofree char *expected = numbered(first, end);
+    g_autofree char *actual = take_file(suffix);
+
+    g_assert_cmpstr(actual, ==, expected);
+}
+
+static void test_rotation(void)
+{
+    for (int number = 0; number < 10; number++)
+        g_assert_cmpint(append_rotating(number, number + 1, 1, false, 0), ==, (number % 3 + 1L) * RECORD_SIZE);
+    assert_file("", 9, 10);
+    assert_file(".old", 6, 9);
+    for (int number = 0; number < 10; number++)
+        append_rotating(number, number + 1, 2, false, 0);
+    assert_file("", 9, 10);
+    assert_file(".1", 6, 9);
+    assert_file(".2", 3, 6);
+    assert_file(".3", 0, 0);
+}
+
+/* Deletes the files, and returns what they held from the oldest on. */
+static char *take_all_files(void)
+{
+    GString *all = g_string_new(NULL);
+
+    for (int number = MOST_ROTATIONS; number >= 0; number--) {
+        g_autofree char *suffix = number ? g_strdup_printf(".%d", number) : g_strdup("");
+        g_autofree char *text = take_file(suffix);
+        g_assert_true(strlen(text) % RECORD_SIZE == 0);
+        g_string_append(all, text);
+    }
+    return g_string_free(all, FALSE);
+}
+
+/* The server may make several appends before it stores that the first is done, and then repeats them as one. */
+static void test_crash_among_rotations(void)
+{
+    enum { STEP = 3, END = 14 };
+    g_autofree char *expected = numbered(0, END);
+
+    for (int stored = 1; stored <= 4; stored++) {
+        for (int last = stored; last + STEP <= END; last += STEP) {
+            for (int lost = 0; lost <= STEP * RECORD_SIZE; lost++) {
+                int64_t mark = append_rotating(0, stored, MOST_ROTATIONS, false, 0);
+                int64_t size = 0;
+                for (int first = stored; first <= last; first += STEP)
+                    size = append_rotating(first, first + STEP, MOST_ROTATIONS, false, 0);
+                g_assert_cmpint(truncate(scratch_path(), size - lost), ==, 0);
+                g_assert_cmpint(append_rotating(stored, END, MOST_ROTATIONS, true, mark), >=, 0);
+                g_autofree char *actual = take_all_files();
+                g_assert_cmpstr(actual, ==, expected);
+            }
+        }
+    }
+}
+
 static void test_files_without_offsets(void)
 {
     char received[sizeof batch] = "";
@@ -140,6 +252,9 @@ int main(int argc, char **argv)
     scratch_add_test("/append/cut-at-every-byte", test_cut_at_every_byte);
     scratch_add_test("/append/cut-then-another-writer", test_cut_then_another_writer);
     scratch_add_test("/append/larger-than-one-read", test_larger_than_one_read);
+    scratch_add_test("/append/other-syntaxes", test_other_syntaxes);
+    scratch_add_test("/append/rotation", test_rotation);
+    scratch_add_test("/append/crash-among-rotations", test_crash_among_rotations);
     scratch_add_test("/append/files-without-offsets", test_files_without_offsets);
     scratch_add_test("/append/failures", test_failures);
     return g_test_run();

@@ -2,8 +2,11 @@
 #include "eventlog/format.h"
 #include "job/attr.h"
 
+#include <jansson.h>
+
 #define STAMP " (042.1234.000) 1970-01-02 01:01:01 "
-#define NO_LOCAL(span) "\t\tUsr 0 00:00:00, Sys 0 00:00:00  -  " span " Local Usage\n"
+#define NO_TIME "Usr 0 00:00:00, Sys 0 00:00:00"
+#define NO_LOCAL(span) "\t\t" NO_TIME "  -  " span " Local Usage\n"
 #define NO_BYTES(span) "\t0  -  " span " Bytes Sent By Job\n\t0  -  " span " Bytes Received By Job\n"
 
 /* `attributes` are Name=expression, parted by semicolons. */
@@ -21,12 +24,17 @@ static Ad *make_job(const char *attributes)
     return job;
 }
 
-static char *format(JobEvent event, const Ad *job, const char *host)
+static char *format_as(EventlogStyle style, JobEvent event, const Ad *job, const char *host)
 {
     GString *out = g_string_new(NULL);
 
-    eventlog_format(out, event, job, host, 90061);
+    eventlog_record(out, style, event, job, host, 90061.25);
     return g_string_free(out, FALSE);
+}
+
+static char *format(JobEvent event, const Ad *job, const char *host)
+{
+    return format_as((EventlogStyle){0}, event, job, host);
 }
 
 #define RAN                                                                                                      \
@@ -49,7 +57,45 @@ static const struct {
      "012" STAMP "Job was held.\n\twhy\n\tCode 1 Subcode 7\n...\n"},
     {EVENT_HELD, "", "012" STAMP "Job was held.\n\tReason unspecified\n\tCode 0 Subcode 0\n...\n"},
     {EVENT_RELEASED, "ReleaseReason=\"why\"", "013" STAMP "Job was released.\n\twhy\n...\n"},
+    {EVENT_SUBMIT, "SubmitEventNotes=\"a\";SubmitEventUserNotes=\"b\"",
+     "000" STAMP "Job submitted from host: <h>\n    a\n    b\n...\n"},
+    {EVENT_IMAGE_SIZE, "ImageSize=9000;ResidentSetSize=2048;MemoryUsage=ResidentSetSize/1024",
+     "006" STAMP "Image size of job updated: 9000\n\t2  -  MemoryUsage of job (MB)\n"
+     "\t2048  -  ResidentSetSize of job (KB)\n...\n"},
+    {EVENT_SUSPENDED, "NumPids=2",
+     "010" STAMP "Job was suspended.\n\tNumber of processes actually suspended: 2\n...\n"},
+    {EVENT_UNSUSPENDED, "", "011" STAMP "Job was unsuspended.\n...\n"},
+    {EVENT_DISCONNECTED, "RemoteHost=\"s@h\"",
+     "022" STAMP "Job disconnected, attempting to reconnect\n    The server has lost its connection to the worker\n"
+     "    Trying to reconnect to s@h <h>\n...\n"},
+    {EVENT_RECONNECTED, "RemoteHost=\"s@h\"",
+     "023" STAMP "Job reconnected to s@h\n    startd address: <h>\n    starter address: <h>\n...\n"},
+    {EVENT_RECONNECT_FAILED, "LastRemoteHost=\"s@h\";VacateReason=\"why\"",
+     "024" STAMP "Job reconnection failed\n    why\n    Can not reconnect to s@h, rescheduling job\n...\n"},
     /* clang-format off */
+    {EVENT_EVICTED, RAN "TerminatedAndRequeued=true;ExitCode=3;VacateReason=\"why\";VacateReasonCode=1000;"
+                    "BytesSent=90.0;BytesRecvd=70.0;LastRunBytesSent=9.0;LastRunBytesRecvd=7.0",
+     "004" STAMP "Job was evicted.\n"
+     "\t(0) Job terminated and was requeued\n"
+     "\t\tUsr 0 00:00:00, Sys 0 00:00:00  -  Run Remote Usage\n" NO_LOCAL("Run")
+     "\t9  -  Run Bytes Sent By Job\n"
+     "\t7  -  Run Bytes Received By Job\n"
+     "\t(1) Normal termination (return value 3)\n"
+     "\twhy\n"
+     "...\n"},
+    {EVENT_EVICTED, RAN "GPUsProvisioned=2;RequestGPUs=2;AssignedGPUs=\"a,b\";BoardsProvisioned=0",
+     "004" STAMP "Job was evicted.\n"
+     "\t(0) CPU times\n"
+     "\t\tUsr 0 00:00:00, Sys 0 00:00:00  -  Run Remote Usage\n" NO_LOCAL("Run") NO_BYTES("Run")
+     "\tPartitionable Resources :    Usage  Request Allocated Assigned\n"
+     "\t   Cpus                 :                 2         2 \n"
+     "\t   Boards               :                           0 \n"
+     "\t   Disk (KB)            :        3  1048576   1048576 \n"
+     "\t   GPUs                 :                 2         2 \"a,b\"\n"
+     "\t   Memory (MB)          :        6      100       128 \n"
+     "\t   TimeExecute (s)      :                             \n"
+     "\t   TimeSlotBusy (s)     :                             \n"
+     "...\n"},
     {EVENT_EVICTED, RAN "LastRemoteWallClockTime=1;VacateReason=\"why\";VacateReasonCode=1023",
      "004" STAMP "Job was evicted. Code 1023 Subcode 0\n"
      "\t(0) CPU times\n"
@@ -84,6 +130,89 @@ static void test_records(void)
         g_autoptr(Ad) job = make_job(records[i].attributes);
         g_autofree char *text = format(records[i].event, job, "h");
         g_assert_cmpstr(text, ==, records[i].expected);
+    }
+}
+
+static void test_json(void)
+{
+    static const struct {
+        JobEvent event;
+        const char *attributes;
+        const char *details; /* with ' for " */
+    } cases[] = {
+        {EVENT_SUBMIT, "SubmitEventUserNotes=\"a\\nb\"", "'MyType':'SubmitEvent','SubmitHost':'<h>','UserNotes':'a b'"},
+        {EVENT_EXECUTE, RAN "RemoteHost=\"s@h\";GPUsProvisioned=1",
+         "'MyType':'ExecuteEvent','ExecuteHost':'<h>','SlotName':'s@h',"
+         "'ExecuteProps':{'Cpus':2,'Disk':1048576,'GPUs':1,'Memory':128}"},
+        {EVENT_EVICTED, "VacateReason=\"why\";VacateReasonCode=1022;BytesSent=5.0",
+         "'MyType':'JobEvictedEvent','Reason':'why','ReasonCode':1022,'Checkpointed':false,'SentBytes':5.0,"
+         "'ReceivedBytes':0.0,'TerminatedNormally':false,'TerminatedAndRequeued':false,"
+         "'RunLocalUsage':'" NO_TIME "','RunRemoteUsage':'" NO_TIME "'"},
+        {EVENT_TERMINATED,
+         "ExitBySignal=true;ExitSignal=9;GPUsProvisioned=1;RequestGPUs=1;AssignedGPUs=\"g\";DiskUsage=3",
+         "'MyType':'JobTerminatedEvent','TerminatedNormally':false,'TerminatedBySignal':9,'GPUs':1,'RequestGPUs':1,"
+         "'AssignedGPUs':'g','DiskUsage':3,'SentBytes':0.0,'ReceivedBytes':0.0,'TotalSentBytes':0.0,"
+         "'TotalReceivedBytes':0.0,'RunLocalUsage':'" NO_TIME "','RunRemoteUsage':'" NO_TIME "',"
+         "'TotalLocalUsage':'" NO_TIME "','TotalRemoteUsage':'" NO_TIME "'"},
+        {EVENT_HELD, "HoldReason=\"why\";HoldReasonCode=1",
+         "'MyType':'JobHeldEvent','HoldReason':'why','HoldReasonCode':1,'HoldReasonSubCode':0"},
+        {EVENT_SUSPENDED, "NumPids=2", "'MyType':'JobSuspendedEvent','NumberOfPIDs':2"},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Ad) job = make_job(cases[i].attributes);
+        g_autofree char *text = format_as((EventlogStyle){.syntax = EVENTLOG_JSON}, cases[i].event, job, "h");
+        g_autofree char *wanted =
+            g_strdup_printf("{'Cluster':42,'Proc':1234,'Subproc':0,'EventTime':'1970-01-02T01:01:01',"
+                            "'EventTypeNumber':%d,%s}",
+                            (int)cases[i].event, cases[i].details);
+        json_auto_t *actual = json_loads(text, 0, NULL);
+        json_auto_t *expected = json_loads(g_strdelimit(wanted, "'", '"'), 0, NULL);
+        g_test_message("%s", text);
+        g_assert_true(json_equal(actual, expected));
+    }
+}
+
+static void test_xml(void)
+{
+    g_autoptr(Ad) job = make_job("RemoveReason=\"</c> & \\\"\"");
+    g_autofree char *text = format_as((EventlogStyle){.syntax = EVENTLOG_XML}, EVENT_ABORTED, job, NULL);
+
+    g_assert_cmpstr(text, ==,
+                    "<c>\n"
+                    "    <a n=\"Cluster\"><i>42</i></a>\n"
+                    "    <a n=\"EventTime\"><s>1970-01-02T01:01:01</s></a>\n"
+                    "    <a n=\"EventTypeNumber\"><i>9</i></a>\n"
+                    "    <a n=\"MyType\"><s>JobAbortedEvent</s></a>\n"
+                    "    <a n=\"Proc\"><i>1234</i></a>\n"
+                    "    <a n=\"Reason\"><s>&lt;/c&gt; &amp; \"</s></a>\n"
+                    "    <a n=\"Subproc\"><i>0</i></a>\n"
+                    "</c>\n");
+}
+
+static void test_styles(void)
+{
+    static const struct {
+        const char *options;
+        const char *stamp; /* NULL if they are refused */
+    } cases[] = {
+        {"", "1970-01-02 01:01:01"},
+        {"utc,Sub_Second", "1970-01-02 01:01:01.250Z"},
+        {"UTC,LEGACY", "01/02 01:01:01"},
+        {"LEGACY,ISO_DATE", "1970-01-02 01:01:01"},
+        {"!ISO_DATE,UTC", "01/02 01:01:01Z"},
+        {"XML,LEGACY", "1970-01-02T01:01:01"},
+        {"XML,JSON,!JSON", "1970-01-02 01:01:01"},
+        {"JSON,YAML", NULL},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_auto(GStrv) options = g_strsplit(cases[i].options, ",", -1);
+        g_autoptr(GString) stamp = g_string_new(NULL);
+        EventlogStyle style = {0};
+        bool parsed = eventlog_style_parse((const char *const *)options, &style, NULL);
+        eventlog_style_stamp(stamp, style, 90061.25);
+        g_assert_cmpstr(parsed ? stamp->str : NULL, ==, cases[i].stamp);
     }
 }
 
@@ -148,6 +277,9 @@ int main(int argc, char **argv)
     g_setenv("TZ", "UTC", TRUE);
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/format/records", test_records);
+    g_test_add_func("/format/json", test_json);
+    g_test_add_func("/format/xml", test_xml);
+    g_test_add_func("/format/styles", test_styles);
     g_test_add_func("/format/signals", test_signals);
     g_test_add_func("/format/text-forges-nothing", test_text_forges_nothing);
     g_test_add_func("/format/printable", test_printable);
