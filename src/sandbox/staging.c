@@ -1,0 +1,146 @@
+#include "sandbox/staging.h"
+#include "base/fd.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+typedef struct {
+    char *path;
+    char *stand_in; /* NULL once it has been renamed */
+    bool kept;
+    bool precious;
+} StagedFile;
+
+struct Staging {
+    Flow *flow;
+    JobId job;
+    GHashTable *files; /* path -> StagedFile */
+    StagedFile *latest;
+    GHashTable *changed; /* the set of folders with a new entry that must reach the disk */
+};
+
+static void staged_file_free(void *item)
+{
+    StagedFile *file = item;
+
+    if (file->stand_in)
+        unlink(file->stand_in);
+    g_free(file->stand_in);
+    g_free(file->path);
+    g_free(file);
+}
+
+Staging *staging_new(Flow *flow, JobId job)
+{
+    Staging *staging = g_new(Staging, 1);
+
+    *staging = (Staging){flow, job, g_hash_table_new_full(g_str_hash, g_str_equal, NULL, staged_file_free), NULL,
+                         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    return staging;
+}
+
+void staging_free(Staging *staging)
+{
+    g_hash_table_unref(staging->files);
+    g_hash_table_unref(staging->changed);
+    g_free(staging);
+}
+
+bool staging_make_folder(Staging *staging, const char *path, unsigned mode)
+{
+    g_autofree char *parent = g_path_get_dirname(path);
+
+    if (g_file_test(path, G_FILE_TEST_IS_DIR))
+        return true;
+    if (!g_str_equal(parent, path) && !staging_make_folder(staging, parent, 0))
+        return false;
+    if (mkdir(path, mode ? mode : ACCESSPERMS) < 0) {
+        int fault = errno;
+        /* Another job may have been first. */
+        if (!g_file_test(path, G_FILE_TEST_IS_DIR))
+            return flow_fail(staging->flow, fault, "cannot create the folder %s", path);
+    }
+    g_hash_table_add(staging->changed, g_steal_pointer(&parent));
+    return true;
+}
+
+/* A digest, because the destination's own name may be as long as a name can be. */
+static char *stand_in_for(const char *path, JobId job)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *name = g_path_get_basename(path);
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, name, -1);
+
+    return g_strdup_printf("%s/.kuntur-%d.%d-%.24s", folder, job.cluster, job.proc, digest);
+}
+
+int staging_open(Staging *staging, const char *path, unsigned mode)
+{
+    g_autofree char *stand_in = stand_in_for(path, staging->job);
+
+    g_hash_table_remove(staging->files, path);
+    unlink(stand_in);
+    int fd = open(stand_in, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    if (fd < 0) {
+        flow_fail(staging->flow, errno, "cannot write %s", path);
+        return -1;
+    }
+    fchmod(fd, mode); /* some file systems have no modes */
+    staging->latest = g_new(StagedFile, 1);
+    *staging->latest = (StagedFile){.path = g_strdup(path), .stand_in = g_steal_pointer(&stand_in)};
+    g_hash_table_insert(staging->files, staging->latest->path, staging->latest);
+    return fd;
+}
+
+void staging_keep(Staging *staging, int fd, bool precious)
+{
+    /* With the writing begun now, one wait for the disk serves many files. */
+    sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+    staging->latest->kept = true;
+    staging->latest->precious = precious;
+}
+
+/* What its own mode keeps from being opened, or its file system cannot sync, is left to the kernel. */
+static bool sync_path(const char *path)
+{
+    g_auto(Fd) fd = open(path, O_RDONLY | O_CLOEXEC);
+
+    return (fd >= 0 && fsync(fd) == 0) || errno == EACCES || errno == EINVAL;
+}
+
+static void put_in_place(Staging *staging, StagedFile *file)
+{
+    if (rename(file->stand_in, file->path) < 0) {
+        flow_fail(staging->flow, errno, "cannot write %s", file->path);
+        return;
+    }
+    g_clear_pointer(&file->stand_in, g_free);
+    if (file->precious)
+        g_hash_table_add(staging->changed, g_path_get_dirname(file->path));
+}
+
+void staging_commit(Staging *staging, const atomic_bool *revoked)
+{
+    g_autoptr(GList) files = g_hash_table_get_values(staging->files);
+    GHashTableIter folders;
+
+    for (GList *link = files; link && !*revoked; link = link->next) {
+        StagedFile *file = link->data;
+        if (file->precious && !sync_path(file->stand_in))
+            file->kept = flow_fail(staging->flow, errno, "cannot write %s", file->path);
+    }
+    for (GList *link = files; link && !*revoked; link = link->next) {
+        StagedFile *file = link->data;
+        if (file->kept)
+            put_in_place(staging, file);
+    }
+    g_hash_table_remove_all(staging->files);
+    g_hash_table_iter_init(&folders, staging->changed);
+    for (void *folder; g_hash_table_iter_next(&folders, &folder, NULL);) {
+        if (!sync_path(folder))
+            flow_fail(staging->flow, errno, "cannot write to the folder %s", (char *)folder);
+    }
+}

@@ -1,0 +1,239 @@
+#include "server/transfers.h"
+#include "base/fd.h"
+#include "base/home.h"
+#include "base/mailbox.h"
+#include "proc/crew.h"
+#include "sandbox/depot.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+/* A transfer takes a thread only when it has passed three gates, and waits at the first that is full.
+ * The job's admits one, so that what an old run still writes cannot overtake a newer run. The cluster's keeps many jobs
+ * that are stuck on one file from filling the pool's, which bounds the threads. */
+typedef enum { GATE_OF_JOB, GATE_OF_CLUSTER, GATE_OF_POOL, GATE_KINDS } GateKind;
+
+static const unsigned GATE_WIDTHS[GATE_KINDS] = {1, 32, 256};
+
+static const gint64 PARTING_TIME = G_TIME_SPAN_SECOND; /* for interrupted threads to delete their staging files */
+
+typedef struct {
+    gint64 key;
+    unsigned inside;
+    GQueue waiting; /* of Transfer */
+} Gate;
+
+typedef struct {
+    Depot depot;
+    TransferMode mode;
+    int64_t run;
+    Fd socket; /* -1 for the deletion of a checkpoint */
+    GateKind next_gate;
+} Transfer;
+
+struct Transfers {
+    Crew *crew;
+    Mailbox *finished;
+    GHashTable *gates[GATE_KINDS]; /* key -> Gate, while anything is inside it */
+    GHashTable *runs;              /* run -> GPtrArray that owns its Transfers */
+    int64_t last_deletion;         /* deletions are filed as runs of their own, below zero */
+
+    GMutex lock; /* for the rest */
+    GCond rested;
+    unsigned busy; /* transfers that the crew has not finished */
+};
+
+static void transfer_free(void *item)
+{
+    Transfer *transfer = item;
+
+    fd_close(&transfer->socket);
+    g_clear_pointer(&transfer->depot.manifest, manifest_free);
+    g_free(transfer->depot.checkpoint);
+    g_free(transfer);
+}
+
+static void gate_free(void *item)
+{
+    Gate *gate = item;
+
+    g_queue_clear(&gate->waiting);
+    g_free(gate);
+}
+
+static void count_busy(Transfers *transfers, int change)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&transfers->lock);
+
+    transfers->busy += change;
+    g_cond_signal(&transfers->rested);
+}
+
+/* On a thread of the crew. */
+static void carry_out(void *item, void *data)
+{
+    Transfer *transfer = item;
+    Transfers *transfers = data;
+
+    if (transfer->socket < 0) {
+        unlink(transfer->depot.checkpoint);
+    } else {
+        g_autoptr(Conduit) conduit = conduit_new(transfer->socket);
+        depot_serve(&transfer->depot, transfer->mode, conduit);
+    }
+    mailbox_post(transfers->finished, transfer);
+    count_busy(transfers, -1);
+}
+
+static Gate *gate_for(Transfers *transfers, JobId job, GateKind kind)
+{
+    const gint64 keys[GATE_KINDS] = {(gint64)job.cluster << 32 | (uint32_t)job.proc, job.cluster, 0};
+    Gate *gate = g_hash_table_lookup(transfers->gates[kind], &keys[kind]);
+
+    if (!gate) {
+        gate = g_new(Gate, 1);
+        *gate = (Gate){keys[kind], 0, G_QUEUE_INIT};
+        g_hash_table_insert(transfers->gates[kind], &gate->key, gate);
+    }
+    return gate;
+}
+
+static void advance(Transfers *transfers, Transfer *transfer)
+{
+    for (; transfer->next_gate < GATE_KINDS; transfer->next_gate++) {
+        Gate *gate = gate_for(transfers, transfer->depot.job, transfer->next_gate);
+        if (gate->inside == GATE_WIDTHS[transfer->next_gate]) {
+            g_queue_push_tail(&gate->waiting, transfer);
+            return;
+        }
+        gate->inside++;
+    }
+    count_busy(transfers, +1);
+    crew_add(transfers->crew, carry_out, transfer, transfers);
+}
+
+static void leave_gate(Transfers *transfers, JobId job, GateKind kind)
+{
+    Gate *gate = gate_for(transfers, job, kind);
+
+    gate->inside--;
+    if (!g_queue_is_empty(&gate->waiting))
+        advance(transfers, g_queue_pop_head(&gate->waiting));
+    else if (gate->inside == 0)
+        g_hash_table_remove(transfers->gates[kind], &gate->key);
+}
+
+static void on_finished(void *item, void *data)
+{
+    Transfer *transfer = item;
+    Transfers *transfers = data;
+    int64_t run = transfer->run;
+    GPtrArray *of_run = g_hash_table_lookup(transfers->runs, &run);
+
+    for (int kind = GATE_KINDS - 1; kind >= 0; kind--)
+        leave_gate(transfers, transfer->depot.job, kind);
+    g_ptr_array_remove_fast(of_run, transfer);
+    if (of_run->len == 0)
+        g_hash_table_remove(transfers->runs, &run);
+}
+
+static void add_transfer(Transfers *transfers, Transfer *transfer, const Ad *job)
+{
+    JobId id = job_id_of(job);
+    g_autofree char *name = g_strdup_printf("spool/%d.%d", id.cluster, id.proc);
+    GPtrArray *of_run = g_hash_table_lookup(transfers->runs, &transfer->run);
+
+    transfer->depot.job = id;
+    transfer->depot.checkpoint = home_file(name);
+    if (!of_run) {
+        of_run = g_ptr_array_new_with_free_func(transfer_free);
+        g_hash_table_insert(transfers->runs, g_memdup2(&transfer->run, sizeof transfer->run), of_run);
+    }
+    g_ptr_array_add(of_run, transfer);
+    advance(transfers, transfer);
+}
+
+void transfers_serve(Transfers *transfers, int fd, const Message *request, const Ad *job)
+{
+    int64_t mode = ad_get_int(request->head, FIELD(Mode), 0);
+
+    if (mode < TRANSFER_INPUTS || mode > TRANSFER_CHECKPOINT || fcntl(fd, F_SETFL, 0) < 0) {
+        close(fd);
+        return;
+    }
+
+    Transfer *transfer = g_new0(Transfer, 1);
+    transfer->depot.manifest = manifest_new(job);
+    transfer->mode = mode;
+    transfer->run = ad_get_int(request->head, FIELD(Run), 0);
+    transfer->socket = fd;
+    add_transfer(transfers, transfer, job);
+}
+
+static void revoke_run(void *run G_GNUC_UNUSED, void *item, void *data G_GNUC_UNUSED)
+{
+    GPtrArray *of_run = item;
+
+    for (guint i = 0; of_run && i < of_run->len; i++) {
+        Transfer *transfer = of_run->pdata[i];
+        transfer->depot.revoked = true;
+        conduit_interrupt(transfer->socket);
+    }
+}
+
+void transfers_end_run(Transfers *transfers, int64_t run)
+{
+    revoke_run(NULL, g_hash_table_lookup(transfers->runs, &run), NULL);
+}
+
+void transfers_forget_job(Transfers *transfers, const Ad *job)
+{
+    if (!manifest_wants_checkpoints(job))
+        return;
+
+    Transfer *deletion = g_new0(Transfer, 1);
+    deletion->run = --transfers->last_deletion;
+    deletion->socket = -1;
+    add_transfer(transfers, deletion, job);
+}
+
+Transfers *transfers_new(struct event_base *loop)
+{
+    Transfers *transfers = g_new0(Transfers, 1);
+
+    transfers->crew = crew_new(loop);
+    transfers->finished = mailbox_new(loop, on_finished, transfers);
+    for (int kind = 0; kind < GATE_KINDS; kind++)
+        transfers->gates[kind] = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, gate_free);
+    transfers->runs = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    g_mutex_init(&transfers->lock);
+    g_cond_init(&transfers->rested);
+    return transfers;
+}
+
+static bool await_rest(Transfers *transfers)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&transfers->lock);
+    gint64 deadline = g_get_monotonic_time() + PARTING_TIME;
+
+    while (transfers->busy > 0) {
+        if (!g_cond_wait_until(&transfers->rested, &transfers->lock, deadline))
+            return false;
+    }
+    return true;
+}
+
+void transfers_free(Transfers *transfers)
+{
+    g_hash_table_foreach(transfers->runs, revoke_run, NULL);
+    if (!await_rest(transfers))
+        return; /* a stuck thread cannot be stopped, and will need all this if it ever wakes */
+    crew_free(transfers->crew);
+    mailbox_free(transfers->finished);
+    for (int kind = 0; kind < GATE_KINDS; kind++)
+        g_hash_table_unref(transfers->gates[kind]);
+    g_hash_table_unref(transfers->runs);
+    g_mutex_clear(&transfers->lock);
+    g_cond_clear(&transfers->rested);
+    g_free(transfers);
+}
