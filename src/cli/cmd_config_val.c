@@ -3,10 +3,10 @@
 #include "classad/eval.h"
 #include "classad/print.h"
 #include "cli/args.h"
+#include "config/audit.h"
 #include "config/predefined.h"
 #include "config/settings.h"
 #include "config/sources.h"
-#include "config/unheeded.h"
 
 #include <stdio.h>
 
@@ -327,7 +327,7 @@ static void show_unused(const Sources *sources, Reader reader)
 {
     g_autoptr(GPtrArray) sentences = g_ptr_array_new_with_free_func(g_free);
 
-    unheeded_report(sources->macros, reader, sentences);
+    audit_macros(sources->macros, reader, sentences, sentences);
     for (guint index = 0; index < sentences->len; index++)
         puts(sentences->pdata[index]);
 }
@@ -383,9 +383,9 @@ static int run(Args *args, GError **error)
 const Command cmd_config_val = {
     .name = "config_val",
     .usage = "[FLAGS] [NAME...]",
-    .summary = "show the configuration's values",
+    .summary = "Show the configuration's values.",
     .details = "The exit status is 1 if a name is not defined. The values are those in the files now; a server or\n"
-               "worker that is running has the ones that it started with.",
+               "worker that is running has the ones that it started with, or read at the last `kuntur reconfig`.",
     .flags = {flags},
     .run = run,
 };

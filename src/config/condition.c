@@ -198,9 +198,11 @@ bool conditions_step(Conditions *conditions, const MacroTable *table, const char
     return enter_branch(open, table, "true", error);
 }
 
-bool conditions_end(const Conditions *conditions, GError **error)
+bool conditions_end(Conditions *conditions, GError **error)
 {
-    const Open *open = innermost(conditions);
-
-    return !open || fail_at(error, &open->origin, "this `if` has no `endif`");
+    if (!innermost(conditions))
+        return true;
+    fail_at(error, &innermost(conditions)->origin, "this `if` has no `endif`");
+    g_array_set_size(conditions->open, conditions->open->len - 1);
+    return false;
 }

@@ -17,8 +17,8 @@ bool conditions_is_keyword(const char *word);
 bool conditions_step(Conditions *conditions, const MacroTable *table, const char *keyword, const char *rest,
                      const Origin *origin, GError **error);
 
-/* Fails, with the origin of the `if`, if one is still open. */
-bool conditions_end(const Conditions *conditions, GError **error);
+/* Fails, with the origin of the `if`, if one is still open, and closes it. */
+bool conditions_end(Conditions *conditions, GError **error);
 
 /* true, yes and t, or false, no and f, in any case. */
 bool truth_parse(const char *word, bool *truth);

@@ -1,14 +1,15 @@
 #include "config/config.h"
+#include "config/audit.h"
 #include "config/predefined.h"
 #include "config/sources.h"
 #include "config/typed.h"
-#include "config/unheeded.h"
 
 struct Config {
     Reader reader;
     Sources *sources;
     GHashTable *values; /* lower-case name -> Typed, for the reader's settings; a family's own is its default */
     GPtrArray *members; /* the names of the families' members that are set, in order; interned */
+    bool references_marked;
 };
 
 static void value_free(void *value)
@@ -22,7 +23,7 @@ static Config *config_new(Reader reader)
     Config *config = g_new(Config, 1);
 
     *config = (Config){reader, sources_new(reader_subsystems(reader)),
-                       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, value_free), g_ptr_array_new()};
+                       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, value_free), g_ptr_array_new(), false};
     return config;
 }
 
@@ -34,11 +35,6 @@ void config_free(Config *config)
     g_free(config);
 }
 
-static bool reads(const Config *config, const Setting *setting)
-{
-    return setting && setting->readers & 1U << config->reader;
-}
-
 static const Typed *lookup(const Config *config, const char *name)
 {
     g_autofree char *key = g_ascii_strdown(name, -1);
@@ -46,38 +42,71 @@ static const Typed *lookup(const Config *config, const char *name)
     return g_hash_table_lookup(config->values, key);
 }
 
-static bool read_value(Config *config, const char *name, GError **error)
+static Typed *add_value(Config *config, const char *name)
 {
     Typed *value = g_new0(Typed, 1);
 
     g_hash_table_insert(config->values, g_ascii_strdown(name, -1), value);
-    return typed_read(config->sources->macros, name, value, error);
+    return value;
 }
 
+/* After a mistake, the value is the default. */
+static bool read_value(Config *config, const char *name, GError **error)
+{
+    Typed *value = add_value(config, name);
+
+    if (typed_read(config->sources->macros, name, value, error))
+        return true;
+    typed_clear(value);
+    typed_read_default(config->sources->macros, setting_find(name), value, NULL);
+    return false;
+}
+
+static bool read_setting(Config *config, const Setting *setting, GError **error)
+{
+    if (!setting_is_for(setting, config->reader))
+        return true;
+    if (!setting_is_family(setting))
+        return read_value(config, setting->name, error);
+    typed_read_default(config->sources->macros, setting, add_value(config, setting->name), NULL);
+    return true;
+}
+
+static bool is_referred_to(Config *config, const Macro *macro)
+{
+    if (!config->references_marked)
+        audit_mark_references(config->sources->macros, config->reader);
+    config->references_marked = true;
+    return macro->used;
+}
+
+/* A site's own macro may look like a member, as RUNTIME_LIMIT = 2 * RequestTime does. It is taken for one unless its
+ * value does not suit the family and a setting refers to it. */
 static bool read_member(Config *config, const Macro *macro, GError **error)
 {
     Scoped scoped = setting_scope(name_text(macro->name));
 
     if (is_predefined(macro) || (scoped.has_prefix && scoped.reader != config->reader) ||
-        !reads(config, setting_find(scoped.bare)) || lookup(config, scoped.bare))
+        !setting_is_for(setting_find(scoped.bare), config->reader) || lookup(config, scoped.bare))
         return true;
-    if (!read_value(config, scoped.bare, error))
+    if (!read_value(config, scoped.bare, error) && !is_referred_to(config, macro))
         return false;
-    if (lookup(config, scoped.bare)->is_set)
+    g_clear_error(error);
+    if (config_is_set(config, scoped.bare))
         g_ptr_array_add(config->members, (char *)scoped.bare);
     return true;
 }
 
 static bool read_values(Config *config, GError **error)
 {
-    const MacroTable *macros = config->sources->macros;
+    Sources *sources = config->sources;
 
     for (const Setting *setting = settings; setting->name; setting++) {
-        if (reads(config, setting) && !read_value(config, setting->name, error))
+        if (!read_setting(config, setting, error) && !sources_forgive(sources, error))
             return false;
     }
-    for (size_t index = 0; index < macro_table_size(macros); index++) {
-        if (!read_member(config, macro_table_at(macros, index), error))
+    for (size_t index = 0; index < macro_table_size(sources->macros); index++) {
+        if (!read_member(config, macro_table_at(sources->macros, index), error) && !sources_forgive(sources, error))
             return false;
     }
     return true;
@@ -101,12 +130,35 @@ Config *config_from_text(Reader reader, const char *text, GError **error)
     return g_steal_pointer(&config);
 }
 
+static void report(const Config *config, GPtrArray *misspellings, GPtrArray *warnings)
+{
+    for (guint index = 0; index < config->sources->warnings->len; index++)
+        g_ptr_array_add(warnings, g_strdup(config->sources->warnings->pdata[index]));
+    audit_macros(config->sources->macros, config->reader, misspellings, warnings);
+}
+
+Config *config_examine(Reader reader, const char *main_file, GPtrArray *errors, GPtrArray *warnings)
+{
+    g_autoptr(Config) config = config_new(reader);
+    g_autoptr(GError) error = NULL;
+
+    config->sources->errors = errors;
+    if (!sources_read(config->sources, main_file, &error) || !read_values(config, &error)) {
+        g_ptr_array_add(errors, g_strdup(error->message));
+        return NULL;
+    }
+    config->sources->errors = NULL;
+    report(config, errors, warnings);
+    return g_steal_pointer(&config);
+}
+
 static const Typed *find_value(const Config *config, const char *name, SettingType type)
 {
     const Setting *setting = setting_find(name);
     const Typed *value = lookup(config, name);
 
-    if (!reads(config, setting) || (setting->type != type && !(setting->type == SETTING_INT && type == SETTING_REAL)))
+    if (!setting_is_for(setting, config->reader) ||
+        (setting->type != type && !(setting->type == SETTING_INT && type == SETTING_REAL)))
         g_error("the table of settings does not give %s this type and reader", name);
     return value ? value : lookup(config, setting->name);
 }
@@ -196,9 +248,7 @@ GStrv config_warnings(const Config *config)
 {
     GPtrArray *warnings = g_ptr_array_new();
 
-    for (guint index = 0; index < config->sources->warnings->len; index++)
-        g_ptr_array_add(warnings, g_strdup(config->sources->warnings->pdata[index]));
-    unheeded_report(config->sources->macros, config->reader, warnings);
+    report(config, warnings, warnings);
     g_ptr_array_add(warnings, NULL);
     return (GStrv)g_ptr_array_free(warnings, FALSE);
 }

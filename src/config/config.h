@@ -14,6 +14,11 @@ Config *config_load(Reader reader, GError **error);
 /* Reads the text and no file or variable, so that a test need not touch its environment. NULL on error. */
 Config *config_from_text(Reader reader, const char *text, GError **error);
 
+/* Reads on past mistakes, and adds a sentence (to g_free) to `errors` for each of them and for each misspelt setting,
+ * and to `warnings` for the rest of config_warnings. A bad value gives way to the default. With no `main_file`, it
+ * looks in the usual places. NULL if it had to give up. */
+Config *config_examine(Reader reader, const char *main_file, GPtrArray *errors, GPtrArray *warnings);
+
 void config_free(Config *config);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_free)
 

@@ -42,5 +42,6 @@ bool macro_reader_next(MacroReader *reader, Statement *statement, GError **error
  * call of either function. */
 bool macro_reader_line(MacroReader *reader, Statement *line);
 
-/* Reads to the end a text that has no statements of its own: any that macro_reader_next would return is a mistake. */
+/* Reads to the end a text that has no statements of its own: any that macro_reader_next would return is a mistake.
+ * After a mistake, a further call goes on from the next line. */
 bool macro_reader_finish(MacroReader *reader, GError **error);

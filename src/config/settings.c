@@ -5,12 +5,16 @@
 #define MAX_MIB 1e12
 #define ABOVE_ZERO .least = 0.001, .most = DBL_MAX
 
-/* HTCondor's expressions over every job each have a list of tags, and a family for the tags, reasons and subcodes. */
+/* Each of HTCondor's expressions over all jobs may be several, told apart by tags. */
 // clang-format off
 #define JOB_POLICY(name, meaning) \
     {name, SETTING_EXPR, FOR_SERVER, "", .help = (meaning)}, \
+    {name "_REASON", SETTING_EXPR, FOR_SERVER, "", .help = "the reason to record"}, \
+    {name "_SUBCODE", SETTING_EXPR, FOR_SERVER, "", .help = "the subcode to record"}, \
     {name "_NAMES", SETTING_LIST, FOR_SERVER, "", .help = "the tags of further such expressions"}, \
-    {name "_*", SETTING_EXPR, FOR_SERVER, "", .help = "a tag's expression, or a `REASON` or `SUBCODE`"}
+    {name "_*", SETTING_EXPR, FOR_SERVER, "", .listed_in = name "_NAMES", .help = (meaning)}, \
+    {name "_*_REASON", SETTING_EXPR, FOR_SERVER, "", .listed_in = name "_NAMES", .help = "a tag's reason"}, \
+    {name "_*_SUBCODE", SETTING_EXPR, FOR_SERVER, "", .listed_in = name "_NAMES", .help = "a tag's subcode"}
 // clang-format on
 
 /* docs/configuration.md has the same rows; a test compares the two. */
@@ -46,7 +50,8 @@ const Setting settings[] = {
     {"SLOT_WEIGHT", SETTING_EXPR, FOR_SERVER | FOR_WORKER, "Cpus",
      .help = "what a running job counts for in fair share"},
     {"MACHINE_RESOURCE_NAMES", SETTING_LIST, FOR_WORKER, "", .help = "the custom resources to offer; unset, all"},
-    {"MACHINE_RESOURCE_*", SETTING_STRING, FOR_WORKER, "", .help = "a custom resource: a count, or its units' names"},
+    {"MACHINE_RESOURCE_*", SETTING_STRING, FOR_WORKER, "", .listed_in = "MACHINE_RESOURCE_NAMES",
+     .list_is_optional = true, .help = "a custom resource: a count, or its units' names"},
     {"STARTER_JOB_ENVIRONMENT", SETTING_STRING, FOR_WORKER, "", .help = "variables to give every job"},
     {"STARTER_UPDATE_INTERVAL", SETTING_REAL, FOR_WORKER, "5", ABOVE_ZERO,
      .help = "seconds between looks at what a job uses"},
@@ -102,16 +107,19 @@ const Setting settings[] = {
      .help = "the same for the limits `<set>.<name>` of one set"},
 
     {"GROUP_NAMES", SETTING_LIST, FOR_SERVER, "", .help = "the accounting groups; a dot makes a subgroup"},
-    {"GROUP_QUOTA_*", SETTING_REAL, FOR_SERVER, "", .most = DBL_MAX, .help = "a group's quota, in weight"},
-    {"GROUP_QUOTA_DYNAMIC_*", SETTING_REAL, FOR_SERVER, "", .most = 1,
+    {"GROUP_QUOTA_*", SETTING_REAL, FOR_SERVER, "", .most = DBL_MAX, .listed_in = "GROUP_NAMES",
+     .help = "a group's quota, in weight"},
+    {"GROUP_QUOTA_DYNAMIC_*", SETTING_REAL, FOR_SERVER, "", .most = 1, .listed_in = "GROUP_NAMES",
      .help = "its quota as a fraction of its parent's"},
     {"GROUP_ACCEPT_SURPLUS", SETTING_BOOL, FOR_SERVER, "false",
      .help = "whether groups may use the quota that their siblings leave"},
-    {"GROUP_ACCEPT_SURPLUS_*", SETTING_BOOL, FOR_SERVER, "$(GROUP_ACCEPT_SURPLUS)", .help = "the same for one group"},
+    {"GROUP_ACCEPT_SURPLUS_*", SETTING_BOOL, FOR_SERVER, "$(GROUP_ACCEPT_SURPLUS)", .listed_in = "GROUP_NAMES",
+     .help = "the same for one group"},
     {"GROUP_AUTOREGROUP", SETTING_BOOL, FOR_SERVER, "false",
      .help = "whether groups' jobs also compete with those of no group"},
-    {"GROUP_AUTOREGROUP_*", SETTING_BOOL, FOR_SERVER, "$(GROUP_AUTOREGROUP)", .help = "the same for one group"},
-    {"GROUP_PRIO_FACTOR_*", SETTING_REAL, FOR_SERVER, "", .least = 1, .most = DBL_MAX,
+    {"GROUP_AUTOREGROUP_*", SETTING_BOOL, FOR_SERVER, "$(GROUP_AUTOREGROUP)", .listed_in = "GROUP_NAMES",
+     .help = "the same for one group"},
+    {"GROUP_PRIO_FACTOR_*", SETTING_REAL, FOR_SERVER, "", .least = 1, .most = DBL_MAX, .listed_in = "GROUP_NAMES",
      .help = "the priority factor of a group's submitters"},
     {"GROUP_SORT_EXPR", SETTING_EXPR, FOR_SERVER, "", .help = "orders groups; unset, the fraction of the quota in use"},
     {"NEGOTIATOR_ALLOW_QUOTA_OVERSUBSCRIPTION", SETTING_BOOL, FOR_SERVER, "true",
@@ -133,11 +141,14 @@ const Setting settings[] = {
     {"MAX_JOBS_SUBMITTED", SETTING_INT, FOR_SERVER, "", .most = INT_MAX,
      .help = "all jobs in the queue; more are refused"},
     {"JOB_TRANSFORM_NAMES", SETTING_LIST, FOR_SERVER, "", .help = "the transforms to apply to every job, in order"},
-    {"JOB_TRANSFORM_*", SETTING_RAW, FOR_SERVER, "", .help = "a transform's statements"},
+    {"JOB_TRANSFORM_*", SETTING_RAW, FOR_SERVER, "", .listed_in = "JOB_TRANSFORM_NAMES",
+     .help = "a transform's statements"},
     {"SUBMIT_REQUIREMENT_NAMES", SETTING_LIST, FOR_SERVER, "", .help = "the requirements that every job must meet"},
-    {"SUBMIT_REQUIREMENT_*", SETTING_EXPR, FOR_SERVER, "", .help = "a requirement"},
-    {"SUBMIT_REQUIREMENT_*_REASON", SETTING_EXPR, FOR_SERVER, "", .help = "what to tell a user whose job fails it"},
-    {"SUBMIT_REQUIREMENT_*_IS_WARNING", SETTING_BOOL, FOR_SERVER, "false",
+    {"SUBMIT_REQUIREMENT_*", SETTING_EXPR, FOR_SERVER, "", .listed_in = "SUBMIT_REQUIREMENT_NAMES",
+     .help = "a requirement"},
+    {"SUBMIT_REQUIREMENT_*_REASON", SETTING_EXPR, FOR_SERVER, "", .listed_in = "SUBMIT_REQUIREMENT_NAMES",
+     .help = "what to tell a user whose job fails it"},
+    {"SUBMIT_REQUIREMENT_*_IS_WARNING", SETTING_BOOL, FOR_SERVER, "false", .listed_in = "SUBMIT_REQUIREMENT_NAMES",
      .help = "whether such a job is accepted all the same"},
 
     {"PERIODIC_EXPR_INTERVAL", SETTING_REAL, FOR_SERVER, "60", .most = DBL_MAX,
@@ -196,6 +207,11 @@ static const char *const subsystems[][3] = {
     [READER_WORKER] = {"STARTD", "STARTER"},
 };
 
+bool setting_is_for(const Setting *setting, Reader reader)
+{
+    return setting && setting->readers & 1U << reader;
+}
+
 bool setting_is_family(const Setting *setting)
 {
     return strchr(setting->name, '*');
@@ -217,6 +233,19 @@ char *setting_member(const Setting *family, const char *name)
     return g_strndup(name + strcspn(family->name, "*"), measure_member(family, name));
 }
 
+/* A few of HTCondor's other settings look like members of a family. */
+static bool is_lookalike(const char *name)
+{
+    static const char *const starts[] = {"GROUP_QUOTA_MAX_ALLOCATION_ROUNDS", "GROUP_QUOTA_ROUND_ROBIN_RATE",
+                                         "MACHINE_RESOURCE_INVENTORY_"};
+
+    for (size_t index = 0; index < G_N_ELEMENTS(starts); index++) {
+        if (g_ascii_strncasecmp(name, starts[index], strlen(starts[index])) == 0)
+            return true;
+    }
+    return false;
+}
+
 const Setting *setting_find(const char *name)
 {
     const Setting *best = NULL;
@@ -227,7 +256,7 @@ const Setting *setting_find(const char *name)
         if (measure_member(setting, name) && (!best || strlen(setting->name) > strlen(best->name)))
             best = setting;
     }
-    return best;
+    return is_lookalike(name) ? NULL : best;
 }
 
 const char *const *reader_subsystems(Reader reader)

@@ -27,10 +27,12 @@ typedef struct {
     unsigned readers;
     const char *preset; /* the default, unexpanded; it also applies when the setting is set to nothing */
     const char *help;
-    double least, most;  /* of a number */
-    const char *choices; /* of a string that is one of a few words, in any case */
-    bool names_macros;   /* a list whose items are the names of further macros to read */
-    bool finds_files;    /* it is read while the files are */
+    double least, most;    /* of a number */
+    const char *choices;   /* of a string that is one of a few words, in any case */
+    const char *listed_in; /* the list that must name a member of this family for it to have an effect */
+    bool list_is_optional; /* an empty list stands for all members */
+    bool names_macros;     /* a list whose items are the names of further macros to read */
+    bool finds_files;      /* it is read while the files are */
 } Setting;
 
 /* Ends with a zeroed setting. */
@@ -38,6 +40,9 @@ extern const Setting settings[];
 
 /* In any case. The row of that name, else the family with the longest name that covers it, else NULL. */
 const Setting *setting_find(const char *name);
+
+/* False for NULL. */
+bool setting_is_for(const Setting *setting, Reader reader);
 
 bool setting_is_family(const Setting *setting);
 

@@ -11,12 +11,15 @@
 #define SYSTEM_FILE "/etc/kuntur/config"
 #define VARIABLE_PREFIX "_CONDOR_"
 
+/* A file that is no configuration at all has a mistake on every line. */
+enum { MAX_ERRORS = 100 };
+
 Sources *sources_new(const char *const *subsystems)
 {
     Sources *sources = g_new(Sources, 1);
 
     *sources = (Sources){macro_table_new(NULL), g_ptr_array_new_with_free_func(g_free),
-                         g_ptr_array_new_with_free_func(g_free)};
+                         g_ptr_array_new_with_free_func(g_free), NULL, 0};
     macro_table_set_subsystems(sources->macros, subsystems);
     predefine(sources->macros, subsystems[0]);
     return sources;
@@ -30,13 +33,30 @@ void sources_free(Sources *sources)
     g_free(sources);
 }
 
+bool sources_forgive(Sources *sources, GError **error)
+{
+    if (!sources->errors)
+        return false;
+    if (++sources->forgiven > MAX_ERRORS) {
+        g_clear_error(error);
+        return fail(error, "there are more than %d mistakes; the rest is not read", MAX_ERRORS);
+    }
+    g_ptr_array_add(sources->errors, g_strdup((*error)->message));
+    g_clear_error(error);
+    return true;
+}
+
 bool sources_read_text(Sources *sources, const char *text, const char *name, GError **error)
 {
     g_autoptr(MacroReader) reader =
         macro_reader_new(sources->macros, DIALECT_CONFIG, text, name, sources->warnings, error);
 
     g_ptr_array_add(sources->files, g_strdup(name));
-    return reader && macro_reader_finish(reader, error);
+    while (reader && !macro_reader_finish(reader, error)) {
+        if (!sources_forgive(sources, error))
+            return false;
+    }
+    return reader;
 }
 
 /* Reads a file, or a command that ends in a bar. If that cannot be had, the error says who asked for it. */
@@ -47,7 +67,7 @@ static bool read_source(Sources *sources, const char *name, bool required, const
     if (sources->files->len >= READER_MAX_INCLUDES)
         return fail_at(error, named_at, "there are more local files than the limit of %d", READER_MAX_INCLUDES);
     if (!include_read(required ? "" : "ifexist", name, &included, error))
-        return error_locate(error, named_at);
+        return error_locate(error, named_at) || sources_forgive(sources, error);
     return !included.text || sources_read_text(sources, included.text, included.source, error);
 }
 

@@ -7,6 +7,8 @@ typedef struct {
     MacroTable *macros;
     GPtrArray *files;    /* the names of the files read, in order, without those that they include */
     GPtrArray *warnings; /* sentences from `warning` and `use` lines */
+    GPtrArray *errors;   /* borrowed; if it is set, reading goes on past a mistake, whose message is added */
+    unsigned forgiven;
 } Sources;
 
 /* Only the predefined macros. Borrows the list of prefixes, such as SCHEDD, which must not be empty. */
@@ -19,3 +21,6 @@ bool sources_read(Sources *sources, const char *main_file, GError **error);
 
 /* Reads a text, which messages call `name`. */
 bool sources_read_text(Sources *sources, const char *text, const char *name, GError **error);
+
+/* Whether reading may go on past the error. If so, it is moved to `errors`. */
+bool sources_forgive(Sources *sources, GError **error);

@@ -76,31 +76,34 @@ static bool convert(const Setting *setting, const char *text, Typed *typed, GErr
     return true;
 }
 
-/* "" if there is no macro. NULL on error. */
+/* Unlike macro_value, this does not mark the macro as used, so that the mark tells that another refers to it. */
 static char *written_text(const MacroTable *table, const Setting *setting, const Macro *macro, GError **error)
 {
-    if (!macro)
-        return g_strdup("");
-    return setting->type == SETTING_RAW ? g_strdup(macro->value) : macro_value(table, macro, NULL, error);
+    char *text = setting->type == SETTING_RAW ? g_strdup(macro->value) : macro_expand(table, macro->value, NULL, error);
+
+    return text ? g_strstrip(text) : NULL;
+}
+
+bool typed_read_default(const MacroTable *table, const Setting *setting, Typed *typed, GError **error)
+{
+    g_autofree char *text = macro_expand(table, setting->preset, NULL, error);
+
+    *typed = (Typed){.origin = default_origin};
+    return text && convert(setting, text, typed, error);
 }
 
 bool typed_read(const MacroTable *table, const char *name, Typed *typed, GError **error)
 {
     const Setting *setting = setting_find(name);
-    const Macro *macro = macro_use(table, name_intern(name));
-    g_autofree char *written = written_text(table, setting, macro, error);
+    const Macro *macro = macro_find(table, name_intern(name));
+    g_autofree char *text = written_text(table, setting, macro, error);
 
-    if (!written)
-        return false;
-    typed->is_set = macro && *written && !is_predefined(macro);
-    typed->origin = macro ? macro->origin : default_origin;
-
-    g_autofree char *text = *written ? g_strdup(written) : macro_expand(table, setting->preset, NULL, error);
     if (!text)
-        return false;
-    if (convert(setting, text, typed, error))
+        return error_locate(error, &macro->origin);
+    *typed = (Typed){.is_set = *text && !is_predefined(macro), .origin = macro->origin};
+    if (*text ? convert(setting, text, typed, error) : typed_read_default(table, setting, typed, error))
         return true;
-    g_prefix_error(error, "%s is \"%.200s\"%s: ", macro ? name_text(macro->name) : name, text,
+    g_prefix_error(error, "%s is \"%.200s\"%s: ", name_text(macro->name), *text ? text : setting->preset,
                    strchr(text, '#') ? " (a comment needs a line of its own)" : "");
-    return error_locate(error, &typed->origin);
+    return error_locate(error, &macro->origin);
 }

@@ -18,5 +18,7 @@ typedef struct {
 void typed_clear(Typed *typed);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Typed, typed_clear)
 
-/* Expands the setting, or the member of a family, and checks its type and range. An error has the file and the line. */
+/* Expands the setting, or the member of a family that is set, and checks its type and range. An error has the file and
+ * the line. */
 bool typed_read(const MacroTable *table, const char *name, Typed *typed, GError **error);
+bool typed_read_default(const MacroTable *table, const Setting *setting, Typed *typed, GError **error);

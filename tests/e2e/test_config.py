@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 REFERENCE = Path(__file__).parents[2] / "docs" / "configuration.md"
+SETTINGS = Path(__file__).parents[2] / "src" / "config" / "settings.c"
 
 
 def configure(shell, text):
@@ -131,8 +132,11 @@ def test_detected_facts(shell):
 
 def test_reference_lists_every_name_with_its_default(shell):
     text = REFERENCE.read_text()
-    documented = dict(re.findall(r"^\| `(\w+)` \| (?:string|bool|int|real|expr|list) \| `?(.*?)`? ?\| ", text, re.M))
+    rows = re.findall(r"^\| `([\w*]+)` \| (?:string|bool|int|real|expr|list|text) \| `?(.*?)`? ?\| ", text, re.M)
+    documented = {name: default.replace("\\|", "|") for name, default in rows}
     actual = dict(re.findall(r"^(\w+) = (.*)$", "\n".join(value(shell, "-default", "-dump")), re.M))
-    assert {name: default.replace("\\|", "|") for name, default in documented.items()}.items() <= actual.items()
-    assert "NUM_CPUS" in documented
-    assert [name for name in actual if f"`{name}`" not in text] == []
+    actual |= dict(re.findall(r'\{"(\w*\*\w*)",[^"]*"(.*?)"', SETTINGS.read_text()))
+    assert documented.items() <= actual.items()
+    assert {"NUM_CPUS", "*_LIMIT"} <= documented.keys()
+    stems = {re.sub(r"^(SYSTEM_\w+)_(REASON|SUBCODE|NAMES)$", r"\1", name) for name in actual}
+    assert [name for name in stems if f"`{name}`" not in text] == []

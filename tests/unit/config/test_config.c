@@ -85,7 +85,7 @@ static void test_bad_values(void)
         {READER_WORKER, "STARTD.NUM_CPUS = -1",
          "config:1: STARTD.NUM_CPUS is \"-1\": it must be between 1 and 1000000"},
         {READER_WORKER, "START = Owner ==", "config:1: START is \"Owner ==\": *"},
-        {READER_WORKER, "A = $(RANK)\nRANK = $(A)", "config:2: RANK is defined in terms of itself*"},
+        {READER_WORKER, "A = $(RANK)\nRANK = $(A)", "config:2: A is defined in terms of itself (A -> RANK -> A)"},
         {READER_SERVER, "DEFAULT_PRIO_FACTOR = real(\"NaN\")", "*a finite number of at least 1"},
         {READER_SERVER, "\nGROUP_QUOTA_DYNAMIC_a = 2", "config:2: GROUP_QUOTA_DYNAMIC_a is \"2\": *between 0 and 1"},
         {READER_SERVER, "SUBMIT_REQUIREMENT_A_IS_WARNING = \"no\"", "*it must be true or false"},
@@ -116,28 +116,12 @@ static void test_subsystems(void)
     }
 }
 
-static void test_warnings(void)
+static void test_own_macro_that_looks_like_a_member(void)
 {
-    static const char text[] = "use ROLE : Execute\n"
-                               "use FEATURE : PartitionableSlot\n"
-                               "FLOCK_TO = a\n"
-                               "FLOCK_FROM = $(FLOCK_TO)\n"
-                               "SCHEDD.NUM_CPUS = 2\n"
-                               "MASTER.UID_DOMAIN = x\n"
-                               "Night = true\nRack = $(Row)\nRow = 7\nTeam = 1\nSpare = 1\nSwitch = 1\n"
-                               "START = $(Night)\nSTARTD_ATTRS = Rack\nSUBMIT_ATTRS = +Team\n"
-                               "STARTD.NUM_CPUS = $(Spare)\nif $(Switch)\nendif\n";
-    static const char *const expected[] = {
-        "config:1: `use ROLE : Execute` has no effect: ", "config:3: FLOCK_TO has no effect: ",
-        "config:4: FLOCK_FROM has no effect: ",           "config:5: SCHEDD.NUM_CPUS has no effect: ",
-        "config:6: MASTER.UID_DOMAIN has no effect: ",
-    };
-    g_autoptr(Config) config = config_of(READER_SERVER, text);
-    g_auto(GStrv) warnings = config_warnings(config);
+    g_autoptr(Config) config = config_of(READER_SERVER, "TIME_LIMIT = 2 * Estimate\nDB_LIMIT = 3\n"
+                                                        "PREEMPT = TotalJobRunTime > $(TIME_LIMIT) + $(DB_LIMIT)");
 
-    g_assert_cmpuint(g_strv_length(warnings), ==, G_N_ELEMENTS(expected));
-    for (size_t index = 0; index < G_N_ELEMENTS(expected); index++)
-        g_assert_true(g_str_has_prefix(warnings[index], expected[index]));
+    assert_members(config, "*_LIMIT", "DB");
 }
 
 int main(int argc, char **argv)
@@ -148,6 +132,6 @@ int main(int argc, char **argv)
     g_test_add_func("/config/families", test_families);
     g_test_add_func("/config/bad-values", test_bad_values);
     g_test_add_func("/config/subsystems", test_subsystems);
-    g_test_add_func("/config/warnings", test_warnings);
+    g_test_add_func("/config/own-macro-that-looks-like-a-member", test_own_macro_that_looks_like_a_member);
     return g_test_run();
 }

@@ -211,6 +211,25 @@ static void test_jumbles(void)
     }
 }
 
+static char *supply_attribute(const char *name, void *value)
+{
+    return g_str_equal(name, "MY.Cmd") || g_str_equal(name, "Own") ? g_strdup(*(const char **)value) : NULL;
+}
+
+static void test_supplier(void)
+{
+    g_autoptr(MacroTable) table = table_of("Own = 1\nName = $Fn(MY.Cmd)");
+    const char *value = "/bin/$(Own).sh";
+    bool varies = false;
+
+    macro_table_set_supplier(table, supply_attribute, &value);
+    assert_expands(table, "$(MY.Cmd) $(Own) $(MY.Other:none)", "/bin/$(Own).sh 1 none");
+    value = "/bin/sim";
+    g_autofree char *name = macro_expand(table, "$(Name)", &varies, NULL);
+    g_assert_cmpstr(name, ==, "sim");
+    g_assert_true(varies);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -220,6 +239,7 @@ int main(int argc, char **argv)
     g_test_add_func("/macro/fallback-and-marks", test_fallback_and_marks);
     g_test_add_func("/macro/live-variables", test_live_variables);
     g_test_add_func("/macro/full-path-follows-the-jobs-folder", test_full_path_follows_the_jobs_folder);
+    g_test_add_func("/macro/supplier", test_supplier);
     g_test_add_func("/macro/limits", test_limits);
     g_test_add_func("/macro/jumbles", test_jumbles);
     return g_test_run();

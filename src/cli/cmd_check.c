@@ -1,0 +1,116 @@
+/* kuntur check: reads a configuration as each program would, and reports all that is wrong with it or set in vain. */
+#include "classad/eval.h"
+#include "cli/args.h"
+#include "client/client.h"
+#include "sched/policy.h"
+#include "submit/admission.h"
+
+#include <stdio.h>
+
+/* Sentences that start with a file and a line. */
+typedef struct {
+    GPtrArray *errors, *warnings;
+} Findings;
+
+typedef struct {
+    const Expr *slot_weight;
+    double total;
+} Scales;
+
+static void weigh_slot(const Ad *slot, void *data)
+{
+    Scales *scales = data;
+    g_auto(Value) value = expr_eval(scales->slot_weight, slot, NULL, NULL);
+    double weight;
+
+    if (value_to_real(&value, &weight) && weight > 0)
+        scales->total += weight;
+}
+
+/* That of the running pool, else the cores that the file offers; 0 if it is unknown. */
+static double weigh_pool(const Config *server, const Config *worker)
+{
+    g_autoptr(Client) client = client_connect(NULL);
+    Scales scales = {config_expr(server, "SLOT_WEIGHT"), 0};
+
+    if (client && client_query(client, &(Query){.table = TABLE_SLOTS}, weigh_slot, &scales, NULL) && scales.total > 0)
+        return scales.total;
+    if (worker && config_is_set(worker, "NUM_CPUS") && !config_is_set(server, "SLOT_WEIGHT"))
+        return config_real(worker, "NUM_CPUS");
+    return 0;
+}
+
+static void check_policy(const Findings *findings, const Config *server, const Config *worker)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Admission) admission = admission_new(server, &error);
+    g_autoptr(GArray) contradictions = policy_check(server, weigh_pool(server, worker));
+
+    if (!admission)
+        g_ptr_array_add(findings->errors, g_strdup(error->message));
+    for (guint index = 0; index < contradictions->len; index++) {
+        const PolicyFinding *found = &g_array_index(contradictions, PolicyFinding, index);
+        g_ptr_array_add(found->is_error ? findings->errors : findings->warnings, g_strdup(found->message));
+    }
+}
+
+static void check(const Findings *findings, const char *path)
+{
+    g_autoptr(Config) server = config_examine(READER_SERVER, path, findings->errors, findings->warnings);
+    g_autoptr(Config) worker = config_examine(READER_WORKER, path, findings->errors, findings->warnings);
+    G_GNUC_UNUSED g_autoptr(Config) submit = config_examine(READER_SUBMIT, path, findings->errors, findings->warnings);
+
+    if (server)
+        check_policy(findings, server, worker);
+}
+
+static int compare_places(const void *a, const void *b)
+{
+    return strverscmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* In order of file and line, and once each: the programs share most of what they read. Returns their number. */
+static unsigned print_findings(const char *label, GPtrArray *sentences)
+{
+    unsigned count = 0;
+
+    g_ptr_array_sort(sentences, compare_places);
+    for (guint index = 0; index < sentences->len; index++) {
+        if (index && g_str_equal(sentences->pdata[index], sentences->pdata[index - 1]))
+            continue;
+        printf("%s: %s\n", label, (const char *)sentences->pdata[index]);
+        count++;
+    }
+    return count;
+}
+
+static int run(Args *args, GError **error)
+{
+    Arg file = {0};
+
+    args_next(args, &file);
+    if (!args_end(args, error))
+        return EXIT_FAILURE;
+    if (g_strcmp0(file.text, "-") == 0) {
+        fail(error, "name a file; standard input cannot be read once for each program");
+        return EXIT_FAILURE;
+    }
+
+    g_autoptr(GPtrArray) errors = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    check(&(Findings){errors, warnings}, file.text);
+
+    unsigned warned = print_findings("warning", warnings), failed = print_findings("error", errors);
+    printf("%u error%s, %u warning%s\n", failed, failed == 1 ? "" : "s", warned, warned == 1 ? "" : "s");
+    return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+const Command cmd_check = {
+    .name = "check",
+    .usage = "[FILE]",
+    .summary = "Find the mistakes in a configuration.",
+    .details = "Reads the configuration, or FILE as its main file, as the server, a worker and `submit` would. Syntax\n"
+               "errors, bad values and misspelt settings are errors; what has no effect is a warning. Quotas are\n"
+               "compared with the running pool, or else with NUM_CPUS. The exit status is 1 if there is an error.",
+    .run = run,
+};
