@@ -1,5 +1,6 @@
 #include "cli/action.h"
 #include "cli/filter.h"
+#include "cli/roll.h"
 #include "job/state.h"
 
 #include <stdio.h>
@@ -7,7 +8,6 @@
 const Flag action_flags[] = {
     {ACTION_FLAG_ALL, "a|ll", NULL, "every job that you may change"},
     {ACTION_FLAG_CONSTRAINT, "c|onstraint", "EXPR", "only jobs for which the expression is true; may be repeated"},
-    {ACTION_FLAG_REASON, "r|eason", "TEXT", "why, for the job's ad and its log"},
     {0},
 };
 
@@ -16,6 +16,8 @@ typedef struct {
     const Action *action;
     Act act;
     bool all;
+    bool only_held;
+    bool has_groups;
     Filter *jobs;
     Filter *groups;      /* clusters and owners */
     GString *conditions; /* the constraints as they were typed */
@@ -33,7 +35,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, request_clear)
 static bool add_constraint(Request *request, const char *text, GError **error)
 {
     g_string_append_printf(request->conditions, "%s(%s)", request->conditions->len ? " && " : "", text);
-    return filter_add_constraint(request->jobs, text, error) && filter_add_constraint(request->groups, text, error);
+    return filter_add_constraint(request->groups, text, error);
 }
 
 static bool take_subcode(Request *request, const Arg *arg, GError **error)
@@ -59,7 +61,11 @@ static bool take(Request *request, const Arg *arg, GError **error)
     case ACTION_FLAG_CONSTRAINT:
         return add_constraint(request, arg->values[0], error);
     case ACTION_FLAG_HELD:
-        return add_constraint(request, "JobStatus == 5", error);
+        request->only_held = true;
+        return true;
+    case ACTION_FLAG_FORCE:
+        request->action = request->action->forced ? request->action->forced : request->action;
+        return true;
     case ACTION_FLAG_REASON:
         request->act.reason = arg->values[0];
         return true;
@@ -79,66 +85,81 @@ static bool read_request(Request *request, Args *args, GError **error)
             return false;
     }
     bool has_words = filter_has_words(request->jobs) || filter_has_words(request->groups);
+    request->act.action = request->action->action;
     if (request->all && has_words)
         return fail(error, "give -all or name jobs, not both");
+    request->has_groups =
+        !filter_has_words(request->jobs) || filter_has_words(request->groups) || request->conditions->len;
+    if (filter_has_words(request->jobs) && request->conditions->len)
+        fputs("Warning, -constraint is ignored for fully qualified job ids\n", stderr);
+    if (request->only_held) {
+        filter_require(request->jobs, "JobStatus == %d", JOB_HELD);
+        return add_constraint(request, "JobStatus == 5", error);
+    }
     return request->all || has_words || request->conditions->len ||
            fail(error, "name the jobs to %s: CLUSTER, CLUSTER.PROC, OWNER, -constraint EXPR or -all",
                 request->action->verb);
 }
 
-static gint64 key_of(JobId id)
-{
-    return (gint64)id.cluster * ((gint64)INT32_MAX + 1) + id.proc;
-}
-
-/* How a job stood just before the action. */
-typedef enum { STANDING_GONE, STANDING_ALLOWS, STANDING_REFUSES } Standing;
-
+/* How the jobs named by id stood just before the action. The rest were not there, or were leaving. */
 typedef struct {
     JobAction action;
-    GHashTable *standings; /* key_of(id) -> Standing */
+    Roll *allowing;
+    Roll *refusing;
 } Survey;
 
 static void note_standing(const Ad *job, void *data)
 {
     Survey *survey = data;
-    gint64 key = key_of(job_id_of(job));
     JobStatus status = job_status(job);
     bool is_leaving = status == JOB_COMPLETED || (status == JOB_REMOVED && survey->action == ACTION_HOLD);
-    Standing standing = job_allows(job, survey->action) ? STANDING_ALLOWS
-                        : is_leaving                    ? STANDING_GONE
-                                                        : STANDING_REFUSES;
 
-    g_hash_table_insert(survey->standings, g_memdup2(&key, sizeof key), GINT_TO_POINTER(standing));
+    if (job_allows(job, survey->action))
+        roll_mark(job, survey->allowing);
+    else if (!is_leaving)
+        roll_mark(job, survey->refusing);
 }
 
-static void report_job(const Action *action, JobId id, GHashTable *standings, bool any_changed)
+/* A removed job leaves the queue as soon as it can, which may be before `rm -forcex` comes to force it out. Parsl
+ * cancels by both in turn, and the second must succeed. */
+static bool find_forced_out(const Request *request, Client *client, const GArray *ids, Roll *gone, GError **error)
 {
-    Standing standing = GPOINTER_TO_INT(g_hash_table_lookup(standings, &(gint64){key_of(id)}));
+    g_autoptr(Filter) removed = filter_new(TABLE_HISTORY);
+    Query query = {.table = TABLE_HISTORY};
 
-    if (standing == STANDING_ALLOWS && any_changed)
-        printf("Job %d.%d %s\n", id.cluster, id.proc, action->done);
-    else
-        fprintf(stderr, "Job %d.%d %s\n", id.cluster, id.proc,
-                standing == STANDING_REFUSES ? action->refused : "not found");
+    if (request->act.action != ACTION_FORCE_REMOVE || !ids->len)
+        return true;
+    g_array_append_vals(removed->ids, ids->data, ids->len);
+    filter_require(removed, "JobStatus == %d", JOB_REMOVED);
+    return filter_selection(removed, &query.selection, error) && client_query(client, &query, roll_mark, gone, error);
 }
 
 /* The jobs change in one step, so that the cores that one gives up do not go to the next on the list. */
-static bool act_on_jobs(Request *request, Client *client, ActResult *result, GError **error)
+static bool act_on_jobs(Request *request, Client *client, bool *succeeded, GError **error)
 {
-    g_autoptr(GHashTable) standings = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    Query query = {.table = TABLE_QUEUE};
+    const GArray *ids = request->jobs->ids;
+    g_autoptr(Roll) allowing = roll_new(ids);
+    g_autoptr(Roll) refusing = roll_new(ids);
+    g_autoptr(Roll) gone = roll_new(ids);
+    Survey survey = {request->act.action, allowing, refusing};
+    ActResult result;
 
-    if (!filter_selection(request->jobs, &query.selection, error) ||
-        !client_query(client, &query, note_standing, &(Survey){request->act.action, standings}, error))
+    if (!filter_selection(request->jobs, &request->act.selection, error) ||
+        !client_query(client, &(Query){TABLE_QUEUE, .selection = request->act.selection}, note_standing, &survey,
+                      error) ||
+        !client_act(client, &request->act, &result, error) || !find_forced_out(request, client, ids, gone, error))
         return false;
-    request->act.selection = query.selection;
-    if (!client_act(client, &request->act, result, error))
-        return false;
-    if (!result->changed)
+    *succeeded = result.changed || roll_has_any(gone);
+    if (!*succeeded)
         fputc('\n', stderr);
-    for (guint i = 0; i < request->jobs->ids->len; i++)
-        report_job(request->action, g_array_index(request->jobs->ids, JobId, i), standings, result->changed);
+    for (guint i = 0; i < ids->len; i++) {
+        JobId id = g_array_index(ids, JobId, i);
+        if ((result.changed && roll_has(allowing, id)) || roll_has(gone, id))
+            printf("Job %d.%d %s\n", id.cluster, id.proc, request->action->done);
+        else
+            fprintf(stderr, "Job %d.%d %s\n", id.cluster, id.proc,
+                    roll_has(refusing, id) ? request->action->refused : "not found");
+    }
     return true;
 }
 
@@ -172,14 +193,18 @@ static char *describe_groups(const Request *request)
     return g_strdup_printf(clauses > 1 ? " matching constraint (%s)" : " matching constraint %s", constraint->str);
 }
 
-static bool act_on_groups(Request *request, Client *client, ActResult *result, GError **error)
+static bool act_on_groups(Request *request, Client *client, bool *succeeded, GError **error)
 {
     g_autofree char *which = describe_groups(request);
+    g_autoptr(Roll) gone = roll_new(request->groups->ids);
+    ActResult result;
 
     if (!filter_selection(request->groups, &request->act.selection, error) ||
-        !client_act(client, &request->act, result, error))
+        !client_act(client, &request->act, &result, error) ||
+        (!result.selected && !find_forced_out(request, client, request->groups->ids, gone, error)))
         return false;
-    if (result->changed)
+    *succeeded = result.changed || roll_has_any(gone);
+    if (*succeeded)
         printf("All jobs%s have been %s\n", which, request->action->done);
     else
         fprintf(stderr, "\nCouldn't find/%s all jobs%s\n", request->action->verb, which);
@@ -189,18 +214,15 @@ static bool act_on_groups(Request *request, Client *client, ActResult *result, G
 int action_run(const Action *action, Args *args, GError **error)
 {
     g_auto(Request) request = {.action = action,
-                               .act.action = action->action,
                                .jobs = filter_new(TABLE_QUEUE),
                                .groups = filter_new(TABLE_QUEUE),
                                .conditions = g_string_new(NULL)};
     g_autoptr(Client) client = read_request(&request, args, error) ? client_connect(error) : NULL;
-    bool has_jobs = filter_has_words(request.jobs);
-    bool has_groups = !has_jobs || filter_has_words(request.groups);
-    ActResult jobs = {0};
-    ActResult groups = {0};
+    bool jobs_changed = true;
+    bool groups_changed = true;
 
-    if (!client || (has_jobs && !act_on_jobs(&request, client, &jobs, error)) ||
-        (has_groups && !act_on_groups(&request, client, &groups, error)))
+    if (!client || (filter_has_words(request.jobs) && !act_on_jobs(&request, client, &jobs_changed, error)) ||
+        (request.has_groups && !act_on_groups(&request, client, &groups_changed, error)))
         return EXIT_FAILURE;
-    return (has_jobs && !jobs.changed) || (has_groups && !groups.changed) ? EXIT_FAILURE : EXIT_SUCCESS;
+    return jobs_changed && groups_changed ? EXIT_SUCCESS : EXIT_FAILURE;
 }

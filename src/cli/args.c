@@ -1,4 +1,5 @@
 #include "cli/args.h"
+#include "cli/this_pool.h"
 
 #include <math.h>
 
@@ -94,7 +95,10 @@ Args *args_parse(const Command *command, const char *program, char **words, GErr
         }
         if (!flags_ended && is_flag(*words) && !read_flag(args, command, &arg, error))
             return NULL;
-        g_array_append_val(args->items, arg);
+        if (arg.id != THIS_POOL_FLAG)
+            g_array_append_val(args->items, arg);
+        else if (!this_pool_check(arg.values[0], error))
+            return NULL;
         words += arg.count;
     }
     return g_steal_pointer(&args);

@@ -98,7 +98,8 @@ void batches_add(const Ad *job, void *data)
     if (batch->last.cluster != id.cluster)
         batch->counts[TOTAL] += CLAMP(ad_get_int(job, ATTR(TotalSubmitProcs), 1), 1, INT32_MAX);
     batch->last = id;
-    batch->counts[status == JOB_RUNNING ? RUN : status == JOB_IDLE ? IDLE : status == JOB_HELD ? HOLD : DONE]++;
+    bool is_idle = status == JOB_IDLE || status == JOB_SUSPENDED;
+    batch->counts[status == JOB_RUNNING ? RUN : is_idle ? IDLE : status == JOB_HELD ? HOLD : DONE]++;
     batches->has_held |= status == JOB_HELD;
 }
 

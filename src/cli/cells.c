@@ -31,6 +31,11 @@ void cell_value(GString *out, const Ad *ad, Name attribute)
     value_print_bare(out, &value);
 }
 
+void cell_whole(GString *out, const Ad *ad, Name attribute)
+{
+    g_string_append_printf(out, "%" PRId64, ad_get_int(ad, attribute, 0));
+}
+
 void cell_date(GString *out, const Ad *ad, Name attribute)
 {
     int64_t when = ad_get_int(ad, attribute, 0);
@@ -62,15 +67,39 @@ void cell_job_state(GString *out, const Ad *ad, Name attribute G_GNUC_UNUSED)
     g_string_append_c(out, letters[status > 0 && status < (int64_t)strlen(letters) ? status : 0]);
 }
 
+static void append_seconds(GString *out, double seconds)
+{
+    append_duration(out, seconds > 0 && seconds < 1e18 ? (int64_t)seconds : 0);
+}
+
+static bool is_on_machine(const Ad *job)
+{
+    int64_t status = ad_get_int(job, ATTR(JobStatus), 0);
+
+    return status == JOB_RUNNING || status == JOB_SUSPENDED;
+}
+
+static double current_run_time(const Ad *job)
+{
+    double now = clock_wall();
+
+    return is_on_machine(job) ? now - ad_get_real(job, ATTR(JobCurrentStartDate), now) : 0;
+}
+
 /* RemoteWallClockTime counts only the runs that have ended. */
 void cell_job_run_time(GString *out, const Ad *ad, Name attribute G_GNUC_UNUSED)
 {
-    double now = clock_wall();
-    double seconds = ad_get_real(ad, ATTR(RemoteWallClockTime), 0);
+    append_seconds(out, ad_get_real(ad, ATTR(RemoteWallClockTime), 0) + current_run_time(ad));
+}
 
-    if (ad_get_int(ad, ATTR(JobStatus), 0) == JOB_RUNNING)
-        seconds += now - ad_get_real(ad, ATTR(JobCurrentStartDate), now);
-    append_duration(out, seconds > 0 && seconds < 1e18 ? (int64_t)seconds : 0);
+void cell_job_current_run_time(GString *out, const Ad *ad, Name attribute G_GNUC_UNUSED)
+{
+    append_seconds(out, current_run_time(ad));
+}
+
+void cell_job_cpu_time(GString *out, const Ad *ad, Name attribute G_GNUC_UNUSED)
+{
+    append_seconds(out, ad_get_real(ad, ATTR(RemoteUserCpu), 0));
 }
 
 void cell_job_command(GString *out, const Ad *ad, Name attribute G_GNUC_UNUSED)

@@ -7,8 +7,8 @@ void append_duration(GString *out, int64_t seconds);
 /* " 7/4  09:05", in local time. */
 void append_date(GString *out, int64_t when);
 
-/* Of any attribute. All but the first are empty if it has no value. */
-Cell cell_value, cell_date, cell_time_since;
+/* Of any attribute. The last two are empty if it has no value. */
+Cell cell_value, cell_whole, cell_date, cell_time_since;
 
 /* Of a job. */
-Cell cell_job_id, cell_job_state, cell_job_run_time, cell_job_command;
+Cell cell_job_id, cell_job_state, cell_job_run_time, cell_job_current_run_time, cell_job_cpu_time, cell_job_command;

@@ -2,6 +2,7 @@
 #include "cli/action.h"
 
 static const Flag flags[] = {
+    ACTION_REASON_FLAG,
     {ACTION_FLAG_SUBCODE, "s|ubcode", "NUMBER", "the job's HoldReasonSubCode"},
     {0},
 };
@@ -25,6 +26,6 @@ const Command cmd_hold = {
     .details =
         "A running job is stopped, and starts over when it is released. The exit status is 1 if no job was held.\n\n"
         "  kuntur hold -reason 'waiting for data' 12",
-    .flags = {action_flags, flags},
+    .flags = {action_flags, flags, this_pool_flags},
     .run = run,
 };

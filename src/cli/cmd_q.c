@@ -3,6 +3,7 @@
 #include "classad/eval.h"
 #include "cli/batches.h"
 #include "cli/cells.h"
+#include "cli/explain.h"
 #include "cli/listing.h"
 #include "job/attr.h"
 
@@ -20,6 +21,13 @@ enum {
     FLAG_TOTALS,
     FLAG_ALL_USERS,
     FLAG_SUBMITTER,
+    FLAG_ANALYZE,
+    FLAG_IO,
+    FLAG_DAG,
+    FLAG_CPU_TIME,
+    FLAG_CURRENT_RUN,
+    FLAG_FACTORY,
+    FLAG_USUAL,
 };
 
 static const Flag flags[] = {
@@ -32,14 +40,29 @@ static const Flag flags[] = {
     {FLAG_TOTALS, "tot|als", NULL, "only the number of jobs in each state"},
     {FLAG_ALL_USERS, "al|lusers", NULL, "everyone's jobs (the default for root and the pool's owner)"},
     {FLAG_SUBMITTER, "sub|mitter", "NAME", "the jobs charged to this submitter"},
+    {FLAG_FACTORY, "fac|tory", NULL, "the clusters whose jobs enter the queue a few at a time"},
+    {FLAG_ANALYZE, "an|alyze", "[:OPTIONS]", "why the jobs are not running, as `kuntur why` says it"},
+    {FLAG_ANALYZE, "bet|ter-analyze", "[:OPTIONS]", NULL},
+    {FLAG_IO, "io", NULL, "the jobs that have moved files, and how much"},
+    {FLAG_DAG, "dag", NULL, "with -nobatch, a workflow's nodes by name under its own job"},
+    {FLAG_CPU_TIME, "cp|utime", NULL, "CPU_TIME in the place of RUN_TIME"},
+    {FLAG_CURRENT_RUN, "cu|rrentrun", NULL, "only the present run in RUN_TIME"},
+    {LISTING_FILE, "joba|ds", "FILE", "read the jobs from FILE, as -long printed them"},
+    {FLAG_USUAL, "g|lobal", NULL, "as always: the pool's one queue, brief errors, rows as they come"},
+    {FLAG_USUAL, "ex|pert", NULL, NULL},
+    {FLAG_USUAL, "str|eam-results", NULL, NULL},
     {0},
 };
 
 typedef struct {
     int layout;      /* FLAG_BATCH, FLAG_NO_BATCH or 0 */
     JobStatus state; /* 0 for any */
+    int time_column; /* FLAG_CPU_TIME, FLAG_CURRENT_RUN or 0 */
     bool totals_only;
     bool all_users;
+    bool analyzes;
+    bool shows_io;
+    bool shows_nodes;
 } Options;
 
 static void cell_aligned_id(GString *out, const Ad *job, Name attribute G_GNUC_UNUSED)
@@ -71,6 +94,27 @@ static void cell_universe(GString *out, const Ad *job, Name attribute)
     uint64_t universe = ad_get_int(job, attribute, 0);
 
     g_string_append(out, universe < G_N_ELEMENTS(names) && names[universe] ? names[universe] : "Unknown");
+}
+
+static void cell_bytes(GString *out, const Ad *job, Name attribute)
+{
+    static const char *const units[] = {"B ", "KB", "MB", "GB", "TB"};
+    double amount = ad_get_real(job, attribute, 0);
+    size_t unit = 0;
+
+    for (; amount >= 1024 && unit + 1 < G_N_ELEMENTS(units); unit++)
+        amount /= 1024;
+    g_string_append_printf(out, "%.1f %s", amount, units[unit]);
+}
+
+static void cell_owner_or_node(GString *out, const Ad *job, Name attribute)
+{
+    const char *node = ad_get_string(job, name_intern("DAGNodeName"), NULL);
+
+    if (node)
+        g_string_append_printf(out, " |-%s", node);
+    else
+        cell_value(out, job, attribute);
 }
 
 static const Column job_columns[] = {
@@ -114,15 +158,42 @@ static const Column held_columns[] = {
     {0},
 };
 
+static const Column io_columns[] = {
+    {" ID", -8, cell_aligned_id, NULL},
+    {"OWNER", -14, cell_value, &ATTR(Owner)},
+    {"RUNS", 4, cell_whole, &ATTR(NumJobStarts)},
+    {"ST", -2, cell_job_state, NULL},
+    {"INPUT", 9, cell_bytes, &ATTR(BytesRecvd)},
+    {"OUTPUT", 9, cell_bytes, &ATTR(BytesSent)},
+    {0},
+};
+
 static const Column *const columns_of_state[] = {
     [0] = job_columns, [JOB_IDLE] = idle_columns, [JOB_RUNNING] = running_columns, [JOB_HELD] = held_columns};
 
-enum { JOB_STATUS_SUSPENDED = 7 };
+/* A copy for the caller to free. */
+static Column *choose_columns(const Options *options)
+{
+    const Column *usual = options->shows_io ? io_columns : columns_of_state[options->state];
+    GArray *chosen = g_array_new(TRUE, TRUE, sizeof(Column));
+
+    for (; usual->heading; usual++) {
+        Column column = *usual;
+        if (column.cell == cell_job_run_time && options->time_column == FLAG_CPU_TIME)
+            column = (Column){"CPU_TIME", column.width, cell_job_cpu_time, NULL};
+        if (column.cell == cell_job_run_time && options->time_column == FLAG_CURRENT_RUN)
+            column.cell = cell_job_current_run_time;
+        if (column.attribute == &ATTR(Owner) && options->shows_nodes)
+            column = (Column){"OWNER/NODENAME", -17, cell_owner_or_node, column.attribute};
+        g_array_append_val(chosen, column);
+    }
+    return (Column *)g_array_free(chosen, FALSE);
+}
 
 /* Counts jobs on their way to a table. */
 typedef struct {
     int64_t jobs;
-    int64_t in_state[JOB_STATUS_SUSPENDED + 1];
+    int64_t in_state[JOB_SUSPENDED + 1];
     RowHandler *next; /* may be NULL */
     void *next_data;
 } Tally;
@@ -146,7 +217,7 @@ static void tally_print(const Tally *tally, const char *whose, const char *end)
     printf("Total for %s: %" PRId64 " jobs; %" PRId64 " completed, %" PRId64 " removed, %" PRId64 " idle, %" PRId64
            " running, %" PRId64 " held, %" PRId64 " suspended%s",
            whose, tally->jobs, count[JOB_COMPLETED], count[JOB_REMOVED], count[JOB_IDLE], count[JOB_RUNNING],
-           count[JOB_HELD], count[JOB_STATUS_SUSPENDED], end);
+           count[JOB_HELD], count[JOB_SUSPENDED], end);
 }
 
 /* Workflow engines ask after their jobs one id at a time, which must not cost a pass over the whole queue. */
@@ -157,7 +228,7 @@ static bool print_totals(Listing *listing, const Tally *listed, GError **error)
     Tally everyone = {0};
 
     tally_print(listed, "query", " \n");
-    if (filter->ids->len) {
+    if (filter->ids->len || listing->file) {
         putchar('\n');
         return true;
     }
@@ -189,10 +260,13 @@ static bool print_batches(Listing *listing, Tally *tally, GError **error)
     return true;
 }
 
-static bool print_jobs(Listing *listing, const Column *columns, Tally *tally, GError **error)
+static bool print_jobs(Listing *listing, const Options *options, Tally *tally, GError **error)
 {
+    g_autofree Column *columns = choose_columns(options);
     g_autoptr(Grid) grid = listing_grid(listing, columns);
 
+    if (options->shows_nodes)
+        listing_add_order(listing, "DAGManJobId ?: ClusterId", NULL);
     *tally = (Tally){.next = grid_add_ad, .next_data = grid};
     return listing_fetch(listing, tally_add, tally, error);
 }
@@ -207,14 +281,13 @@ static void print_banner(void)
 
 static bool print_table(Listing *listing, const Options *options, GError **error)
 {
-    bool in_batches = options->layout ? options->layout == FLAG_BATCH : !options->state;
+    bool in_batches = options->layout ? options->layout == FLAG_BATCH : !options->state && !options->shows_io;
     Tally tally = {0};
 
     print_banner();
     if (options->totals_only)
         return listing_fetch(listing, tally_add, &tally, error) && print_totals(listing, &tally, error);
-    if (in_batches ? !print_batches(listing, &tally, error)
-                   : !print_jobs(listing, columns_of_state[options->state], &tally, error))
+    if (in_batches ? !print_batches(listing, &tally, error) : !print_jobs(listing, options, &tally, error))
         return false;
     if (!in_batches && (options->state == JOB_IDLE || options->state == JOB_RUNNING))
         return true;
@@ -246,18 +319,27 @@ static bool take(Listing *listing, Options *options, const Arg *arg, GError **er
         return take_state(options, JOB_RUNNING, error);
     case FLAG_HOLD:
         return take_state(options, JOB_HELD, error);
-    case FLAG_TOTALS:
-        options->totals_only = true;
+    case FLAG_CPU_TIME:
+    case FLAG_CURRENT_RUN:
+        options->time_column = arg->id;
         return true;
+    case FLAG_FACTORY:
+        filter_require(listing->filter, "!isUndefined(JobMaterializeLimit ?: JobMaterializeMaxIdle)");
+        return true;
+    case FLAG_ANALYZE:
+        options->analyzes = true;
+        return !*arg->options || g_str_equal(arg->options, "priority") ||
+               fail(error, "%s has no such form; `kuntur why` with no id sums up the waiting jobs", arg->text);
     case FLAG_SUBMITTER:
         filter_require_name(listing->filter, charged_to, arg->values[0]);
         options->all_users = true;
         return true;
-    case FLAG_ALL_USERS:
-        options->all_users = true;
-        return true;
     default:
-        return listing_take(listing, arg, error);
+        options->totals_only |= arg->id == FLAG_TOTALS;
+        options->all_users |= arg->id == FLAG_ALL_USERS;
+        options->shows_io |= arg->id == FLAG_IO;
+        options->shows_nodes |= arg->id == FLAG_DAG;
+        return arg->id >= LISTING_FLAGS_END || listing_take(listing, arg, error);
     }
 }
 
@@ -266,6 +348,32 @@ static bool administers_pool(void)
     struct stat home;
 
     return geteuid() == 0 || (stat(home_directory(), &home) == 0 && home.st_uid == geteuid());
+}
+
+static void narrow(Listing *listing, const Options *options)
+{
+    Filter *filter = listing->filter;
+
+    if (options->state)
+        filter_require(filter, "JobStatus == %d || JobStatus == %d", (int)options->state,
+                       options->state == JOB_RUNNING ? JOB_SUSPENDED : (int)options->state);
+    if (options->shows_io)
+        filter_require(filter, "BytesSent > 0 || BytesRecvd > 0");
+    if (!options->all_users && !listing->file && !filter_has_words(filter) && !administers_pool())
+        filter_add_name(filter, g_get_user_name());
+}
+
+static bool print_answer(Listing *listing, const Options *options, GError **error)
+{
+    if (options->analyzes && (listing->file || listing->limit || printer_is_chosen(listing->printer)))
+        return fail(error, "an analysis is of the live queue and in sentences; `kuntur why -json` is for scripts");
+    if (!listing_connect(listing, error))
+        return false;
+    if (options->analyzes)
+        return explain_jobs(listing->client, listing->filter, false, &(bool){false}, error);
+    if (printer_is_chosen(listing->printer) && !options->totals_only)
+        return listing_print(listing, error);
+    return print_table(listing, options, error);
 }
 
 static int run(Args *args, GError **error)
@@ -277,15 +385,8 @@ static int run(Args *args, GError **error)
         if (!take(listing, &options, &arg, error))
             return EXIT_FAILURE;
     }
-    if (options.state)
-        filter_require(listing->filter, "JobStatus == %d", (int)options.state);
-    if (!options.all_users && !filter_has_words(listing->filter) && !administers_pool())
-        g_ptr_array_add(listing->filter->names, (char *)g_get_user_name());
-    if (!listing_connect(listing, error))
-        return EXIT_FAILURE;
-    if (printer_is_chosen(listing->printer) && !options.totals_only)
-        return listing_print(listing, error) ? EXIT_SUCCESS : EXIT_FAILURE;
-    return print_table(listing, &options, error) ? EXIT_SUCCESS : EXIT_FAILURE;
+    narrow(listing, &options);
+    return print_answer(listing, &options, error) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 const Command cmd_q = {
@@ -296,6 +397,6 @@ const Command cmd_q = {
                "  kuntur q -hold\n"
                "  kuntur q 12 -af:j JobStatus RemoteHost\n"
                "  kuntur q -constraint 'RequestMemory > 4096' -json\n\n" LISTING_HELP,
-    .flags = {flags, listing_flags},
+    .flags = {flags, listing_flags, this_pool_flags},
     .run = run,
 };

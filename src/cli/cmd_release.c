@@ -1,6 +1,11 @@
 /* kuntur release: lets held jobs run again. */
 #include "cli/action.h"
 
+static const Flag flags[] = {
+    ACTION_REASON_FLAG,
+    {0},
+};
+
 static int run(Args *args, GError **error)
 {
     static const Action release = {
@@ -20,6 +25,6 @@ const Command cmd_release = {
     .details = "`kuntur q -hold` says why each is held. The exit status is 1 if no job was released.\n\n"
                "  kuntur release 12\n"
                "  kuntur release -constraint 'HoldReasonCode == 7'",
-    .flags = {action_flags},
+    .flags = {action_flags, flags, this_pool_flags},
     .run = run,
 };

@@ -2,17 +2,26 @@
 #include "cli/action.h"
 
 static const Flag flags[] = {
+    ACTION_REASON_FLAG,
     {ACTION_FLAG_HELD, "held", NULL, "only jobs that are on hold"},
+    {ACTION_FLAG_FORCE, "f|orcex", NULL, "take jobs that are already removed out of the queue, whatever keeps them"},
     {0},
 };
 
 static int run(Args *args, GError **error)
 {
+    static const Action forced = {
+        .action = ACTION_FORCE_REMOVE,
+        .verb = "remove",
+        .done = "removed locally (remote state unknown)",
+        .refused = "not in `X' state to be forcibly removed",
+    };
     static const Action removal = {
         .action = ACTION_REMOVE,
         .verb = "remove",
         .done = "marked for removal",
         .refused = "already marked for removal",
+        .forced = &forced,
     };
 
     return action_run(&removal, args, error);
@@ -25,6 +34,6 @@ const Command cmd_rm = {
     .details = "A running job is stopped first. The exit status is 1 if no job was removed.\n\n"
                "  kuntur rm 12 13.4\n"
                "  kuntur rm -constraint 'NumJobStarts > 5'",
-    .flags = {action_flags, flags},
+    .flags = {action_flags, flags, this_pool_flags},
     .run = run,
 };

@@ -1,223 +1,168 @@
 /* kuntur status: the pool's machines, as slots. */
+#include "base/version.h"
 #include "classad/eval.h"
-#include "cli/cells.h"
 #include "cli/listing.h"
+#include "cli/status_views.h"
 #include "job/attr.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
-enum { FLAG_AVAILABLE = LISTING_FLAGS_END, FLAG_CLAIMED, FLAG_COMPACT, FLAG_TOTALS };
+/* A flag whose id is FLAG_LAYOUT plus a StatusLayout chooses that layout. */
+enum { FLAG_AVAILABLE = LISTING_FLAGS_END, FLAG_TOTALS, FLAG_SORT, FLAG_LAYOUT };
 
 static const Flag flags[] = {
     {FLAG_AVAILABLE, "av|ailable", NULL, "the machines that have a core and memory free"},
-    {FLAG_CLAIMED, "cl|aimed", NULL, "the slots that run a job, and whose it is"},
-    {FLAG_COMPACT, "com|pact", NULL, "a row for each machine"},
-    {FLAG_TOTALS, "t|otals", NULL, "only the number of slots in each state"},
+    {FLAG_LAYOUT + STATUS_SLOTS, "slot", NULL, "a row for each slot (the default)"},
+    {FLAG_LAYOUT + STATUS_SLOTS, "star|td", NULL, NULL},
+    {FLAG_LAYOUT + STATUS_CLAIMED, "cl|aimed", NULL, "the slots that run a job, and whose it is"},
+    {FLAG_LAYOUT + STATUS_RUN, "r|un", NULL, "the same with the job's id"},
+    {FLAG_LAYOUT + STATUS_COMPACT, "com|pact", NULL, "a row for each machine"},
+    {FLAG_LAYOUT + STATUS_STATE, "stat|e", NULL, "how long each slot has been as it is"},
+    {FLAG_LAYOUT + STATUS_SERVER, "se|rver", NULL, "each slot's memory and disk"},
+    {FLAG_LAYOUT + STATUS_SCHEDD, "sc|hedd", NULL, "the server, with its numbers of jobs"},
+    {FLAG_LAYOUT + STATUS_SUBMITTERS, "subm|itters", NULL, "the submitters that have jobs"},
+    {FLAG_TOTALS, "t|otals", NULL, "only the sums"},
+    {FLAG_SORT, "so|rt", "EXPR", "in the order of this value; may be repeated"},
+    {LISTING_FILE, "ads", "FILE", "read the ads from FILE, as -long printed them"},
     {0},
 };
 
-/* Never empty, because scripts count a row's words. */
-static void cell_load(GString *out, const Ad *slot, Name attribute)
-{
-    double load = ad_get_real(slot, attribute, -1);
+static const Name *const job_counts[] = {&ATTR(RunningJobs), &ATTR(IdleJobs), &ATTR(HeldJobs)};
 
-    if (load >= 0)
-        g_string_append_printf(out, "%.3f", load);
-    else
-        g_string_append_c(out, '?');
+static Ad *new_server_ad(const Ad *parent, const char *type)
+{
+    Ad *ad = ad_new(parent);
+
+    ad_set_string(ad, ATTR(MyType), type);
+    ad_set_string(ad, ATTR(Machine), g_get_host_name());
+    ad_set_string(ad, ATTR(CondorVersion), CONDOR_VERSION_STRING);
+    return ad;
 }
 
-static void cell_gigabytes(GString *out, const Ad *slot, Name attribute)
+static void add_submitter(const Ad *submitter, void *sieve)
 {
-    g_string_append_printf(out, "%.2f", ad_get_real(slot, attribute, 0) / 1024);
+    g_autoptr(Ad) ad = new_server_ad(submitter, "Submitter");
+
+    if (!ad_get_bool(submitter, ATTR(IsAccountingGroup), false))
+        sieve_add(ad, sieve);
 }
 
-static void cell_whole(GString *out, const Ad *slot, Name attribute)
+static bool fetch_submitters(const Listing *listing, Sieve *sieve, GError **error)
 {
-    g_string_append_printf(out, "%" PRId64, ad_get_int(slot, attribute, 0));
+    return client_query(listing->client, &(Query){.table = TABLE_SUBMITTERS}, add_submitter, sieve, error);
 }
 
-static void cell_platform(GString *out, const Ad *slot, Name attribute G_GNUC_UNUSED)
+static void count_jobs(const Ad *submitter, void *server)
 {
-    g_string_append_printf(out, "%s/%s", ad_get_string(slot, ATTR(Arch), "?"), ad_get_string(slot, ATTR(OpSys), "?"));
+    if (ad_get_bool(submitter, ATTR(IsAccountingGroup), false))
+        return;
+    for (size_t i = 0; i < G_N_ELEMENTS(job_counts); i++)
+        ad_set_int(server, *job_counts[i],
+                   ad_get_int(server, *job_counts[i], 0) + ad_get_int(submitter, *job_counts[i], 0));
 }
 
-static const Column slot_columns[] = {
-    {"Name", -18, cell_value, &ATTR(Name)},
-    {"OpSys", -10, cell_value, &ATTR(OpSys)},
-    {"Arch", -8, cell_value, &ATTR(Arch)},
-    {"State", -9, cell_value, &ATTR(State)},
-    {"Activity", -8, cell_value, &ATTR(Activity)},
-    {"LoadAv", 6, cell_load, &ATTR(LoadAvg)},
-    {"Mem   ", 6, cell_whole, &ATTR(Memory)},
-    {"ActvtyTime", 11, cell_time_since, &ATTR(EnteredCurrentActivity)},
-    {0},
-};
+/* The submitters' counts spare the server a pass over its queue. */
+static bool fetch_server(const Listing *listing, Sieve *sieve, GError **error)
+{
+    g_autoptr(Ad) server = new_server_ad(NULL, "Scheduler");
 
-static const Column claimed_columns[] = {
-    {"Name", -18, cell_value, &ATTR(Name)},
-    {"OpSys", -10, cell_value, &ATTR(OpSys)},
-    {"Arch", -8, cell_value, &ATTR(Arch)},
-    {"LoadAv", 6, cell_load, &ATTR(LoadAvg)},
-    {"RemoteUser", -20, cell_value, &ATTR(RemoteUser)},
-    {"JobId", -1, cell_value, &ATTR(JobId)},
-    {0},
-};
-
-static const Column machine_columns[] = {
-    {"Machine", -7, cell_value, &ATTR(Machine)},
-    {"Platform", -12, cell_platform, NULL},
-    {"Slots", 5, cell_whole, &ATTR(NumDynamicSlots)},
-    {"Cpus", 4, cell_whole, &ATTR(TotalSlotCpus)},
-    {"TotalGb", 8, cell_gigabytes, &ATTR(TotalSlotMemory)},
-    {"FreCpu", 6, cell_whole, &ATTR(Cpus)},
-    {"FreeGb", 8, cell_gigabytes, &ATTR(Memory)},
-    {0},
-};
-
-/* After the first two, each heading is the State that its column counts. */
-static const Column summary_columns[] = {
-    {.heading = "", .width = 14},
-    {.heading = "Total", .width = 5},
-    {.heading = "Owner", .width = 5},
-    {.heading = "Claimed", .width = 7},
-    {.heading = "Unclaimed", .width = 9},
-    {.heading = "Matched", .width = 7},
-    {.heading = "Preempting", .width = 10},
-    {.heading = "Drain", .width = 6},
-    {.heading = "Backfill", .width = 8},
-    {.heading = "BkIdle", .width = 6},
-    {0},
-};
-
-enum { TOTAL_COLUMN = 1, CLAIMED_COLUMN = 3, SUMMARY_COLUMNS = G_N_ELEMENTS(summary_columns) - 1 };
-
-typedef struct {
-    int64_t in_column[SUMMARY_COLUMNS];
-} Counts;
+    ad_set_string(server, ATTR(Name), g_get_host_name());
+    if (!client_query(listing->client, &(Query){.table = TABLE_SUBMITTERS}, count_jobs, server, error))
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(job_counts); i++) {
+        g_autofree char *total = g_strconcat("Total", name_text(*job_counts[i]), NULL);
+        ad_set_int(server, name_intern(total), ad_get_int(server, *job_counts[i], 0));
+    }
+    sieve_add(server, sieve);
+    return true;
+}
 
 typedef struct {
     Listing *listing;
-    const Column *columns;
+    StatusLayout layout;
+    const char *layout_flag;
     bool totals_only;
-    Grid *grid;       /* made for the first slot: with none, HTCondor prints nothing */
-    GTree *platforms; /* text -> Counts; owns both */
-    Counts total;
+    Grid *grid; /* made for the first ad: with none, HTCondor prints nothing */
+    Totals *totals;
 } Report;
 
-static void count_slot(Counts *counts, const Ad *slot, bool with_dynamic_slots)
-{
-    const char *state = ad_get_string(slot, ATTR(State), "");
-    int64_t dynamic = with_dynamic_slots ? ad_get_int(slot, ATTR(NumDynamicSlots), 0) : 0;
-
-    counts->in_column[TOTAL_COLUMN] += 1 + dynamic;
-    counts->in_column[CLAIMED_COLUMN] += dynamic;
-    for (int i = TOTAL_COLUMN + 1; i < SUMMARY_COLUMNS; i++)
-        counts->in_column[i] += g_str_has_prefix(state, summary_columns[i].heading);
-}
-
-static Counts *platform_counts(Report *report, const Ad *slot)
-{
-    g_autoptr(GString) platform = g_string_new(NULL);
-
-    cell_platform(platform, slot, (Name){0});
-    Counts *counts = g_tree_lookup(report->platforms, platform->str);
-    if (!counts) {
-        counts = g_new0(Counts, 1);
-        g_tree_insert(report->platforms, g_strdup(platform->str), counts);
-    }
-    return counts;
-}
-
-static void add_slot(const Ad *slot, void *data)
+static void add_row(const Ad *ad, void *data)
 {
     Report *report = data;
 
-    count_slot(platform_counts(report, slot), slot, report->columns == machine_columns);
-    count_slot(&report->total, slot, report->columns == machine_columns);
+    totals_add(report->totals, ad);
     if (report->totals_only)
         return;
     if (!report->grid) {
-        report->grid = listing_grid(report->listing, report->columns);
+        report->grid = listing_grid(report->listing, status_view(report->layout)->columns);
         grid_add_blank(report->grid);
     }
-    grid_add_ad(slot, report->grid);
-}
-
-/* A GTraverseFunc. */
-static gboolean add_summary_row(void *label, void *counts, void *grid)
-{
-    g_auto(GStrv) cells = g_new0(char *, SUMMARY_COLUMNS + 1);
-
-    cells[0] = g_strdup(label);
-    for (int i = TOTAL_COLUMN; i < SUMMARY_COLUMNS; i++)
-        cells[i] = g_strdup_printf("%" PRId64, ((Counts *)counts)->in_column[i]);
-    grid_add(grid, (const char *const *)cells);
-    return FALSE;
-}
-
-static void print_summary(Report *report)
-{
-    g_autoptr(Grid) grid = grid_new(summary_columns, " ", report->listing->line_width);
-
-    grid_add_blank(grid);
-    grid_add_headings(grid);
-    grid_add_blank(grid);
-    g_tree_foreach(report->platforms, add_summary_row, grid);
-    grid_add_blank(grid);
-    add_summary_row((char *)"Total", &report->total, grid);
-}
-
-static int compare_text(const void *a, const void *b, void *data G_GNUC_UNUSED)
-{
-    return strcmp(a, b);
+    grid_add_ad(ad, report->grid);
 }
 
 static bool print_report(Report *report, GError **error)
 {
-    report->platforms = g_tree_new_full(compare_text, NULL, g_free, g_free);
-    bool fetched = listing_fetch(report->listing, add_slot, report, error);
+    const StatusView *view = status_view(report->layout);
+    g_autoptr(Totals) totals = report->totals = totals_new(view->sums, view->label, view->label_attribute);
+    bool fetched = listing_fetch(report->listing, add_row, report, error);
 
     g_clear_pointer(&report->grid, grid_free);
-    if (fetched && report->total.in_column[TOTAL_COLUMN])
-        print_summary(report);
-    g_clear_pointer(&report->platforms, g_tree_unref);
+    if (fetched)
+        totals_print(totals, report->listing->line_width);
     return fetched;
+}
+
+/* -slot beside another layout only says what that one shows anyway. */
+static bool take_layout(Report *report, const Arg *arg, GError **error)
+{
+    StatusLayout layout = (StatusLayout)(arg->id - FLAG_LAYOUT);
+
+    if (layout == STATUS_SLOTS)
+        return true;
+    if (report->layout_flag && layout != report->layout)
+        return fail(error, "give only one of %s and %s", report->layout_flag, arg->text);
+    report->layout = layout;
+    report->layout_flag = arg->text;
+    return true;
 }
 
 static bool take(Report *report, const Arg *arg, GError **error)
 {
-    Filter *filter = report->listing->filter;
-
     switch (arg->id) {
     case FLAG_AVAILABLE:
-        filter_require(filter, "State == \"Unclaimed\" && Cpus > 0 && Memory > 0");
-        return true;
-    case FLAG_CLAIMED:
-    case FLAG_COMPACT:
-        if (report->columns == (arg->id == FLAG_CLAIMED ? machine_columns : claimed_columns))
-            return fail(error, "give only one of -claimed and -compact");
-        filter_require(filter, arg->id == FLAG_CLAIMED ? "State == \"Claimed\"" : "DynamicSlot =!= true");
-        report->columns = arg->id == FLAG_CLAIMED ? claimed_columns : machine_columns;
+        filter_require(report->listing->filter, "State == \"Unclaimed\" && Cpus > 0 && Memory > 0");
         return true;
     case FLAG_TOTALS:
         report->totals_only = true;
         return true;
+    case FLAG_SORT:
+        return listing_add_order(report->listing, arg->values[0], error);
     default:
-        return listing_take(report->listing, arg, error);
+        return arg->id >= FLAG_LAYOUT ? take_layout(report, arg, error) : listing_take(report->listing, arg, error);
+    }
+}
+
+static void choose_ads(Listing *listing, StatusLayout layout)
+{
+    if (status_view(layout)->constraint)
+        filter_require(listing->filter, "%s", status_view(layout)->constraint);
+    if (layout == STATUS_SCHEDD)
+        listing->source = fetch_server;
+    if (layout == STATUS_SUBMITTERS) {
+        listing->filter->table = TABLE_SUBMITTERS;
+        listing->source = fetch_submitters;
+        listing_add_order(listing, "Name", NULL);
     }
 }
 
 static int run(Args *args, GError **error)
 {
     g_autoptr(Listing) listing = listing_new(TABLE_SLOTS);
-    Report report = {.listing = listing, .columns = slot_columns};
+    Report report = {.listing = listing};
 
     for (Arg arg; args_next(args, &arg);) {
         if (!take(&report, &arg, error))
             return EXIT_FAILURE;
     }
+    choose_ads(listing, report.layout);
     if (!listing_connect(listing, error))
         return EXIT_FAILURE;
     if (printer_is_chosen(listing->printer))
@@ -231,7 +176,7 @@ const Command cmd_status = {
     .summary = "List the pool's machines and what runs on them.",
     .details = "Each machine has one Unclaimed slot with what is free, and a Claimed one for each job that it runs.\n\n"
                "  kuntur status -compact\n"
-               "  kuntur status -available -af Machine Cpus Memory\n\n" LISTING_HELP,
-    .flags = {flags, listing_flags},
+               "  kuntur status -available -sort Memory -af Machine Cpus Memory\n\n" LISTING_HELP,
+    .flags = {flags, listing_flags, THIS_POOL_FLAG_ONLY},
     .run = run,
 };

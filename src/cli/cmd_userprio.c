@@ -1,237 +1,172 @@
 /* kuntur userprio: each submitter's priority and usage, and the settings that weigh them. */
 #include "base/clock.h"
-#include "classad/eval.h"
-#include "cli/cells.h"
 #include "cli/listing.h"
-#include "job/attr.h"
+#include "cli/priorities.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <time.h>
 
+/* The last three are the bases of ids, to which a flag adds its Arrangement, SubmitterChange or PrioritiesView. */
 enum {
     FLAG_ALL_USERS = LISTING_FLAGS_END,
-    FLAG_MOST,
-    FLAG_PRIORITY,
-    FLAG_USAGE,
-    FLAG_ALL,
-    FLAG_SET_FACTOR,
-    FLAG_SET_FLOOR
+    FLAG_ACTIVE_FROM,
+    FLAG_ROLL_UP,
+    FLAG_ARRANGE = 100,
+    FLAG_CHANGE = 200,
+    FLAG_VIEW = 300
 };
 
 static const Flag flags[] = {
-    {FLAG_MOST, "mo|st", NULL, "the main columns (the default)"},
-    {FLAG_PRIORITY, "prio|rity", NULL, "the columns on priority"},
-    {FLAG_USAGE, "us|age", NULL, "the columns on usage"},
-    {FLAG_ALL, "a|ll", NULL, "every column"},
+    {FLAG_VIEW + PRIORITIES_MOST, "mo|st", NULL, "the main columns (the default)"},
+    {FLAG_VIEW + PRIORITIES_PRIORITY, "prio|rity", NULL, "the columns on priority"},
+    {FLAG_VIEW + PRIORITIES_USAGE, "us|age", NULL, "the columns on usage"},
+    {FLAG_VIEW + PRIORITIES_QUOTAS, "q|uotas", NULL, "the columns on the groups' quotas"},
+    {FLAG_VIEW + PRIORITIES_SURPLUS, "sur|plus", NULL, "whether each group accepts surplus"},
+    {FLAG_VIEW + PRIORITIES_SORT_KEY, "sort|key", NULL, "each group's GROUP_SORT_EXPR"},
+    {FLAG_VIEW + PRIORITIES_JOBS, "jo|bs", NULL, "the columns on jobs: whose flood it is"},
+    {FLAG_VIEW + PRIORITIES_ALL, "a|ll", NULL, "the columns on priority, usage, quotas and jobs"},
+    {FLAG_ARRANGE + ARRANGE_UNDER_GROUPS, "hi|erarchical", NULL, "submitters under their groups (the default)"},
+    {FLAG_ARRANGE + ARRANGE_FLAT, "fl|at", NULL, "submitters by priority, under their full names"},
+    {FLAG_ARRANGE + ARRANGE_GROUPS_FIRST, "groupo|rder", NULL, "groups first, in the order of their turns"},
+    {FLAG_ROLL_UP, "groupr|ollup", NULL, "count a group's subgroups in its sums"},
     {FLAG_ALL_USERS, "allu|sers", NULL, "also the submitters with no job in the last day"},
-    {FLAG_SET_FACTOR, "setf|actor", "SUBMITTER FACTOR", "multiply the priority by FACTOR, at least 1"},
-    {FLAG_SET_FLOOR, "setfl|oor", "SUBMITTER CORES", "serve the submitter first while it has fewer cores; 0 for none"},
+    {FLAG_ACTIVE_FROM, "act|ivefrom", "MONTH DAY YEAR", "the submitters with a job since that day"},
+    {LISTING_LONG, "mod|ular", NULL, "the same as -long"},
+    {FLAG_CHANGE + CHANGE_FACTOR, "setf|actor", "SUBMITTER FACTOR", "multiply the priority by FACTOR, at least 1"},
+    {FLAG_CHANGE + CHANGE_PRIORITY, "setp|rio", "SUBMITTER PRIORITY", "set the real priority"},
+    {FLAG_CHANGE + CHANGE_FLOOR, "setfl|oor", "SUBMITTER CORES",
+     "serve the submitter first while it has fewer; 0 for none"},
+    {FLAG_CHANGE + CHANGE_CEILING, "setc|eiling", "SUBMITTER CORES", "give the submitter no more; -1 for no limit"},
+    {FLAG_CHANGE + CHANGE_RESET_USAGE, "resetu|sage", "SUBMITTER", "set the total usage to 0"},
+    {FLAG_CHANGE + CHANGE_RESET_ALL, "reseta|ll", NULL, "the same for everyone"},
+    {FLAG_CHANGE + CHANGE_DELETE, "del|ete", "SUBMITTER", "forget the submitter's usage and settings"},
     {0},
 };
 
-enum {
-    VIEW_MOST = 1 << 0,
-    VIEW_PRIORITY = 1 << 1,
-    VIEW_USAGE = 1 << 2,
-    VIEW_ALL = VIEW_MOST | VIEW_PRIORITY | VIEW_USAGE
-};
 enum { DAY = 24 * 60 * 60 };
 
-static void cell_decimal(GString *out, const Ad *submitter, Name attribute)
+static void report_change(SubmitterChange change, const char *submitter, double value)
 {
-    double value = ad_get_real(submitter, attribute, 0);
-
-    g_string_append_printf(out, value < 1e9 ? "%.2f" : "%.4g", value);
-}
-
-static void cell_cores(GString *out, const Ad *submitter, Name attribute)
-{
-    g_string_append_printf(out, "%.0f", ad_get_real(submitter, attribute, 0));
-}
-
-static void cell_hours(GString *out, const Ad *submitter, Name attribute)
-{
-    g_string_append_printf(out, "%.2f", ad_get_real(submitter, attribute, 0) / 3600);
-}
-
-static void cell_floor(GString *out, const Ad *submitter, Name attribute)
-{
-    if (ad_get_real(submitter, attribute, 0) > 0)
-        cell_decimal(out, submitter, attribute);
-}
-
-static void cell_full_date(GString *out, const Ad *submitter, Name attribute)
-{
-    time_t when = ad_get_int(submitter, attribute, 0);
-    struct tm local;
-
-    if (when > 0 && localtime_r(&when, &local))
-        g_string_append_printf(out, "%2d/%02d/%d %02d:%02d", local.tm_mon + 1, local.tm_mday, local.tm_year + 1900,
-                               local.tm_hour, local.tm_min);
-}
-
-static void cell_idle_time(GString *out, const Ad *submitter, Name attribute)
-{
-    int64_t when = ad_get_int(submitter, attribute, 0);
-
-    if (ad_get_real(submitter, ATTR(WeightedResourcesUsed), 0) > 0) {
-        g_string_append(out, "<now>");
-    } else if (when > 0) {
-        cell_time_since(out, submitter, attribute);
-        g_string_truncate(out, out->len - strlen(":ss"));
+    switch (change) {
+    case CHANGE_FACTOR:
+    case CHANGE_PRIORITY:
+        printf("The priority%s of %s was set to %f\n", change == CHANGE_FACTOR ? " factor" : "", submitter, value);
+        break;
+    case CHANGE_FLOOR:
+    case CHANGE_CEILING:
+        printf("The %s of %s was set to %.15g\n", change == CHANGE_FLOOR ? "floor" : "ceiling", submitter, value);
+        break;
+    case CHANGE_RESET_USAGE:
+        printf("The accumulated usage of %s was reset\n", submitter);
+        break;
+    case CHANGE_RESET_ALL:
+        puts("The accumulated usage was reset for all users");
+        break;
+    case CHANGE_DELETE:
+        printf("The accountant record named %s was deleted\n", submitter);
+        break;
     }
-}
-
-typedef struct {
-    const char *first_heading;
-    Column column;
-    unsigned views;
-    bool is_summed;
-} Choice;
-
-static const Choice choices[] = {
-    {"", {"User Name", -18, cell_value, &ATTR(Name)}, VIEW_ALL, false},
-    {"Effective  ", {"Priority  ", 12, cell_decimal, &ATTR(Priority)}, VIEW_MOST | VIEW_PRIORITY, false},
-    {"Real  ", {"Priority", 8, cell_decimal, &ATTR(RealPriority)}, VIEW_PRIORITY, false},
-    {"Priority ", {"Factor  ", 9, cell_decimal, &ATTR(PriorityFactor)}, VIEW_MOST | VIEW_PRIORITY, false},
-    {"Wghted", {"In Use", 6, cell_cores, &ATTR(WeightedResourcesUsed)}, VIEW_MOST | VIEW_USAGE, true},
-    {"Total Usage ", {"(wghted-hrs)", 12, cell_hours, &ATTR(WeightedAccumulatedUsage)}, VIEW_MOST | VIEW_USAGE, true},
-    {"Usage      ", {"Start Time   ", 16, cell_full_date, &ATTR(BeginUsageTime)}, VIEW_USAGE, false},
-    {"Last      ", {"Usage Time   ", 16, cell_full_date, &ATTR(LastUsageTime)}, VIEW_USAGE, false},
-    {"Time Since", {"Last Usage", 10, cell_idle_time, &ATTR(LastUsageTime)}, VIEW_MOST, false},
-    {"Submitter", {"Floor  ", 9, cell_floor, &ATTR(Floor)}, VIEW_MOST, false},
-};
-
-typedef struct {
-    const Choice *shown[G_N_ELEMENTS(choices)];
-    Column columns[G_N_ELEMENTS(choices) + 1];
-    size_t count;
-    Grid *grid;
-    Ad *sums;
-    int64_t submitters;
-} Report;
-
-static void add_submitter(const Ad *submitter, void *data)
-{
-    Report *report = data;
-
-    grid_add_ad(submitter, report->grid);
-    report->submitters++;
-    for (size_t i = 0; i < report->count; i++) {
-        Name name = *report->columns[i].attribute;
-        if (report->shown[i]->is_summed)
-            ad_set_real(report->sums, name, ad_get_real(report->sums, name, 0) + ad_get_real(submitter, name, 0));
-    }
-}
-
-static void add_sums(Report *report)
-{
-    g_auto(GStrv) cells = g_new0(char *, report->count + 1);
-
-    cells[0] = g_strdup_printf("Number of users: %" PRId64, report->submitters);
-    for (size_t i = 1; i < report->count; i++) {
-        GString *cell = g_string_new(NULL);
-        if (report->shown[i]->is_summed)
-            report->columns[i].cell(cell, report->sums, *report->columns[i].attribute);
-        cells[i] = g_string_free(cell, FALSE);
-    }
-    grid_add_rule(report->grid);
-    grid_add(report->grid, (const char *const *)cells);
-}
-
-/* Priorities are computed when they are asked for. */
-static void print_update_time(void)
-{
-    g_autoptr(GString) date = g_string_new(NULL);
-
-    append_date(date, (int64_t)clock_wall());
-    printf("Last Priority Update: %s\n", date->str);
-}
-
-static bool print_report(Listing *listing, unsigned views, GError **error)
-{
-    g_autoptr(Ad) sums = ad_new(NULL);
-    Report report = {.sums = sums};
-    const char *first_headings[G_N_ELEMENTS(choices)];
-
-    for (const Choice *choice = choices; choice < choices + G_N_ELEMENTS(choices); choice++) {
-        if (!(choice->views & views))
-            continue;
-        first_headings[report.count] = choice->first_heading;
-        report.shown[report.count] = choice;
-        report.columns[report.count++] = choice->column;
-    }
-    print_update_time();
-    g_autoptr(Grid) grid = report.grid = grid_new(report.columns, " ", listing->line_width);
-    grid_add(grid, first_headings);
-    grid_add_headings(grid);
-    grid_add_rule(grid);
-    if (!listing_fetch(listing, add_submitter, &report, error))
-        return false;
-    add_sums(&report);
-    return true;
 }
 
 static bool change_setting(const Arg *arg, GError **error)
 {
-    const char *submitter = arg->values[0];
+    SubmitterChange change = (SubmitterChange)(arg->id - FLAG_CHANGE);
+    const char *submitter = arg->count ? arg->values[0] : "";
     const char *at = strchr(submitter, '@');
-    bool is_factor = arg->id == FLAG_SET_FACTOR;
-    double value;
+    double least = change == CHANGE_FACTOR ? 1 : change == CHANGE_CEILING ? -1 : 0;
+    double value = 0;
 
-    if (!at || at == submitter || !at[1])
-        return fail(error, "%s needs the submitter's full name, user@domain, as `kuntur userprio -allusers` shows it",
+    if (arg->count && (!at || at == submitter || !at[1]))
+        return fail(error,
+                    "%s needs the submitter's full name, user@domain, as `kuntur userprio -allusers -flat` shows it",
                     arg->text);
-    if (!arg_real(arg, 1, is_factor ? 1 : 0, &value, error))
+    if (arg->count > 1 && !arg_real(arg, 1, least, &value, error))
         return false;
     g_autoptr(Client) client = client_connect(error);
-    if (!client || !(is_factor ? client_set_factor : client_set_floor)(client, submitter, value, error))
+    if (!client || !(change == CHANGE_FACTOR  ? client_set_factor(client, submitter, value, error)
+                     : change == CHANGE_FLOOR ? client_set_floor(client, submitter, value, error)
+                                              : client_change_submitter(client, submitter, change, value, error)))
         return false;
-    if (is_factor)
-        printf("The priority factor of %s was set to %f\n", submitter, value);
-    else
-        printf("The floor of %s was set to %.15g\n", submitter, value);
+    report_change(change, submitter, value);
     return true;
 }
 
 typedef struct {
-    unsigned views;
-    bool all_users;
-    Arg setting; /* its id is 0 if there is none */
+    PrioritiesLayout layout;
+    int64_t active_from; /* 0 for everyone, or -1 until a flag chooses */
+    Arg setting;         /* its id is 0 if there is none */
 } Options;
 
-static bool take(Listing *listing, Options *options, const Arg *arg, GError **error)
+static bool take_date(const Arg *arg, int64_t *when, GError **error)
 {
-    static const unsigned views[] = {
-        [FLAG_MOST] = VIEW_MOST, [FLAG_PRIORITY] = VIEW_PRIORITY, [FLAG_USAGE] = VIEW_USAGE, [FLAG_ALL] = VIEW_ALL};
+    int64_t parts[3];
 
-    if (arg->id < LISTING_FLAGS_END)
-        return listing_take(listing, arg, error);
-    if (arg->id == FLAG_ALL_USERS)
-        options->all_users = true;
-    else if (arg->id == FLAG_SET_FACTOR || arg->id == FLAG_SET_FLOOR)
-        options->setting = *arg;
-    else
-        options->views |= views[arg->id];
+    for (int i = 0; i < 3; i++) {
+        if (!arg_int(arg, i, 1, &parts[i], error))
+            return false;
+        parts[i] = MIN(parts[i], INT_MAX);
+    }
+    g_autoptr(GDateTime) date = g_date_time_new_local((int)parts[2], (int)parts[0], (int)parts[1], 0, 0, 0);
+    if (!date)
+        return fail(error, "%s needs a month, a day and a year, as in 12 31 2030", arg->text);
+    *when = MAX(g_date_time_to_unix(date), 1);
     return true;
 }
 
-static bool list_submitters(Listing *listing, const Options *options, GError **error)
+static bool take(Listing *listing, Options *options, const Arg *arg, GError **error)
 {
+    if (arg->id < LISTING_FLAGS_END)
+        return listing_take(listing, arg, error);
+    if (arg->id == FLAG_ACTIVE_FROM)
+        return take_date(arg, &options->active_from, error);
+    if (arg->id >= FLAG_VIEW)
+        options->layout.views |= arg->id - FLAG_VIEW;
+    else if (arg->id >= FLAG_CHANGE)
+        options->setting = *arg;
+    else if (arg->id >= FLAG_ARRANGE)
+        options->layout.arrangement = (Arrangement)(arg->id - FLAG_ARRANGE);
+    else if (arg->id == FLAG_ROLL_UP)
+        options->layout.rolls_up = true;
+    else
+        options->active_from = 0;
+    return true;
+}
+
+static void keep_ad(const Ad *ad, void *ads)
+{
+    g_ptr_array_add(ads, ad_ref(ad));
+}
+
+static bool list_submitters(Listing *listing, Options *options, GError **error)
+{
+    g_autoptr(GPtrArray) ads = g_ptr_array_new_with_free_func((GDestroyNotify)ad_unref);
+    PrioritiesLayout *layout = &options->layout;
+    bool is_table = !printer_is_chosen(listing->printer);
+
+    if (options->active_from < 0)
+        options->active_from = is_table && !filter_has_words(listing->filter) ? (int64_t)clock_wall() - DAY : 0;
+    if (options->active_from)
+        filter_require(listing->filter,
+                       "IsAccountingGroup || RunningJobs || IdleJobs || HeldJobs || LastUsageTime >= %" PRId64,
+                       options->active_from);
+    if (is_table && layout->views == PRIORITIES_PRIORITY)
+        filter_require(listing->filter, "!IsAccountingGroup");
     if (!listing_connect(listing, error))
         return false;
-    if (printer_is_chosen(listing->printer))
+    if (!is_table)
         return listing_print(listing, error);
-    if (!options->all_users && !filter_has_words(listing->filter))
-        filter_require(listing->filter, "RunningJobs > 0 || IdleJobs > 0 || LastUsageTime > time() - %d", DAY);
-    return print_report(listing, options->views ? options->views : VIEW_MOST, error);
+    if (!listing_fetch(listing, keep_ad, ads, error))
+        return false;
+    layout->views = layout->views ? layout->views : PRIORITIES_MOST;
+    layout->line_width = listing->line_width;
+    priorities_print(ads, layout);
+    return true;
 }
 
 static int run(Args *args, GError **error)
 {
     g_autoptr(Listing) listing = listing_new(TABLE_SUBMITTERS);
-    Options options = {0};
+    Options options = {.active_from = -1};
     int count = 0;
 
     for (Arg arg; args_next(args, &arg); count++) {
@@ -252,8 +187,9 @@ const Command cmd_userprio = {
     .usage = "[FLAGS] [SUBMITTER]...",
     .summary = "Show or change the submitters' priorities.",
     .details = "A lower priority is better: a submitter with twice the factor gets half the cores.\n\n"
+               "  kuntur userprio -jobs\n"
                "  kuntur userprio -allusers -af Name Priority\n"
                "  kuntur userprio -setfactor ann@example.org 500\n\n" LISTING_HELP,
-    .flags = {flags, listing_flags},
+    .flags = {flags, listing_flags, this_pool_flags},
     .run = run,
 };

@@ -36,7 +36,12 @@ void filter_add_word(Filter *filter, const char *word)
     if ((filter->table == TABLE_QUEUE || filter->table == TABLE_HISTORY) && job_id_parse(word, &id))
         g_array_append_val(filter->ids, id);
     else
-        g_ptr_array_add(filter->names, (char *)word);
+        filter_add_name(filter, word);
+}
+
+void filter_add_name(Filter *filter, const char *name)
+{
+    g_ptr_array_add(filter->names, (char *)name);
 }
 
 /* Each is parsed alone, so that none can close the parentheses that keep it from the others. */

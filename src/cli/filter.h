@@ -17,6 +17,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Filter, filter_free)
 /* A job's id or a cluster if the table holds jobs and the word reads as one, else a name. Borrows the word. */
 void filter_add_word(Filter *filter, const char *word);
 
+/* Borrows the name. */
+void filter_add_name(Filter *filter, const char *name);
+
 /* An expression that the user wrote. */
 bool filter_add_constraint(Filter *filter, const char *text, GError **error);
 

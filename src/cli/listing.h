@@ -1,9 +1,10 @@
 /* What the commands that list ads have in common: their flags, and the query that those describe. */
 #pragma once
-#include "cli/args.h"
 #include "cli/filter.h"
 #include "cli/grid.h"
 #include "cli/printer.h"
+#include "cli/sieve.h"
+#include "cli/this_pool.h"
 
 extern const Flag listing_flags[];
 
@@ -16,8 +17,10 @@ enum {
     LISTING_LONG,
     LISTING_JSON,
     LISTING_JSON_LINES,
+    LISTING_XML,
     LISTING_ATTRIBUTES,
     LISTING_WIDE,
+    LISTING_FILE, /* each command has its own name for it */
     LISTING_FLAGS_END,
 };
 
@@ -26,14 +29,26 @@ enum {
     "OPTIONS of -af: j job id, h headings, l labels, V quote strings, r unevaluated, T as a duration, Y as a date,\n" \
     "and between values: t tab, n newline, `,` comma, g nothing (with a blank line before each ad)."
 
-typedef struct {
+typedef struct Listing Listing;
+
+/* Offers the sieve ads that are not simply one of the server's tables. */
+typedef bool ListingSource(const Listing *listing, Sieve *sieve, GError **error);
+
+struct Listing {
     Filter *filter;
     Printer *printer;
     int64_t limit;
     bool forwards;
     int line_width; /* of the default tables; 0 for any */
-    Client *client;
-} Listing;
+    Client *client; /* NULL if the ads come from a file */
+
+    /* With any of these, the ads go through a sieve. */
+    const char *file;
+    ListingSource *source;
+    GPtrArray *order; /* of Expr */
+    int64_t scan_limit;
+    Expr *until;
+};
 
 Listing *listing_new(Table table);
 void listing_free(Listing *listing);
@@ -41,6 +56,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Listing, listing_free)
 
 /* Takes a word or one of listing_flags. */
 bool listing_take(Listing *listing, const Arg *arg, GError **error);
+
+/* Orders the ads that are equal in the earlier keys by this expression. */
+bool listing_add_order(Listing *listing, const char *key, GError **error);
 
 /* Call it before printing anything, so that a pool that is down leaves standard output empty. */
 bool listing_connect(Listing *listing, GError **error);

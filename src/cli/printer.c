@@ -1,6 +1,7 @@
 #include "cli/printer.h"
 #include "classad/inspect.h"
 #include "classad/print.h"
+#include "classad/xml.h"
 #include "cli/field.h"
 #include "cli/grid.h"
 
@@ -167,18 +168,36 @@ static void join_lines(GString *text)
     g_string_truncate(text, length);
 }
 
+static void append_json_line(GString *out, const Ad *ad)
+{
+    ad_print_json(out, ad);
+    join_lines(out);
+}
+
+static void append_new_syntax(GString *out, const Ad *ad)
+{
+    g_autoptr(Ad) flat = ad_flatten(ad);
+
+    value_print(out, &(Value){.type = VALUE_AD, .ad = flat}, SYNTAX_NEW);
+}
+
+static const struct {
+    void (*append)(GString *out, const Ad *ad);
+    const char *begin, *between, *end;
+} forms[] = {
+    [FORM_LONG] = {ad_print_long, "", "", ""},
+    [FORM_JSON] = {ad_print_json, "[\n", ",\n", "]\n"},
+    [FORM_JSON_LINES] = {append_json_line, "", "", ""},
+    [FORM_XML] = {ad_print_xml, AD_XML_BEGIN, "", AD_XML_END},
+    [FORM_NEW] = {append_new_syntax, "{\n", ",\n", "}\n"},
+};
+
 static void append_whole(GString *out, const Printer *printer, const Ad *ad)
 {
     g_autoptr(Ad) shown = printer->attributes->len ? project(printer, ad) : ad_ref(ad);
 
-    if (printer->form == FORM_JSON)
-        g_string_append(out, printer->count ? ",\n" : "[\n");
-    if (printer->form == FORM_LONG)
-        ad_print_long(out, shown);
-    else
-        ad_print_json(out, shown);
-    if (printer->form == FORM_JSON_LINES)
-        join_lines(out);
+    g_string_append(out, printer->count ? forms[printer->form].between : forms[printer->form].begin);
+    forms[printer->form].append(out, shown);
     g_string_append_c(out, '\n');
 }
 
@@ -239,8 +258,8 @@ void printer_print(const Ad *ad, void *data)
 
 void printer_finish(Printer *printer, bool empty_list)
 {
-    if (printer->form == FORM_JSON && (printer->count || empty_list))
-        puts(printer->count ? "]" : "[\n]");
+    if (printer->form && (printer->count || empty_list || printer->form == FORM_XML))
+        printf("%s%s", printer->count ? "" : forms[printer->form].begin, forms[printer->form].end);
     if (!printer->form && printer->has_headings)
         headed_grid(printer);
     g_clear_pointer(&printer->grid, grid_free);

@@ -1,11 +1,11 @@
-/* Ads on standard output in the forms that scripts ask for: -autoformat, -format, -long, -json and -jsonl. */
+/* Ads on standard output in the forms that scripts ask for: -autoformat, -format, -long, -json, -jsonl and -xml. */
 #pragma once
 #include "classad/ad.h"
 
 typedef struct Printer Printer;
 
 /* The forms that show whole ads. */
-typedef enum { FORM_NONE, FORM_LONG, FORM_JSON, FORM_JSON_LINES } AdForm;
+typedef enum { FORM_NONE, FORM_LONG, FORM_JSON, FORM_JSON_LINES, FORM_XML, FORM_NEW } AdForm;
 
 Printer *printer_new(void);
 void printer_free(Printer *printer);

@@ -4,15 +4,19 @@ import json
 import os
 import pwd
 import re
+import socket
 import subprocess
+from xml.etree import ElementTree
 
 import pytest
 
 from pool import AT_GATE, HELD, IDLE, REMOVED, RUNNING
 
 USER = pwd.getpwuid(os.geteuid()).pw_name
+HOST = socket.gethostname()
 DATE = r" ?\d+/\d+ +\d\d:\d\d"
-TOOLS = ["q", "history", "status", "userprio", "rm", "hold", "release", "wait", "version"]
+TOOLS = ["q", "history", "status", "userprio", "rm", "hold", "release", "wait", "version", "why", "qedit", "prio",
+         "reconfig", "suspend", "continue", "vacate_job", "tail", "drain", "off", "on"]
 
 
 @pytest.fixture
@@ -38,11 +42,13 @@ def record(code, job):
 @pytest.mark.parametrize("tool", TOOLS)
 def test_help_needs_no_server_and_unknown_flags_are_named(shell, tool):
     assert shell.lines("kuntur", tool, "--help")[0].startswith(f"Usage: kuntur {tool}")
-    assert shell.lines(f"condor_{tool}", "-h")[0].startswith(f"Usage: condor_{tool}")
-    assert "-pool" in shell.refusal(f"condor_{tool}", "-pool", "elsewhere")
+    assert "no flag -llama" in shell.refusal("kuntur", tool, "-llama")
+    if tool != "why":
+        assert shell.lines(f"condor_{tool}", "-h")[0].startswith(f"Usage: condor_{tool}")
 
 
-@pytest.mark.parametrize("command", ["q", "history", "status", "userprio", "rm 1", "hold 1.0", "release -all"])
+@pytest.mark.parametrize("command", ["q", "history", "status", "userprio", "rm 1", "hold 1.0", "release -all",
+                                     "why", "qedit 1 A 1", "prio +1 1", "reconfig", "tail 1.0", "off"])
 def test_without_a_server_nothing_is_printed_but_the_remedy(shell, command):
     status, output, complaint = outcome(shell, f"kuntur {command}")
     assert (status, output) == (1, "")
@@ -56,6 +62,33 @@ def test_without_a_server_nothing_is_printed_but_the_remedy(shell, command):
     ("q -limit 0", "at least 1"),
     ("q -run -hold", "only one of"),
     ("q -wide:x", "needs a width"),
+    ("q -long:yaml", "names no form"),
+    ("q -pool elsewhere.invalid", "is not this host"),
+    ("q -analyze:reverse", "no such form"),
+    ("q -analyze -af Owner", "why -json"),
+    ("q -jobads absent", "cannot read absent"),
+    ("status -sort A+", "cannot read the expression `A+`"),
+    ("history -since 1.0 -forwards", "cannot be combined"),
+    ("history -since A+", "needs a job or an expression"),
+    ("qedit A=1", "name the jobs to edit"),
+    ("qedit 1.0", "say what to change"),
+    ("qedit 1.0 A", "followed by its value"),
+    ("qedit 1.0 A=", "cannot read the value of A"),
+    ("qedit 1.0 +A 1", "not an attribute's name"),
+    ("prio 1.0", "give a new priority"),
+    ("prio +1", "name the jobs"),
+    ("prio -p x 1.0", "whole number"),
+    ("prio +1 -2 1.0", "only one of"),
+    ("suspend -reason why 1", "no flag -reason"),
+    ("tail", "name the job"),
+    ("tail 1.0 results.txt", "only a job's standard output and error"),
+    ("tail -no-stdout 1.0", "nothing to read"),
+    ("drain -fast -quick node1", "only one of"),
+    ("drain -cancel -resume-on-completion node1", "cannot also resume"),
+    ("off -all node1", "not both"),
+    ("off -schedd", "no flag -schedd"),
+    ("userprio -activefrom 2 30 2030", "a month, a day and a year"),
+    ("userprio -setceiling ann@x -2", "at least -1"),
     ("status -claimed -compact", "only one of"),
     ("history -completedsince yesterday", "whole number"),
     ("rm", "name the jobs to remove"),
@@ -103,6 +136,35 @@ def test_q_prints_whole_ads(queue):
     assert [json.loads(line) for line in queue.lines("condor_q", "-jsonl", "-af", "ProcId", "Wool")] == wanted
     assert {'Wool = "fine 1"', f'Owner = "{USER}"', "ClusterId = 1", ""} <= set(queue.lines("condor_q", "-l", "1.1"))
     assert queue.lines("condor_q", "9", "-json") == []
+    root = ElementTree.fromstring(queue.run("condor_q", "-xml", "-attributes", "Wool").stdout)
+    assert [text.text for text in root.iter("s")] == ["fine 0", "fine 1"]
+    assert len(ElementTree.fromstring(queue.run("condor_q", "-long:xml", "9").stdout)) == 0
+    assert queue.lines("condor_q", "-long:new", "-attributes", "ProcId") == [
+        "{", "[ ProcId = 0 ]", ",", "[ ProcId = 1 ]", "}"]
+    assert queue.lines("condor_q", "-name", f"me@{HOST}", "-pool", "localhost:9618", "-global", "-af", "1") == ["1"] * 2
+
+
+def test_ads_from_a_file_need_no_server(shell):
+    jobs = [(1, 2, "RemoteUserCpu = 61\nRemoteWallClockTime = 3600"), (2, 7, "BytesRecvd = 2048\nNumJobStarts = 1"),
+            (3, 1, 'DAGManJobId = 1\nDAGNodeName = "shear"\nJobMaterializeLimit = 5')]
+    ads = [f'ClusterId = {cluster}\nProcId = 0\nOwner = "ann"\nQDate = 1\nJobStatus = {status}\n{rest}\n'
+           for cluster, status, rest in jobs]
+    shell.write("queue", "\ufeff" + "\n \n".join(ads).replace("\n", "\r\n").rstrip())
+    shell.write("history", "".join(f"{ad}*** Offset = 0\n" for ad in ads))
+
+    def table(*flags):
+        return [line.split() for line in shell.lines("condor_q", "-jobads", "queue", *flags) if re.match(r" +\d", line)]
+
+    assert [row[:2] for row in table("-nobatch", "-dag")] == [["1.0", "ann"], ["3.0", "|-shear"], ["2.0", "ann"]]
+    assert [table("-nobatch", *flags)[0][4] for flags in ([], ["-cputime"], ["-currentrun"])] == [
+        "0+01:00:00", "0+00:01:01", "0+00:00:00"]
+    assert table("-io") == ["2.0 ann 1 S 2.0 KB 0.0 B".split()]
+    assert [[row[0] for row in table(*flags)] for flags in (["-run"], ["-nobatch", "-factory"])] == [
+        ["1.0", "2.0"], ["3.0"]]
+    for words, clusters in {"": "321", "-forwards -limit 2": "12", "-since 1": "32", "2 3.0 -limit 1": "3"}.items():
+        assert shell.lines("condor_history", "-file", "history", *words.split(), "-af", "ClusterId") == list(clusters)
+    shell.write("history", "A = 1\n\nB = 2\nC = (\n")
+    assert "history:4: C: " in shell.refusal("condor_history", "-file", "history")
 
 
 def test_q_tables(pool):
@@ -134,7 +196,8 @@ def test_history(queue):
         queue.finished(job)
     for words, procs in {"": "021", "-forwards": "120", "-forw -back -match 2": "02", "-limit -1 1.2": "2",
                          "-forwards -limit 1": "1", "-completedsince 1": "021", "-completedsince 9999999999": "",
-                         f"{USER} -constraint ProcId>0": "21", "stranger": ""}.items():
+                         f"{USER} -constraint ProcId>0": "21", "stranger": "", "-since 1.1": "02",
+                         "-since ProcId==2 1.1": "", "-since 9": "021", "-scanlimit 2 -c ProcId>0": "2"}.items():
         assert queue.lines("condor_history", *words.split(), "-af", "ProcId") == list(procs), words
     heading, row = queue.lines("condor_history", "1.2")
     assert heading.split() == ["ID", "OWNER", "SUBMITTED", "RUN_TIME", "ST", "COMPLETED", "CMD"]
@@ -142,12 +205,23 @@ def test_history(queue):
     assert json.loads(queue.run("condor_history", "-json", "9").stdout) == []
 
 
+def test_history_since_looks_as_far_back_as_it_must(queue):
+    queue.submit("executable = /bin/true\nqueue 1500")
+    queue.run("condor_rm", "1.0")
+    queue.finished("1.0")
+    queue.run("condor_rm", "1")
+    queue.finished(1, count=1500)
+    assert sorted(map(int, queue.lines("condor_history", "-since", "1.0", "-af", "ProcId"))) == list(range(1, 1500))
+
+
 def test_status(pool):
     pool.start_worker("node2", cpus=1)
     pool.submit_script(AT_GATE, 'requirements = Machine == "node2"\nrequest_memory = 1024')
     pool.await_status(1, RUNNING)
     for words, slots in {"": "node1 node2 node2", "node2": "node2 node2", "slot1@node1": "node1", "-avail": "node1",
-                         "-claimed": "node2", "-compact": "node1 node2", "-limit 1": "node1"}.items():
+                         "-claimed": "node2", "-compact": "node1 node2", "-limit 1": "node1",
+                         "-sort Memory -limit 2": "node2 node2", "-sort 0-TotalCpus -sort Memory": "node1 node2 node2",
+                         "-schedd": HOST, f"-submitters {USER}": HOST, "-submitters stranger": ""}.items():
         assert pool.lines("condor_status", *words.split(), "-af", "Machine") == slots.split(), words
 
     table = pool.lines("condor_status")
@@ -157,8 +231,16 @@ def test_status(pool):
     assert table[-1].split() == "Total 3 0 1 2 0 0 0 0 0".split()
     assert pool.lines("condor_status", "-total") == table[5:]
     compact = pool.lines("condor_status", "-compact")
-    assert (compact[3].split()[2:], compact[-1]) == ("1 1 4.00 0 3.00".split(), table[-1])
-    assert rows(pool.lines("condor_status", "-claimed"), rf"slot.* {USER}@\S+ +(\S+)") == [("1.0",)]
+    assert (compact[3].split()[2:7], compact[3].split()[-1]) == ("1 1 4.00 0 3.00".split(), "Cb")
+    assert compact[-1] == table[-1]
+    assert rows(pool.lines("condor_status", "-claimed"), rf"slot.* {USER}@\S+ +(\S+)") == [(HOST,)]
+    assert rows(pool.lines("condor_status", "-run"), rf"slot.* {USER}@\S+ +(\S+)") == [("1.0",)]
+    assert pool.lines("condor_status", "-state")[-3].split()[:4] == "Idle 2 0 2".split()
+    assert pool.lines("condor_status", "-server")[-1].split()[:4] == "Total 3 3 8192".split()
+    for flag in ("-schedd", "-submitters"):
+        counts = pool.lines("condor_status", flag)
+        assert (counts[2].split()[1:], counts[-1].split()) == ([HOST, "1", "0", "0"], "Total 1 0 0".split())
+    assert pool.lines("condor_status", "-schedd", "-af", "TotalRunningJobs") == ["1"]
     assert pool.lines("condor_status", "absent") == []
 
 
@@ -196,7 +278,10 @@ def test_actions_answer_as_htcondor_does(queue):
         ("rm stranger", (1, "", "Couldn't find/remove all jobs of user \"stranger\"")),
         ("rm 3 -con ProcId==7",
          (1, "", "Couldn't find/remove all jobs matching constraint ((ProcId==7) && (ClusterId == 3))")),
-        ("rm 3.0 -con ProcId==1", (1, "", "Job 3.0 not found")),
+        ("hold 3.0 -con ClusterId==2", (0, "Job 3.0 held\nAll jobs matching constraint (ClusterId==2) have been held",
+                                        "Warning, -constraint is ignored for fully qualified job ids")),
+        ("release 2", (0, "All jobs in cluster 2 have been released", "")),
+        ("rm -held 3.1", (1, "", "Job 3.1 not found")),
         ("hold 9.0 2", (1, "All jobs in cluster 2 have been held", "Job 9.0 not found")),
         ("rm 2 3.0", (0, "Job 3.0 marked for removal\nAll jobs in cluster 2 have been marked for removal", "")),
     ]:

@@ -1,5 +1,7 @@
 #include "classad/eval.h"
 #include "cli/filter.h"
+#include "cli/sieve.h"
+#include "cli/this_pool.h"
 #include "support.h"
 
 static bool selects(Filter *filter, const char *attributes)
@@ -70,11 +72,43 @@ static void test_many_words(void)
     g_assert_true(selects(filter, JOB));
 }
 
+static void test_sorting(void)
+{
+    static const char *const ads[] = {"N=0;A=\"n10\"", "N=1;A=\"n9\"", "N=2",
+                                      "N=3;A=10;B=2",  "N=4;A=9.5",    "N=5;A=10;B=1"};
+    g_autoptr(GPtrArray) passed = g_ptr_array_new_with_free_func((GDestroyNotify)ad_unref);
+    g_autoptr(GPtrArray) keys = g_ptr_array_new_with_free_func((GDestroyNotify)expr_unref);
+    g_autoptr(GString) order = g_string_new(NULL);
+    Sieve sieve = {.passed = passed};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(ads); i++) {
+        g_autoptr(Ad) ad = make_ad(NULL, ads[i]);
+        sieve_add(ad, &sieve);
+    }
+    g_ptr_array_add(keys, expr_parse("A", SYNTAX_NEW, NULL));
+    g_ptr_array_add(keys, expr_parse("B", SYNTAX_NEW, NULL));
+    sieve_sort(&sieve, keys);
+    for (guint i = 0; i < passed->len; i++)
+        g_string_append_printf(order, "%d", (int)ad_get_int(passed->pdata[i], name_intern("N"), -1));
+    g_assert_cmpstr(order->str, ==, "453102");
+}
+
+static void test_host_names(void)
+{
+    g_assert_true(host_names_agree("N7", "n7.example.org"));
+    g_assert_true(host_names_agree("n7.example.org", "n7"));
+    g_assert_false(host_names_agree("n7", "n70"));
+    g_assert_false(host_names_agree("n7.example", "n7.example.org"));
+    g_assert_false(host_names_agree("", "n7"));
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/filter/words-and-constraints", test_words_and_constraints);
     g_test_add_func("/filter/constraint-stands-alone", test_constraint_stands_alone);
     g_test_add_func("/filter/many-words", test_many_words);
+    g_test_add_func("/filter/sorting", test_sorting);
+    g_test_add_func("/filter/host-names", test_host_names);
     return g_test_run();
 }

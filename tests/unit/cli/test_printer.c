@@ -76,6 +76,23 @@ static void test_no_ads(void)
     assert_printed("Owner\n[\n]\n");
 }
 
+static void test_xml(void)
+{
+    g_autoptr(Printer) printer = printer_new();
+    g_autoptr(Ad) ad = make_ad(NULL, "L={1,2.5,true,undefined,error,[x=y<3]};S=\"a&\\n</c>\\001\\377\"");
+
+    printer_set_form(printer, FORM_XML);
+    capture_output();
+    printer_print(ad, printer);
+    printer_finish(printer, false);
+    assert_printed("<?xml version=\"1.0\"?>\n<!DOCTYPE classads SYSTEM \"classads.dtd\">\n<classads>\n<c>\n"
+                   "    <a n=\"L\"><l><i>1</i><r>2.500000000000000E+00</r><b v=\"t\"/><un/><er/><c>\n"
+                   "        <a n=\"x\"><e>y &lt; 3</e></a>\n"
+                   "    </c></l></a>\n"
+                   "    <a n=\"S\"><s>a&amp;&#10;&lt;/c&gt;\uFFFD\uFFFD</s></a>\n"
+                   "</c>\n</classads>\n");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -83,5 +100,6 @@ int main(int argc, char **argv)
     g_test_add_func("/printer/format-adds-no-spacing", test_format_adds_no_spacing);
     g_test_add_func("/printer/whole-ads", test_whole_ads);
     g_test_add_func("/printer/no-ads", test_no_ads);
+    g_test_add_func("/printer/xml", test_xml);
     return g_test_run();
 }

@@ -1,5 +1,6 @@
 #include "cli/batches.h"
 #include "cli/grid.h"
+#include "cli/priorities.h"
 #include "support.h"
 
 #include <stdio.h>
@@ -81,6 +82,48 @@ static void test_part_of_a_batch_on_a_narrow_terminal(void)
                    "ann   a name that    1/2  01:01      _      _      1      4 1.0\n");
 }
 
+/* The rows between the two rules and the last one, with single blanks between cells. */
+static void assert_priorities(PrioritiesLayout layout, const char *expected)
+{
+    static const char *const records[] = {
+        "Name=\"lab\";IsAccountingGroup=true;ConfigQuota=4;EffectiveQuota=3;SurplusPolicy=\"byquota\";Requested=7",
+        "Name=\"lab.wet\";IsAccountingGroup=true;ConfigQuota=0.5;SurplusPolicy=\"no\"",
+        "Name=\"<none>\";IsAccountingGroup=true",
+        "Name=\"cy@x\";GroupName=\"<none>\";WeightedResourcesUsed=1;Ceiling=-1;Floor=0",
+        "Name=\"lab.wet.bob@x\";GroupName=\"lab.wet\";WeightedResourcesUsed=2;Ceiling=5",
+        "Name=\"lab.ann@x\";GroupName=\"lab\";WeightedResourcesUsed=4;WeightedAccumulatedUsage=7200",
+    };
+    g_autoptr(GPtrArray) ads = g_ptr_array_new_with_free_func((GDestroyNotify)ad_unref);
+    g_autoptr(GRegex) noise = g_regex_new("\\A(.*\\n){4}|^-.*\\n|(?<=\\S ) +", G_REGEX_MULTILINE, 0, NULL);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(records); i++)
+        g_ptr_array_add(ads, make_ad(NULL, records[i]));
+    capture_output();
+    priorities_print(ads, &layout);
+    g_autofree char *printed = captured_output();
+    g_autofree char *rows = g_regex_replace_literal(noise, printed, -1, 0, "", 0, NULL);
+    g_assert_cmpstr(rows, ==, expected);
+}
+
+static void test_priorities(void)
+{
+    assert_priorities((PrioritiesLayout){.views = PRIORITIES_MOST},
+                      "lab 4.00 ByQuota 4 2.00 7\n  ann@x 4 2.00\nlab.wet 0.50 no 2 0.00\n  bob@x 2 5.00\n"
+                      "<none> 1 0.00\n  cy@x 1\nNumber of users: 3 7 2.00\n");
+}
+
+static void test_priorities_arranged(void)
+{
+    assert_priorities(
+        (PrioritiesLayout){.views = PRIORITIES_USAGE, .arrangement = ARRANGE_GROUPS_FIRST, .rolls_up = true},
+        "lab 6 2.00\nlab.wet 2 0.00\n<none> 7 2.00\ncy@x 1\nlab.wet.bob@x 2\nlab.ann@x 4 2.00\n"
+        "Number of users: 3 7 2.00\n");
+    assert_priorities((PrioritiesLayout){.views = PRIORITIES_SURPLUS, .arrangement = ARRANGE_FLAT},
+                      "<none>\ncy@x\nlab.wet no\nlab.wet.bob@x\nlab ByQuota\nlab.ann@x\nNumber of users: 3\n");
+    assert_priorities((PrioritiesLayout){.views = PRIORITIES_QUOTAS},
+                      "lab 3.00 4.00 ByQuota 7\nlab.wet 0.50 no\n<none>\nNumber of users: 3\n");
+}
+
 int main(int argc, char **argv)
 {
     g_setenv("TZ", "UTC", TRUE);
@@ -89,5 +132,7 @@ int main(int argc, char **argv)
     g_test_add_func("/tables/grid-streams", test_grid_streams);
     g_test_add_func("/tables/batches", test_batches);
     g_test_add_func("/tables/part-of-a-batch-on-a-narrow-terminal", test_part_of_a_batch_on_a_narrow_terminal);
+    g_test_add_func("/tables/priorities", test_priorities);
+    g_test_add_func("/tables/priorities-arranged", test_priorities_arranged);
     return g_test_run();
 }

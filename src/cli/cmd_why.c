@@ -1,0 +1,46 @@
+/* kuntur why: what keeps jobs from running. */
+#include "cli/args.h"
+#include "cli/explain.h"
+
+enum { FLAG_JSON = 1, FLAG_ALL_USERS, FLAG_CONSTRAINT };
+
+static const Flag flags[] = {
+    {FLAG_JSON, "j|son", NULL, "a list with the JobId, Reason and Message of each job"},
+    {FLAG_ALL_USERS, "a|llusers", NULL, "everyone's waiting jobs"},
+    {FLAG_CONSTRAINT, "c|onstraint", "EXPR", "only jobs for which the expression is true; may be repeated"},
+    {0},
+};
+
+static int run(Args *args, GError **error)
+{
+    g_autoptr(Filter) filter = filter_new(TABLE_QUEUE);
+    bool as_json = false;
+    bool all_users = false;
+    bool unknown = false;
+
+    for (Arg arg; args_next(args, &arg);) {
+        as_json |= arg.id == FLAG_JSON;
+        all_users |= arg.id == FLAG_ALL_USERS;
+        if (arg.id == ARG_WORD)
+            filter_add_word(filter, arg.text);
+        if (arg.id == FLAG_CONSTRAINT && !filter_add_constraint(filter, arg.values[0], error))
+            return EXIT_FAILURE;
+    }
+    if (!all_users && !filter_has_words(filter))
+        filter_add_name(filter, g_get_user_name());
+    g_autoptr(Client) client = client_connect(error);
+    return client && explain_jobs(client, filter, as_json, &unknown, error) && !unknown ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+const Command cmd_why = {
+    .name = "why",
+    .usage = "[FLAGS] [CLUSTER[.PROC] | OWNER]...",
+    .summary = "Say why jobs are not running, and what would change that.",
+    .details = "The answer is the scheduler's own check, made now. With no id, your waiting jobs are summed up by\n"
+               "reason. The exit status is 1 if an id is neither in the queue nor in the history.\n\n"
+               "  kuntur why\n"
+               "  kuntur why 12.0\n"
+               "  kuntur why -constraint 'AcctGroupUser == \"ann\"'",
+    .flags = {flags},
+    .run = run,
+};
