@@ -198,20 +198,35 @@ static void remap(const Manifest *manifest, Destination *destination)
     }
 }
 
+static const JobFile *standard_file(const Manifest *manifest, const char *name)
+{
+    if (g_str_equal(name, SANDBOX_STDOUT) && manifest->output.copied)
+        return &manifest->output;
+    return g_str_equal(name, SANDBOX_STDERR) && manifest->errors.copied ? &manifest->errors : NULL;
+}
+
+/* As in HTCondor, a streamed file heeds neither remaps nor the output folder. */
+static char *standard_path(const Manifest *manifest, const JobFile *file, const char *name)
+{
+    if (file->streamed)
+        return manifest_join(manifest->folder, file->path);
+    return g_strdup(g_hash_table_contains(manifest->remaps, name) ? name : file->path);
+}
+
 /* Before remaps, and from the output folder. */
 static Destination declared_output(const Manifest *manifest, const char *name, bool is_folder)
 {
-    const JobFile *standard = g_str_equal(name, SANDBOX_STDOUT)   ? &manifest->output
-                              : g_str_equal(name, SANDBOX_STDERR) ? &manifest->errors
-                                                                  : NULL;
+    const JobFile *standard = is_folder ? NULL : standard_file(manifest, name);
+    char *declared = NULL;
 
-    if (standard && standard->copied && !is_folder) {
-        const char *path = g_hash_table_contains(manifest->remaps, name) ? name : standard->path;
-        return (Destination){g_strdup(path), g_strdup(path)};
+    if (standard) {
+        char *path = standard_path(manifest, standard, name);
+        return (Destination){path, g_strdup(path)};
     }
-    char *declared = manifest->outputs                ? longest_key(manifest->arrivals, name)
-                     : is_folder || strchr(name, '/') ? NULL
-                                                      : g_strdup("");
+    if (manifest->outputs)
+        declared = longest_key(manifest->arrivals, name);
+    else if (!is_folder && !strchr(name, '/'))
+        declared = g_strdup("");
     return (Destination){declared ? g_strdup(name) : NULL, declared};
 }
 

@@ -78,10 +78,8 @@ static char *plan_input(const JobFile *file, const char *scratch)
 /* Where the file system is shared, the best way to stream a file is to let the job write it. */
 static char *plan_output(Sandbox *sandbox, StandardFile *standard, const JobFile *file, const char *name, bool shared)
 {
-    if (file->streamed && shared) {
-        g_auto(Destination) destination = manifest_destination(sandbox->manifest, name, false);
-        return g_steal_pointer(&destination.path);
-    }
+    if (file->streamed && shared)
+        return manifest_join(sandbox->manifest->folder, file->path);
 
     char *path = manifest_join(sandbox->plan.directory, file->copied ? name : file->path);
     if (file->copied)
