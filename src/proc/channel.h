@@ -1,17 +1,22 @@
 /* The socket between a worker and its keeper. Both ends are one program, so a note travels as it lies in memory. */
 #pragma once
 #include "job/run.h"
+#include "proc/spawn.h"
 
 #include <event2/event.h>
 
 typedef struct Channel Channel;
 
 typedef enum {
-    NOTE_START,   /* run, seconds (the lease), count (of arguments); the texts are a Program's */
-    NOTE_RENEW,   /* seconds (the beat) */
-    NOTE_STOP,    /* run, signal_number, seconds (the grace) */
-    NOTE_STARTED, /* run */
-    NOTE_ENDED,   /* run, end; the one text, if any, is the end's message */
+    NOTE_START,    /* run, seconds (the lease), count (of arguments), options; the texts are a Program's */
+    NOTE_RENEW,    /* seconds (the beat) */
+    NOTE_STOP,     /* run, signal_number, seconds (the grace) */
+    NOTE_FREEZE,   /* run, frozen */
+    NOTE_MEASURE,  /* seconds (the interval) */
+    NOTE_STARTED,  /* run */
+    NOTE_MEASURED, /* run, end */
+    NOTE_FROZE,    /* run, frozen, count (of processes) */
+    NOTE_ENDED,    /* run, end; the one text, if any, is the end's message */
 } NoteType;
 
 typedef struct {
@@ -20,6 +25,8 @@ typedef struct {
     double seconds;
     int signal_number;
     unsigned count;
+    bool frozen;
+    SpawnOptions options;
     RunEnd end;
 } Note;
 

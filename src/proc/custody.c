@@ -29,10 +29,11 @@ typedef struct {
     Program *program; /* lent to a thread; NULL once that has reported */
     SpawnControl control;
     SpawnResult spawned;
-    char *scratch;
+    char *scratch; /* NULL if it is not ours to delete */
     double lease;
     double vacate_by; /* infinite until it is stopped */
     Treatment treatment;
+    bool frozen;
     bool lease_expired;
     double reaped_at; /* 0 until then */
     int wait_status;
@@ -48,6 +49,8 @@ struct Custody {
     GPtrArray *killed; /* the jobs whose first process is killed but not reaped */
     Strays *strays;
     Crew *crew;
+    Meter *meter;
+    Freezer *freezer;
     GAsyncQueue *spares; /* the paths of empty scratch folders; the crew's threads use this and the mailbox */
     Mailbox *spawned;
     struct event *child_ended; /* on a signalfd */
@@ -198,7 +201,8 @@ static void finish(Custody *custody, Job *job)
     RunEnd end = judge(job);
 
     custody->handlers->ended(custody->owner, job->run, &end);
-    crew_add(custody->crew, retire_scratch, g_steal_pointer(&job->scratch), custody->spares);
+    if (job->scratch)
+        crew_add(custody->crew, retire_scratch, g_steal_pointer(&job->scratch), custody->spares);
     g_hash_table_remove(custody->jobs, &job->run);
 }
 
@@ -219,6 +223,8 @@ static void begin_ending(Custody *custody, Job *job)
 {
     job->reaped_at = clock_boot();
     job->end.time = clock_wall();
+    meter_remove(custody->meter, job->run);
+    freezer_forget(custody->freezer, job->run);
     g_ptr_array_remove(custody->killed, job);
     g_ptr_array_add(custody->ending, job);
 }
@@ -316,7 +322,7 @@ static void spawn_job(void *item, void *data)
 {
     Job *job = item;
     const Custody *custody = data;
-    g_autofree char *spare = g_async_queue_try_pop(custody->spares);
+    g_autofree char *spare = job->program->options.shares_scratch ? NULL : g_async_queue_try_pop(custody->spares);
 
     job->spawned = spawn(job->program, spare, &job->control);
     if (spare && job->spawned.outcome != SPAWN_EXECUTED)
@@ -329,7 +335,10 @@ static void on_spawned(void *item, void *data)
     Job *job = item;
     Custody *custody = data;
 
-    job->scratch = g_steal_pointer(&job->program->scratch);
+    if (job->spawned.outcome == SPAWN_EXECUTED && !job->reaped_at)
+        meter_add(custody->meter, job->run, job->control.pid, job->program->scratch);
+    if (!job->program->options.shares_scratch)
+        job->scratch = g_steal_pointer(&job->program->scratch);
     g_clear_pointer(&job->program, program_free);
     if (job->spawned.outcome == SPAWN_EXECUTED)
         custody->handlers->started(custody->owner, job->run);
@@ -373,12 +382,14 @@ Custody *custody_new(struct event_base *loop, const RunHandlers *handlers, void 
         .killed = g_ptr_array_new(),
         .strays = strays_new(),
         .crew = crew_new(loop),
+        .freezer = freezer_new(loop, handlers->froze, owner),
         .spares = g_async_queue_new_full(delete_spare),
         .spawned = mailbox_new(loop, on_spawned, custody),
         .sweep = evtimer_new(loop, on_sweep, custody),
         .alarm_at = INFINITY,
         .beat = -INFINITY,
     };
+    custody->meter = meter_new(loop, custody->crew, handlers->measured, owner);
     sigemptyset(&child);
     sigaddset(&child, SIGCHLD);
     custody->child_ended = watch(custody, signalfd(-1, &child, SFD_CLOEXEC | SFD_NONBLOCK), on_child_ended);
@@ -389,6 +400,8 @@ Custody *custody_new(struct event_base *loop, const RunHandlers *handlers, void 
 void custody_free(Custody *custody)
 {
     crew_free(custody->crew);
+    meter_free(custody->meter);
+    freezer_free(custody->freezer);
     g_async_queue_unref(custody->spares);
     mailbox_free(custody->spawned);
     unwatch(custody->child_ended);
@@ -429,12 +442,29 @@ void custody_stop(Custody *custody, int64_t run, int signal_number, double grace
         kill_job(custody, job);
         return;
     }
+    if (job->frozen) /* or it could not hear the signal */
+        custody_freeze(custody, run, false);
     if (job->treatment == LEFT_ALONE) {
         job->treatment = SIGNALLED;
         kill(job->control.pid, signal_number);
     }
     job->vacate_by = fmin(job->vacate_by, clock_boot() + grace);
     enforce_deadlines(custody, job);
+}
+
+void custody_freeze(Custody *custody, int64_t run, bool frozen)
+{
+    Job *job = g_hash_table_lookup(custody->jobs, &run);
+
+    if (!job || job->program || job->reaped_at || job->treatment != LEFT_ALONE)
+        return;
+    job->frozen = frozen;
+    freezer_order(custody->freezer, run, job->control.pid, frozen);
+}
+
+void custody_measure_every(Custody *custody, double seconds)
+{
+    meter_set_interval(custody->meter, seconds);
 }
 
 void custody_close(Custody *custody)

@@ -1,9 +1,7 @@
 #include "proc/keeper.h"
 #include "base/clock.h"
 #include "base/fd.h"
-#include "base/log.h"
 #include "proc/channel.h"
-#include "proc/scratch.h"
 #include "proc/tree.h"
 
 #include <fcntl.h>
@@ -26,8 +24,9 @@ typedef struct {
     Custody *custody;
 } Service;
 
-static Program *program_from_texts(char **texts, unsigned argument_count)
+static Program *program_from_texts(char **texts, const Note *note)
 {
+    unsigned argument_count = note->count;
     Program *program = g_new(Program, 1);
 
     *program = (Program){
@@ -40,6 +39,7 @@ static Program *program_from_texts(char **texts, unsigned argument_count)
         .machine_ad = g_strdup(texts[MACHINE_AD]),
         .arguments = g_new0(char *, argument_count + 1),
         .environment = g_strdupv(texts + ARGUMENTS + argument_count),
+        .options = note->options,
     };
     for (unsigned i = 0; i < argument_count; i++)
         program->arguments[i] = g_strdup(texts[ARGUMENTS + i]);
@@ -51,9 +51,13 @@ static void obey(void *owner, const Note *note, char **texts)
     Service *service = owner;
 
     if (note->type == NOTE_START)
-        custody_start(service->custody, note->run, program_from_texts(texts, note->count), note->seconds);
+        custody_start(service->custody, note->run, program_from_texts(texts, note), note->seconds);
     else if (note->type == NOTE_RENEW)
         custody_renew(service->custody, note->seconds);
+    else if (note->type == NOTE_FREEZE)
+        custody_freeze(service->custody, note->run, note->frozen);
+    else if (note->type == NOTE_MEASURE)
+        custody_measure_every(service->custody, note->seconds);
     else
         custody_stop(service->custody, note->run, note->signal_number, note->seconds);
 }
@@ -72,6 +76,18 @@ static void report_ended(void *owner, int64_t run, const RunEnd *end)
 {
     channel_send(((Service *)owner)->channel, &(Note){.type = NOTE_ENDED, .run = run, .end = *end},
                  (const char *[]){end->message, NULL});
+}
+
+static void report_measured(void *owner, int64_t run, const RunEnd *use)
+{
+    channel_send(((Service *)owner)->channel, &(Note){.type = NOTE_MEASURED, .run = run, .end = *use}, NULL);
+}
+
+static void report_froze(void *owner, int64_t run, bool frozen, unsigned count)
+{
+    Note note = {.type = NOTE_FROZE, .run = run, .frozen = frozen, .count = count};
+
+    channel_send(((Service *)owner)->channel, &note, NULL);
 }
 
 /* Keeps standard error for the log, and the two descriptors, which are above it. */
@@ -98,11 +114,10 @@ static void stand_apart(void)
     prctl(PR_SET_NAME, "job-keeper");
 }
 
-G_NORETURN static void serve(int socket, int lock, const char *scratch_root)
+G_NORETURN static void serve(int socket, int lock)
 {
     static const ChannelHandlers orders = {obey, on_worker_gone};
-    static const RunHandlers reports = {report_started, report_ended};
-    g_autoptr(GError) error = NULL;
+    static const RunHandlers reports = {report_started, report_ended, report_measured, report_froze};
     Service service;
 
     stand_apart();
@@ -110,8 +125,6 @@ G_NORETURN static void serve(int socket, int lock, const char *scratch_root)
     socket = fcntl(socket, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     lock = fcntl(lock, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     close_all_but(socket, lock);
-    if (!scratch_empty(scratch_root, &error))
-        log_warning("%s", error->message);
 
     struct event_base *loop = event_base_new();
     service.channel = channel_new(loop, socket, &orders, &service);
@@ -142,6 +155,10 @@ static void on_report(void *owner, const Note *note, char **texts)
     end.message = texts[0];
     if (note->type == NOTE_STARTED)
         keeper->handlers->runs.started(keeper->owner, note->run);
+    else if (note->type == NOTE_MEASURED)
+        keeper->handlers->runs.measured(keeper->owner, note->run, &end);
+    else if (note->type == NOTE_FROZE)
+        keeper->handlers->runs.froze(keeper->owner, note->run, note->frozen, note->count);
     else
         keeper->handlers->runs.ended(keeper->owner, note->run, &end);
 }
@@ -202,8 +219,7 @@ static void on_keeper_gone(void *owner)
     keeper->handlers->lost(keeper->owner, !any_left);
 }
 
-Keeper *keeper_new(struct event_base *loop, int lock, const char *scratch_root, const KeeperHandlers *handlers,
-                   void *owner, GError **error)
+Keeper *keeper_new(struct event_base *loop, int lock, const KeeperHandlers *handlers, void *owner, GError **error)
 {
     static const ChannelHandlers reports = {on_report, on_keeper_gone};
     g_autoptr(GArray) others = list_other_sessions();
@@ -219,7 +235,7 @@ Keeper *keeper_new(struct event_base *loop, int lock, const char *scratch_root, 
     fflush(NULL); /* or both processes would write what is buffered */
     pid_t pid = fork();
     if (pid == 0)
-        serve(theirs, lock, scratch_root);
+        serve(theirs, lock);
     if (pid < 0) {
         fail_errno(error, "cannot start the process that keeps the jobs");
         return NULL;
@@ -249,7 +265,11 @@ void keeper_start(Keeper *keeper, int64_t run, const Program *program, double le
                      [ERRORS] = program->errors,        [SCRATCH] = program->scratch, [JOB_AD] = program->job_ad,
                      [MACHINE_AD] = program->machine_ad};
     g_autoptr(GArray) texts = g_array_new(TRUE, FALSE, sizeof(char *));
-    Note note = {.type = NOTE_START, .run = run, .seconds = lease, .count = g_strv_length(program->arguments)};
+    Note note = {.type = NOTE_START,
+                 .run = run,
+                 .seconds = lease,
+                 .count = g_strv_length(program->arguments),
+                 .options = program->options};
 
     g_array_append_vals(texts, fixed, G_N_ELEMENTS(fixed));
     g_array_append_vals(texts, program->arguments, note.count);
@@ -267,6 +287,16 @@ void keeper_stop(Keeper *keeper, int64_t run, int signal_number, double grace)
     Note note = {.type = NOTE_STOP, .run = run, .signal_number = signal_number, .seconds = grace};
 
     channel_send(keeper->channel, &note, NULL);
+}
+
+void keeper_freeze(Keeper *keeper, int64_t run, bool frozen)
+{
+    channel_send(keeper->channel, &(Note){.type = NOTE_FREEZE, .run = run, .frozen = frozen}, NULL);
+}
+
+void keeper_measure_every(Keeper *keeper, double seconds)
+{
+    channel_send(keeper->channel, &(Note){.type = NOTE_MEASURE, .seconds = seconds}, NULL);
 }
 
 void keeper_rouse(Keeper *keeper)

@@ -2,7 +2,7 @@
  *
  * It is the jobs' parent, so none is ever unknown to it, and it needs nothing from the worker to kill them when their
  * lease runs out or the worker dies. The worker is a subreaper in turn, and kills them if the keeper dies.
- * These functions are the worker's side. The worker has no other thread, and ignores SIGPIPE. */
+ * These functions are the worker's side. The worker ignores SIGPIPE. */
 #pragma once
 #include "proc/custody.h"
 
@@ -14,9 +14,9 @@ typedef struct {
     void (*lost)(void *owner, bool jobs_are_dead);
 } KeeperHandlers;
 
-/* The keeper holds the descriptor `lock` open until all its jobs are dead. It begins by emptying `scratch_root`. */
-Keeper *keeper_new(struct event_base *loop, int lock, const char *scratch_root, const KeeperHandlers *handlers,
-                   void *owner, GError **error);
+/* The keeper holds the descriptor `lock` open until all its jobs are dead. It is forked, so any other thread of the
+ * caller must be idle or deep in a system call, where it holds no library's lock. */
+Keeper *keeper_new(struct event_base *loop, int lock, const KeeperHandlers *handlers, void *owner, GError **error);
 
 /* Has the keeper kill what still runs and exit, and waits a moment for that. `lost` may call it. */
 void keeper_free(Keeper *keeper);
@@ -25,6 +25,8 @@ void keeper_free(Keeper *keeper);
 void keeper_start(Keeper *keeper, int64_t run, const Program *program, double lease);
 void keeper_renew(Keeper *keeper, double beat);
 void keeper_stop(Keeper *keeper, int64_t run, int signal_number, double grace);
+void keeper_freeze(Keeper *keeper, int64_t run, bool frozen);
+void keeper_measure_every(Keeper *keeper, double seconds);
 
 /* Continues a keeper that somebody has stopped: it could enforce no lease. */
 void keeper_rouse(Keeper *keeper);

@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fts.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -101,6 +102,24 @@ bool scratch_delete(const char *path, GError **error)
     if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode) && !scratch_empty(path, error))
         return false;
     return remove(path) == 0 || errno == ENOENT || fail_errno(error, "cannot delete %s", path);
+}
+
+int64_t scratch_measure(const char *path)
+{
+    enum { BLOCKS_PER_KIB = 2 };
+    FTS *walk = fts_open((char *[]){(char *)path, NULL}, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, NULL);
+    int64_t blocks = 0;
+
+    if (!walk)
+        return 0;
+    for (const FTSENT *entry; (entry = fts_read(walk));) {
+        if (entry->fts_info == FTS_D)
+            blocks += entry->fts_statp->st_blocks;
+        else if (entry->fts_info == FTS_F) /* each name of a file has its share */
+            blocks += entry->fts_statp->st_blocks / (int64_t)MAX(entry->fts_statp->st_nlink, 1);
+    }
+    fts_close(walk);
+    return blocks / BLOCKS_PER_KIB;
 }
 
 /* A folder that once held many names stays large and slow. */

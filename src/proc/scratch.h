@@ -1,7 +1,12 @@
-/* Deletes what jobs leave in their scratch folders, however deep and whatever its permissions. It follows no link and
- * enters no other mount. Any thread may call these. */
+/* Measures what jobs put in their scratch folders, and deletes it, however deep and whatever its permissions. It
+ * follows no link and enters no other mount. Any thread may call these. */
 #pragma once
 #include "base/error.h"
+
+#include <stdint.h>
+
+/* The KiB on disk of all that can be read in the folder. */
+int64_t scratch_measure(const char *path);
 
 /* Deletes the folder and all in it. One that does not exist is no error. */
 bool scratch_delete(const char *path, GError **error);

@@ -53,26 +53,43 @@ IN_CHILD static bool write_file(const char *name, const char *text)
     return fd >= 0 && fd_write_all(fd, text, strlen(text)) && close(fd) == 0;
 }
 
-IN_CHILD static bool make_scratch(const Program *program, const char *spare)
+IN_CHILD static bool enter_scratch(const Program *program, const char *spare)
 {
+    if (program->options.shares_scratch && chdir(program->scratch) == 0) {
+        unlink(SCRATCH_JOB_AD);
+        unlink(SCRATCH_MACHINE_AD);
+        return true;
+    }
     bool made = (spare && rename(spare, program->scratch) == 0) || mkdir(program->scratch, 0700) == 0;
+    return made && chdir(program->scratch) == 0;
+}
 
-    return made && chdir(program->scratch) == 0 && write_file(SCRATCH_JOB_AD, program->job_ad) &&
-           write_file(SCRATCH_MACHINE_AD, program->machine_ad);
+/* A job gets no more than its worker may have. */
+IN_CHILD static bool set_limit(int resource, SpawnLimit wanted)
+{
+    struct rlimit limit;
+
+    if (!wanted.is_set)
+        return true;
+    getrlimit(resource, &limit);
+    limit.rlim_cur = MIN(wanted.value, limit.rlim_max);
+    return setrlimit(resource, &limit) == 0;
 }
 
 /* Every descriptor is closed beforehand, so the three that are opened become 0, 1 and 2. */
 IN_CHILD static bool take_step(const Attempt *attempt)
 {
     const Program *program = attempt->program;
-    const int writing = O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_NOCTTY;
+    const int writing = O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY | (program->options.appends ? 0 : O_TRUNC);
 
     switch (attempt->step) {
     case STEP_PROCESS:
         return close_range(0, ~0U, 0) == 0 && setsid() > 0 && prctl(PR_SET_CHILD_SUBREAPER, 1) == 0 &&
-               prctl(PR_SET_PDEATHSIG, SIGKILL) == 0;
+               prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && set_limit(RLIMIT_CORE, program->options.core) &&
+               set_limit(RLIMIT_STACK, program->options.stack);
     case STEP_SCRATCH:
-        return make_scratch(program, attempt->spare);
+        return enter_scratch(program, attempt->spare) && write_file(SCRATCH_JOB_AD, program->job_ad) &&
+               write_file(SCRATCH_MACHINE_AD, program->machine_ad);
     case STEP_DIRECTORY:
         return chdir(program->directory) == 0;
     case STEP_INPUT:

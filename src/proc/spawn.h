@@ -5,10 +5,25 @@
 
 #include <glib.h>
 #include <stdatomic.h>
+#include <stdbool.h>
+#include <sys/resource.h>
 #include <sys/types.h>
 
 #define SCRATCH_JOB_AD ".job.ad"
 #define SCRATCH_MACHINE_AD ".machine.ad"
+
+/* A limit of setrlimit, in bytes. Unless it is set, the job has the caller's. */
+typedef struct {
+    bool is_set;
+    rlim_t value;
+} SpawnLimit;
+
+typedef struct {
+    bool appends;        /* the output and error files are not emptied */
+    bool shares_scratch; /* the scratch folder may exist already, and outlasts the program */
+    SpawnLimit core;
+    SpawnLimit stack;
+} SpawnOptions;
 
 /* What to run. It owns its strings. Relative paths start from `directory`. */
 typedef struct {
@@ -21,6 +36,7 @@ typedef struct {
     char *machine_ad;
     GStrv arguments; /* the first is the program's path */
     GStrv environment;
+    SpawnOptions options;
 } Program;
 
 void program_free(Program *program);

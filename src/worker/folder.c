@@ -72,6 +72,7 @@ WorkerFolder *folder_open(const char *name, const char *execute, GError **error)
     g_autoptr(WorkerFolder) folder = g_new(WorkerFolder, 1);
     *folder = (WorkerFolder){
         .results = g_build_filename(directory, "results", NULL),
+        .execute = g_strdup(execute),
         .scratch_root = choose_scratch_root(directory, execute),
         .worker_lock = -1,
         .jobs_lock = -1,
@@ -86,6 +87,7 @@ void folder_free(WorkerFolder *folder)
     fd_close(&folder->jobs_lock);
     fd_close(&folder->worker_lock);
     g_free(folder->scratch_root);
+    g_free(folder->execute);
     g_free(folder->results);
     g_free(folder);
 }

@@ -4,17 +4,12 @@
 #include "base/version.h"
 #include "job/attr.h"
 #include "job/resources.h"
+#include "worker/inventory.h"
 
+#include <math.h>
+#include <stdlib.h>
 #include <sys/statvfs.h>
 #include <sys/utsname.h>
-
-/* HTCondor's names for distributions, by their ID in os-release. Any other is its ID with a capital. */
-static const struct {
-    const char *id, *name;
-} DISTRIBUTIONS[] = {
-    {"almalinux", "AlmaLinux"},    {"amzn", "AmazonLinux"}, {"centos", "CentOS"},
-    {"opensuse-leap", "openSUSE"}, {"rhel", "RedHat"},      {"sles", "SLES"},
-};
 
 static void set_string(Ad *ad, const char *name, const char *value)
 {
@@ -26,36 +21,24 @@ static void set_int(Ad *ad, const char *name, int64_t value)
     ad_set_int(ad, name_intern(name), value);
 }
 
-static char *distribution_name(void)
+static int64_t detected(const Config *config, const char *macro)
 {
-    g_autofree char *id = g_get_os_info(G_OS_INFO_KEY_ID);
+    g_autofree char *text = config_expand(config, macro, NULL, NULL);
 
-    if (!id)
-        return g_strdup("LINUX");
-    for (size_t i = 0; i < G_N_ELEMENTS(DISTRIBUTIONS); i++) {
-        if (g_str_equal(id, DISTRIBUTIONS[i].id))
-            return g_strdup(DISTRIBUTIONS[i].name);
-    }
-    id[0] = g_ascii_toupper(id[0]);
-    return g_steal_pointer(&id);
+    return text ? g_ascii_strtoll(text, NULL, 10) : 0;
 }
 
-static void describe_distribution(Ad *ad)
+/* Each of these has a macro of its name. */
+static void describe_distribution(Ad *ad, const Config *config)
 {
-    g_autofree char *name = distribution_name();
-    g_autofree char *long_name = g_get_os_info(G_OS_INFO_KEY_PRETTY_NAME);
-    g_autofree char *version = g_get_os_info(G_OS_INFO_KEY_VERSION_ID);
-    char *rest;
-    int major = (int)g_ascii_strtoll(version ? version : "", &rest, 10);
-    int minor = *rest == '.' ? (int)g_ascii_strtoll(rest + 1, NULL, 10) : 0;
-    g_autofree char *name_and_version = g_strdup_printf("%s%d", name, major);
+    static const char *const names[] = {"OpSysName", "OpSysShortName", "OpSysLongName", "OpSysAndVer"};
 
-    set_string(ad, "OpSysName", name);
-    set_string(ad, "OpSysShortName", name);
-    set_string(ad, "OpSysLongName", long_name ? long_name : name);
-    set_string(ad, "OpSysAndVer", name_and_version);
-    set_int(ad, "OpSysMajorVer", major);
-    set_int(ad, "OpSysVer", major * 100 + minor);
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        g_autofree char *text = config_expand(config, names[i], NULL, NULL);
+        set_string(ad, names[i], text ? text : "");
+    }
+    set_int(ad, "OpSysMajorVer", detected(config, "OpSysMajorVer"));
+    set_int(ad, "OpSysVer", detected(config, "OpSysVer"));
 }
 
 static void describe_kernel(Ad *ad)
@@ -70,17 +53,10 @@ static void describe_kernel(Ad *ad)
     set_string(ad, "UtsnameVersion", kernel.version);
 }
 
-static int64_t detected(const Config *config, const char *macro)
-{
-    g_autofree char *text = config_expand(config, macro, NULL, NULL);
-
-    return text ? g_ascii_strtoll(text, NULL, 10) : 0;
-}
-
 /* What STARTD_ATTRS may override. */
 static void describe_platform(Ad *ad, const Config *config)
 {
-    describe_distribution(ad);
+    describe_distribution(ad, config);
     describe_kernel(ad);
     ad_set_string(ad, ATTR(Arch), config_string(config, "ARCH"));
     ad_set_string(ad, ATTR(OpSys), config_string(config, "OPSYS"));
@@ -97,14 +73,13 @@ static void describe_platform(Ad *ad, const Config *config)
     ad_set_string(ad, ATTR(CondorVersion), CONDOR_VERSION_STRING);
 }
 
-static void describe_slot(Ad *ad, const char *name)
+static void describe_slot(Ad *ad, const MachineSurvey *survey)
 {
-    g_autofree char *slot_name = g_strconcat("slot1@", name, NULL);
-    int64_t now = (int64_t)clock_wall();
+    g_autofree char *slot_name = g_strconcat("slot1@", survey->name, NULL);
 
     ad_set_string(ad, ATTR(MyType), "Machine");
     ad_set_string(ad, ATTR(TargetType), "Job");
-    ad_set_string(ad, ATTR(Machine), name);
+    ad_set_string(ad, ATTR(Machine), survey->name);
     ad_set_string(ad, ATTR(Name), slot_name);
     ad_set_int(ad, ATTR(SlotID), 1);
     ad_set_string(ad, ATTR(SlotType), "Partitionable");
@@ -112,9 +87,9 @@ static void describe_slot(Ad *ad, const char *name)
     ad_set_int(ad, ATTR(NumDynamicSlots), 0);
     ad_set_string(ad, ATTR(State), "Unclaimed");
     ad_set_string(ad, ATTR(Activity), "Idle");
-    ad_set_int(ad, ATTR(EnteredCurrentState), now);
-    ad_set_int(ad, ATTR(EnteredCurrentActivity), now);
-    set_int(ad, "DaemonStartTime", now);
+    ad_set_int(ad, ATTR(EnteredCurrentState), survey->since);
+    ad_set_int(ad, ATTR(EnteredCurrentActivity), survey->since);
+    set_int(ad, "DaemonStartTime", survey->since);
     ad_set_bool(ad, ATTR(HasFileTransfer), true);
 }
 
@@ -125,15 +100,15 @@ static void describe_policy(Ad *ad, const Config *config)
     ad_set(ad, ATTR(Rank), expr_ref(config_expr(config, "RANK")));
     ad_set(ad, ATTR(SlotWeight), expr_ref(config_expr(config, "SLOT_WEIGHT")));
     ad_set(ad, name_intern("MachineMaxVacateTime"), expr_ref(config_expr(config, "MachineMaxVacateTime")));
+    ad_set(ad, ATTR(MaxJobRetirementTime), expr_ref(config_expr(config, "MAXJOBRETIREMENTTIME")));
 }
 
 static bool reserve(const Config *config, const char *setting, int64_t units_per_mib, int64_t *amount, GError **error)
 {
     int64_t reserved = config_int(config, setting) * units_per_mib;
-    Origin origin;
 
     if (reserved > 0 && reserved >= *amount) {
-        g_free(config_expand(config, setting, &origin, NULL));
+        Origin origin = config_origin(config, setting);
         return fail_at(error, &origin, "%s leaves nothing for jobs; set it below %" G_GINT64_FORMAT " (MiB)", setting,
                        *amount / units_per_mib);
     }
@@ -141,18 +116,14 @@ static bool reserve(const Config *config, const char *setting, int64_t units_per
     return true;
 }
 
-static bool describe_resources(Ad *ad, const Config *config, const char *scratch_root, GError **error)
+static bool describe_resources(Ad *ad, const Config *config, const MachineSurvey *survey, GError **error)
 {
-    struct statvfs disk;
-
-    if (statvfs(scratch_root, &disk) < 0)
-        return fail_errno(error, "cannot measure the disk under %s", scratch_root);
-
     int64_t cpus = config_int(config, "NUM_CPUS");
     int64_t memory = config_int(config, "MEMORY");
     int64_t space = config_int(config, "DISK");
+
     if (space == 0)
-        space = (int64_t)(disk.f_bavail * disk.f_frsize >> 10);
+        space = survey->free_disk;
     if (!reserve(config, "RESERVED_MEMORY", 1, &memory, error) ||
         !reserve(config, "RESERVED_DISK", 1024, &space, error))
         return false;
@@ -164,8 +135,8 @@ static bool describe_resources(Ad *ad, const Config *config, const char *scratch
     ad_set_int(ad, ATTR(TotalDisk), space);
     ad_set_int(ad, ATTR(TotalSlotCpus), cpus);
     ad_set_int(ad, ATTR(TotalSlotMemory), memory);
-    set_int(ad, "DetectedDisk", (int64_t)(disk.f_blocks * disk.f_frsize >> 10));
-    return true;
+    set_int(ad, "DetectedDisk", survey->total_disk);
+    return inventory_publish(ad, config, error);
 }
 
 static bool add_custom_attribute(Ad *ad, const Ad *own, const Config *config, const char *name, GError **error)
@@ -196,14 +167,29 @@ static bool add_custom_attribute(Ad *ad, const Ad *own, const Config *config, co
     return true;
 }
 
-Ad *machine_describe(const Config *config, const char *name, const char *scratch_root, GError **error)
+bool machine_survey(const char *name, const char *scratch_root, MachineSurvey *survey, GError **error)
+{
+    struct statvfs disk;
+
+    if (statvfs(scratch_root, &disk) < 0)
+        return fail_errno(error, "cannot measure the disk under %s", scratch_root);
+    *survey = (MachineSurvey){
+        .name = name,
+        .since = (int64_t)clock_wall(),
+        .free_disk = (int64_t)(disk.f_bavail * disk.f_frsize >> 10),
+        .total_disk = (int64_t)(disk.f_blocks * disk.f_frsize >> 10),
+    };
+    return true;
+}
+
+Ad *machine_describe(const Config *config, const MachineSurvey *survey, GError **error)
 {
     g_autoptr(Ad) own = ad_new(NULL); /* what the server relies on */
     g_autoptr(Ad) ad = ad_new(NULL);
 
-    describe_slot(own, name);
+    describe_slot(own, survey);
     describe_policy(own, config);
-    if (!describe_resources(own, config, scratch_root, error))
+    if (!describe_resources(own, config, survey, error))
         return NULL;
     describe_platform(ad, config);
     for (const char *const *custom = config_list(config, "STARTD_ATTRS"); *custom; custom++) {
@@ -212,4 +198,14 @@ Ad *machine_describe(const Config *config, const char *name, const char *scratch
     }
     ad_update(ad, own);
     return g_steal_pointer(&ad);
+}
+
+Ad *machine_with_load(const Ad *machine)
+{
+    Ad *ad = ad_flatten(machine);
+    double load;
+
+    if (!ad_lookup(ad, ATTR(LoadAvg)) && getloadavg(&load, 1) == 1)
+        ad_set_real(ad, ATTR(LoadAvg), round(load * 100) / 100);
+    return ad;
 }

@@ -2,9 +2,11 @@
 #include "classad/print.h"
 #include "job/attr.h"
 #include "job/words.h"
+#include "worker/inventory.h"
 
 #include <math.h>
 #include <signal.h>
+#include <unistd.h>
 
 enum { DEFAULT_VACATE_TIME = 600 };
 
@@ -38,10 +40,14 @@ static void set_always(GStrv *environment, const char *name, const char *value)
     *environment = g_environ_setenv(*environment, name, value, TRUE);
 }
 
-static void add_defaults(GStrv *environment, const Ad *slot)
+static void add_defaults(GStrv *environment, char *const *machines, const Ad *slot)
 {
     g_autofree char *cores = g_strdup_printf("%" G_GINT64_FORMAT, ad_get_int(slot, ATTR(Cpus), 1));
 
+    for (char *const *variable = machines; *variable; variable++) {
+        g_auto(GStrv) sides = g_strsplit(*variable, "=", 2);
+        set_default(environment, sides[0], sides[1]);
+    }
     set_default(environment, "HOME", g_get_home_dir());
     set_default(environment, "USER", g_get_user_name());
     set_default(environment, "PATH", "/usr/local/bin:/usr/bin:/bin");
@@ -64,6 +70,7 @@ static void describe_run(GStrv *environment, const Program *program, const Ad *s
     set_always(environment, "_CONDOR_JOB_IWD", program->directory);
     set_always(environment, "_CONDOR_SLOT", short_name);
     set_always(environment, "BATCH_SYSTEM", "HTCondor");
+    inventory_tell_job(environment, slot);
 }
 
 static char *ad_text(const Ad *ad)
@@ -74,16 +81,33 @@ static char *ad_text(const Ad *ad)
     return g_string_free(text, FALSE);
 }
 
-static char *stream_path(const Ad *job, Name name)
+/* The path in the attribute, which may be relative to `base`; the fallback if there is none. */
+static char *path_in(const Ad *job, Name attribute, const char *base, const char *fallback)
 {
-    g_autofree char *path = ad_eval_string(job, name);
+    g_autofree char *path = ad_eval_string(job, attribute);
 
-    return g_strdup(path && *path ? path : "/dev/null");
+    if (!path || !*path)
+        return g_strdup(fallback);
+    return g_path_is_absolute(path) ? g_steal_pointer(&path) : g_build_filename(base, path, NULL);
 }
 
-static GStrv command_line(const Ad *job, GError **error)
+static char *stream_path(const Ad *job, Name attribute)
 {
-    g_autofree char *command = ad_eval_string(job, ATTR(Cmd));
+    g_autofree char *directory = ad_eval_string(job, ATTR(Iwd));
+
+    return path_in(job, attribute, directory ? directory : "", "/dev/null");
+}
+
+char *program_output_path(const Ad *job, const SandboxPlan *plan, int descriptor)
+{
+    if (plan)
+        return g_strdup(descriptor == STDERR_FILENO ? plan->errors : plan->output);
+    return stream_path(job, descriptor == STDERR_FILENO ? ATTR(Err) : ATTR(Out));
+}
+
+static GStrv command_line(const Ad *job, const SandboxPlan *plan, GError **error)
+{
+    g_autofree char *command = plan ? g_strdup(plan->program) : ad_eval_string(job, ATTR(Cmd));
     g_auto(GStrv) arguments = job_arguments(job, error);
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
 
@@ -98,26 +122,47 @@ static GStrv command_line(const Ad *job, GError **error)
     return g_strv_builder_end(words);
 }
 
-Program *program_for_job(const Ad *job, const Ad *slot, const char *scratch, GError **error)
+/* A negative size is no limit. */
+static SpawnLimit limit_in(const Ad *job, const char *attribute)
 {
-    g_autoptr(Program) program = g_new(Program, 1);
+    g_auto(Value) value = ad_eval(job, name_intern(attribute));
+    int64_t bytes;
 
-    *program = (Program){
-        .directory = ad_eval_string(job, ATTR(Iwd)),
-        .input = stream_path(job, ATTR(In)),
-        .output = stream_path(job, ATTR(Out)),
-        .errors = stream_path(job, ATTR(Err)),
-        .scratch = g_strdup(scratch),
-        .job_ad = ad_text(job),
-        .machine_ad = ad_text(slot),
-    };
-    if (!program->directory || !g_path_is_absolute(program->directory)) {
+    if (!value_to_int(&value, &bytes))
+        return (SpawnLimit){0};
+    return (SpawnLimit){true, bytes < 0 ? RLIM_INFINITY : (rlim_t)bytes};
+}
+
+static bool appends(const Ad *job, const Venue *venue)
+{
+    bool is_restart = ad_get_int(job, ATTR(NumJobStarts), 0) > 0;
+
+    return venue->resumes || (is_restart && !ad_get_bool(job, name_intern("EraseOutputAndErrorOnRestart"), true));
+}
+
+Program *program_for_job(const Ad *job, const Ad *slot, const Venue *venue, GError **error)
+{
+    const SandboxPlan *plan = venue->plan;
+    g_autofree char *base = plan ? g_strdup(plan->directory) : ad_eval_string(job, ATTR(Iwd));
+
+    if (!base || !g_path_is_absolute(base)) {
         fail(error, "the job's Iwd is not an absolute path");
         return NULL;
     }
-    if (!(program->arguments = command_line(job, error)) || !(program->environment = job_environment(job, error)))
+    g_autoptr(Program) program = g_new(Program, 1);
+    *program = (Program){
+        .directory = path_in(job, name_intern("RemoteIwd"), base, base),
+        .input = plan ? g_strdup(plan->input) : stream_path(job, ATTR(In)),
+        .output = program_output_path(job, plan, STDOUT_FILENO),
+        .errors = program_output_path(job, plan, STDERR_FILENO),
+        .scratch = g_strdup(venue->scratch),
+        .job_ad = ad_text(job),
+        .machine_ad = ad_text(slot),
+        .options = {appends(job, venue), .core = limit_in(job, "CoreSize"), .stack = limit_in(job, "StackSize")},
+    };
+    if (!(program->arguments = command_line(job, plan, error)) || !(program->environment = job_environment(job, error)))
         return NULL;
-    add_defaults(&program->environment, slot);
+    add_defaults(&program->environment, venue->environment, slot);
     describe_run(&program->environment, program, slot);
     return g_steal_pointer(&program);
 }
@@ -138,7 +183,26 @@ static int signal_in(const Ad *job, Name attribute)
     return 0;
 }
 
-int program_stop_signal(const Ad *job, int action)
+static RunEnd checkpoint_end(const Ad *job)
+{
+    if (ad_get_bool(job, name_intern("SuccessCheckpointExitBySignal"), false))
+        return (RunEnd){RUN_KILLED, .code = signal_in(job, name_intern("SuccessCheckpointExitSignal"))};
+    return (RunEnd){RUN_EXITED, .code = (int)ad_get_int(job, ATTR(SuccessCheckpointExitCode), -1)};
+}
+
+bool program_checkpoints(const Ad *job)
+{
+    return checkpoint_end(job).code >= 0;
+}
+
+bool program_ended_for_checkpoint(const Ad *job, const RunEnd *end)
+{
+    RunEnd wanted = checkpoint_end(job);
+
+    return end->outcome == wanted.outcome && end->code == wanted.code;
+}
+
+static int stop_signal(const Ad *job, JobAction action)
 {
     int number = action == ACTION_HOLD ? signal_in(job, ATTR(HoldKillSig)) : 0;
 
@@ -161,9 +225,25 @@ static double seconds_in(const Ad *my, Name attribute, const Ad *target, double 
     return value_to_real(&value, &seconds) ? fmax(seconds, 0) : fallback;
 }
 
-double program_vacate_time(const Ad *job, const Ad *slot)
+static double vacate_time(const Ad *job, const Ad *slot)
 {
     double limit = seconds_in(slot, name_intern("MachineMaxVacateTime"), job, DEFAULT_VACATE_TIME);
 
     return fmin(limit, seconds_in(job, ATTR(JobMaxVacateTime), slot, limit));
+}
+
+StopPlan program_stop_plan(const Ad *job, const Ad *slot, JobAction action)
+{
+    bool is_removal = action == ACTION_HOLD || action == ACTION_REMOVE;
+
+    if (action == ACTION_VACATE_FAST || (is_removal && !ad_get_bool(job, name_intern("WantGracefulRemoval"), true)))
+        return (StopPlan){SIGKILL, 0};
+    return (StopPlan){stop_signal(job, action), vacate_time(job, slot)};
+}
+
+double program_retirement_time(const Ad *job, const Ad *slot)
+{
+    double limit = seconds_in(slot, ATTR(MaxJobRetirementTime), job, 0);
+
+    return fmin(limit, seconds_in(job, ATTR(MaxJobRetirementTime), slot, limit));
 }

@@ -1,14 +1,32 @@
 /* What a job's ad asks of the process that runs it: how to start it and how to stop it.
  * `slot` is the dynamic slot's ad, chained to the machine's. */
 #pragma once
-#include "classad/eval.h"
 #include "proc/spawn.h"
+#include "sandbox/sandbox.h"
 
-/* The result names `scratch` but does not create it. NULL if the ad cannot be run. */
-Program *program_for_job(const Ad *job, const Ad *slot, const char *scratch, GError **error);
+typedef struct {
+    const char *scratch;
+    const SandboxPlan *plan;  /* NULL for a job that runs in place */
+    char *const *environment; /* what the machine gives every job */
+    bool resumes;             /* it goes on from a checkpoint */
+} Venue;
 
-/* The signal for a JobAction; for any other value, the job's KillSig. */
-int program_stop_signal(const Ad *job, int action);
+/* The result names the scratch folder but does not create it. NULL if the ad cannot be run. */
+Program *program_for_job(const Ad *job, const Ad *slot, const Venue *venue, GError **error);
 
-/* The seconds from that signal to SIGKILL. */
-double program_vacate_time(const Ad *job, const Ad *slot);
+/* Where the job's standard output (descriptor 1) or error (2) goes. The caller frees the path. */
+char *program_output_path(const Ad *job, const SandboxPlan *plan, int descriptor);
+
+/* Whether the job may end in order to be checkpointed and started again, and whether it just has. */
+bool program_checkpoints(const Ad *job);
+bool program_ended_for_checkpoint(const Ad *job, const RunEnd *end);
+
+typedef struct {
+    int signal_number;
+    double grace; /* seconds from that signal to SIGKILL */
+} StopPlan;
+
+StopPlan program_stop_plan(const Ad *job, const Ad *slot, JobAction action);
+
+/* The seconds of running before which the machine does not evict the job. */
+double program_retirement_time(const Ad *job, const Ad *slot);

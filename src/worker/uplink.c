@@ -123,6 +123,15 @@ void uplink_free(Uplink *uplink)
     g_free(uplink);
 }
 
+void uplink_rejoin(Uplink *uplink)
+{
+    if (!uplink->link)
+        return;
+    g_clear_pointer(&uplink->link, link_free);
+    uplink->joined = false;
+    event_active(uplink->redial, EV_TIMEOUT, 0);
+}
+
 bool uplink_is_joined(const Uplink *uplink)
 {
     return uplink->joined;

@@ -19,6 +19,9 @@ typedef struct {
 Uplink *uplink_new(struct event_base *loop, const UplinkHandlers *handlers, void *owner);
 void uplink_free(Uplink *uplink);
 
+/* Hangs up and joins again at once, so that the server sees a new introduction. */
+void uplink_rejoin(Uplink *uplink);
+
 /* Whether a server has welcomed the worker and is still there. */
 bool uplink_is_joined(const Uplink *uplink);
 

@@ -1,13 +1,14 @@
-/* The worker's loop. It joins the server (uplink.h) and the keeper (proc/keeper.h) to the runs' state machine
- * (runs.h), and decides when to stop. It touches no user's file, so nothing that a job does delays a beat. */
+/* The worker's loop. It joins the server (uplink.h), the keeper (proc/keeper.h) and the couriers (couriers.h) to the
+ * runs (runs.h), and decides when to stop. It touches no user's file, so nothing that a job does delays a beat. */
 #include "worker/worker.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "proc/keeper.h"
+#include "proc/scratch.h"
 #include "worker/folder.h"
-#include "worker/machine.h"
 #include "worker/results.h"
 #include "worker/runs.h"
+#include "worker/tail.h"
 #include "worker/uplink.h"
 
 #include <math.h>
@@ -23,20 +24,23 @@ enum { MOST_BRIEF_KEEPERS = 10, BRIEF_LIFE = 1 };
 
 typedef enum {
     SERVING,
-    VACATING,   /* told to stop; jobs still have processes */
-    DELIVERING, /* waiting for the server to store the last results */
+    VACATING,  /* told to stop; jobs still have processes or transfers */
+    REPORTING, /* waiting for the server to store the last results */
 } Phase;
 
 typedef struct {
     struct event_base *loop;
     const WorkerFolder *folder;
-    const Ad *machine;
+    const MachineSurvey *survey;
+    Terms *terms;
     void (*on_ready)(void); /* NULL once called */
     Runs *runs;
     Keeper *keeper; /* NULL only when the loop is ending */
     double keeper_since;
     int brief_keepers;
-    Uplink *uplink;
+    Uplink *uplink; /* NULL once the loop has ended */
+    Errands *errands;
+    Couriers *couriers;
     struct event *give_up;
     Phase phase;
     double beat;     /* the last that the server echoed */
@@ -59,12 +63,12 @@ static void on_give_up(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSE
 /* Until the farewell is echoed, orders to start may still be on their way, and each needs an answer. */
 static void leave_if_done(Worker *worker)
 {
-    if (worker->phase == VACATING && !runs_have_processes(worker->runs)) {
-        worker->phase = DELIVERING;
+    if (worker->phase == VACATING && !runs_are_busy(worker->runs)) {
+        worker->phase = REPORTING;
         give_up_after(worker, LEAVING_PATIENCE);
     }
     bool delivered = runs_are_empty(worker->runs) && worker->beat >= worker->farewell;
-    if (worker->phase == DELIVERING && (delivered || !uplink_is_joined(worker->uplink)))
+    if (worker->phase == REPORTING && (delivered || !uplink_is_joined(worker->uplink)))
         event_base_loopbreak(worker->loop);
 }
 
@@ -76,6 +80,44 @@ static void say_farewell(Worker *worker)
     worker->farewell = uplink_beat(worker->uplink);
 }
 
+static Terms *load_terms(const Worker *worker, GError **error)
+{
+    g_autoptr(Config) config = config_load(READER_WORKER, error);
+
+    if (!config)
+        return NULL;
+    g_auto(GStrv) warnings = config_warnings(config);
+    for (char **warning = warnings; *warning; warning++)
+        log_warning("%s", *warning);
+    if (!g_str_equal(config_string(config, "EXECUTE"), worker->folder->execute))
+        log_warning("EXECUTE has changed, which takes effect when the worker starts again");
+    return terms_read(config, worker->survey, error);
+}
+
+static void reconfigure(Worker *worker)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Terms) fresh = load_terms(worker, &error);
+
+    if (!fresh) {
+        log_warning("the old configuration stays in force: %s", error->message);
+        return;
+    }
+    Terms old = *worker->terms;
+    *worker->terms = *fresh;
+    *fresh = old;
+    keeper_measure_every(worker->keeper, worker->terms->sample_interval);
+    if (!terms_offer_the_same(worker->terms, &old))
+        uplink_rejoin(worker->uplink);
+    log_info("loaded the configuration again");
+}
+
+static void on_second(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *worker)
+{
+    runs_react_all(((Worker *)worker)->runs, &(LifeEvent){SECOND_PASSES, .seconds = clock_boot()});
+    leave_if_done(worker);
+}
+
 static void on_signal(evutil_socket_t fd, short what G_GNUC_UNUSED, void *data)
 {
     Worker *worker = data;
@@ -85,6 +127,8 @@ static void on_signal(evutil_socket_t fd, short what G_GNUC_UNUSED, void *data)
         return;
     if (info.ssi_signo == SIGCHLD) {
         keeper_rouse(worker->keeper);
+    } else if (info.ssi_signo == SIGHUP) {
+        reconfigure(worker);
     } else if (worker->phase == SERVING) {
         log_info("stopping; jobs have at most %d s to end", LEAVING_GRACE);
         worker->phase = VACATING;
@@ -100,8 +144,9 @@ static void on_signal(evutil_socket_t fd, short what G_GNUC_UNUSED, void *data)
 static void introduce(void *owner, Message *join)
 {
     Worker *worker = owner;
+    g_autoptr(Ad) machine = machine_with_load(worker->terms->machine);
 
-    message_add(join, worker->machine);
+    message_add(join, machine);
     runs_list(worker->runs, join);
 }
 
@@ -122,19 +167,48 @@ static void on_welcome(Worker *worker, const Message *welcome)
     worker->on_ready = NULL;
 }
 
+static void tell_server(void *owner, const Message *message)
+{
+    Worker *worker = owner;
+
+    if (worker->uplink)
+        uplink_send(worker->uplink, message);
+}
+
+static void on_tail(Worker *worker, const Message *request)
+{
+    g_autofree char *path = runs_tail_path(worker->runs, request);
+
+    tail_answer(worker->errands, request, path, tell_server, worker);
+}
+
 static void on_message(void *owner, const Message *message)
 {
     Worker *worker = owner;
 
-    if (message->type == MSG_WELCOME)
+    switch (message->type) {
+    case MSG_WELCOME:
         on_welcome(worker, message);
-    else if (message->type == MSG_BEAT)
+        break;
+    case MSG_BEAT:
         renew(worker, message);
-    else if (message->type == MSG_START || message->type == MSG_STOP || message->type == MSG_STORED)
+        break;
+    case MSG_START:
+    case MSG_STOP:
+    case MSG_FREEZE:
+    case MSG_STORED:
         runs_obey(worker->runs, message);
-    else
+        break;
+    case MSG_TAIL:
+        on_tail(worker, message);
+        break;
+    case MSG_RECONFIG:
+        reconfigure(worker);
+        break;
+    default:
         log_warning("the server sent a message of type %d: %s", message->type,
                     ad_get_string(message->head, FIELD(Message), "it means nothing to a worker"));
+    }
     leave_if_done(worker);
 }
 
@@ -151,11 +225,6 @@ static void on_refused(void *owner, const char *sentence)
     event_base_loopbreak(worker->loop);
 }
 
-static void tell_server(void *worker, const Message *message)
-{
-    uplink_send(((Worker *)worker)->uplink, message);
-}
-
 /* The keeper's side. */
 
 static void start_run(void *worker, int64_t run, const Program *program, double lease)
@@ -168,14 +237,29 @@ static void stop_run(void *worker, int64_t run, int signal_number, double grace)
     keeper_stop(((Worker *)worker)->keeper, run, signal_number, grace);
 }
 
+static void freeze_run(void *worker, int64_t run, bool frozen)
+{
+    keeper_freeze(((Worker *)worker)->keeper, run, frozen);
+}
+
 static void on_run_started(void *worker, int64_t run)
 {
-    runs_started(((Worker *)worker)->runs, run);
+    runs_react(((Worker *)worker)->runs, run, &(LifeEvent){.type = KEEPER_STARTED});
+}
+
+static void on_run_measured(void *worker, int64_t run, const RunEnd *use)
+{
+    runs_react(((Worker *)worker)->runs, run, &(LifeEvent){KEEPER_MEASURED, .end = use});
+}
+
+static void on_run_froze(void *worker, int64_t run, bool frozen, unsigned count)
+{
+    runs_react(((Worker *)worker)->runs, run, &(LifeEvent){KEEPER_FROZE, .frozen = frozen, .count = count});
 }
 
 static void on_run_ended(void *worker, int64_t run, const RunEnd *end)
 {
-    runs_ended(((Worker *)worker)->runs, run, end);
+    runs_react(((Worker *)worker)->runs, run, &(LifeEvent){KEEPER_ENDED, .end = end});
     leave_if_done(worker);
 }
 
@@ -186,7 +270,9 @@ static bool replace_keeper(Worker *worker, bool jobs_are_dead)
     if (!jobs_are_dead)
         return fail(&worker->error,
                     "some processes of jobs outlive SIGKILL; start this worker again when they are gone");
-    runs_lost(worker->runs, "The process that kept the job on its worker died");
+    RunEnd end = {.message = "The process that kept the job on its worker died"};
+    runs_react_all(worker->runs, &(LifeEvent){KEEPER_LOST, .end = &end});
+    errands_settle(worker->errands);
     worker->brief_keepers = clock_boot() - worker->keeper_since < BRIEF_LIFE ? worker->brief_keepers + 1 : 0;
     if (worker->brief_keepers == MOST_BRIEF_KEEPERS)
         return fail(&worker->error, "the process that keeps the jobs dies as soon as it starts; see the lines above");
@@ -205,42 +291,83 @@ static void on_keeper_lost(void *owner, bool jobs_are_dead)
         event_base_loopbreak(worker->loop);
 }
 
+/* No run has a use for what is in the scratch folders by now. */
 static bool hire_keeper(Worker *worker)
 {
-    static const KeeperHandlers handlers = {{on_run_started, on_run_ended}, on_keeper_lost};
-    const WorkerFolder *folder = worker->folder;
+    static const KeeperHandlers handlers = {{on_run_started, on_run_ended, on_run_measured, on_run_froze},
+                                            on_keeper_lost};
+    g_autoptr(GError) error = NULL;
 
-    worker->keeper =
-        keeper_new(worker->loop, folder->jobs_lock, folder->scratch_root, &handlers, worker, &worker->error);
+    if (!scratch_empty(worker->folder->scratch_root, &error))
+        log_warning("%s", error->message);
+    worker->keeper = keeper_new(worker->loop, worker->folder->jobs_lock, &handlers, worker, &worker->error);
     worker->keeper_since = clock_boot();
-    if (worker->keeper)
-        keeper_renew(worker->keeper, worker->beat);
-    return worker->keeper;
+    if (!worker->keeper)
+        return false;
+    keeper_renew(worker->keeper, worker->beat);
+    keeper_measure_every(worker->keeper, worker->terms->sample_interval);
+    return true;
+}
+
+/* The couriers' side. */
+
+static void send_courier(void *worker, int64_t run, Sandbox *sandbox, Trip trip)
+{
+    couriers_send(((Worker *)worker)->couriers, run, sandbox, trip);
+}
+
+static void dismiss_courier(void *worker, int64_t run, Sandbox *sandbox, const char *scratch)
+{
+    couriers_dismiss(((Worker *)worker)->couriers, run, sandbox, scratch);
+}
+
+static void on_courier_returned(void *worker, int64_t run, const SandboxResult *result)
+{
+    runs_react(((Worker *)worker)->runs, run, &(LifeEvent){COURIER_RETURNS, .result = result});
+    leave_if_done(worker);
 }
 
 /* From start to stop. */
 
-static void serve(Worker *worker, int signals)
+static void open_parts(Worker *worker)
 {
     static const UplinkHandlers handlers = {introduce, on_message, on_disconnected, on_refused};
-    static const RunsDriver driver = {start_run, stop_run, tell_server};
-    struct event *signalled = event_new(worker->loop, signals, EV_READ | EV_PERSIST, on_signal, worker);
+    static const LifeDriver driver = {start_run, stop_run, freeze_run, send_courier, dismiss_courier, tell_server};
     g_autoptr(GPtrArray) inherited = results_take(worker->folder->results);
 
-    worker->runs = runs_new(worker->machine, worker->folder->scratch_root, &driver, worker);
+    worker->errands = errands_new(worker->loop);
+    worker->couriers = couriers_new(worker->loop, worker->errands, on_courier_returned, worker);
+    worker->runs = runs_new(worker->terms, worker->folder->scratch_root, &driver, worker);
     worker->uplink = uplink_new(worker->loop, &handlers, worker);
     worker->give_up = evtimer_new(worker->loop, on_give_up, worker->loop);
     runs_import(worker->runs, inherited);
-    event_add(signalled, NULL);
-    event_base_dispatch(worker->loop);
+}
 
+static void close_parts(Worker *worker)
+{
     g_autoptr(GPtrArray) undelivered = runs_export(worker->runs);
+
     results_save(worker->folder->results, undelivered);
     g_clear_pointer(&worker->keeper, keeper_free);
-    event_free(signalled);
+    g_clear_pointer(&worker->uplink, uplink_free);
     event_free(worker->give_up);
-    uplink_free(worker->uplink);
     runs_free(worker->runs);
+    couriers_free(worker->couriers);
+    errands_free(worker->errands);
+}
+
+static void serve(Worker *worker, int signals)
+{
+    struct event *signalled = event_new(worker->loop, signals, EV_READ | EV_PERSIST, on_signal, worker);
+    struct event *second = event_new(worker->loop, -1, EV_PERSIST, on_second, worker);
+
+    open_parts(worker);
+    event_add(signalled, NULL);
+    event_add(second, &(struct timeval){.tv_sec = 1});
+    event_base_dispatch(worker->loop);
+    event_free(second);
+    event_free(signalled);
+    close_parts(worker);
 }
 
 /* A server requeues every run that a joining worker does not list, so an earlier worker's jobs must be dead first.
@@ -268,18 +395,23 @@ static void block_signal(sigset_t *blocked, int number)
 bool worker_run(const Config *config, const char *name, void (*on_ready)(void), GError **error)
 {
     sigset_t signals;
+    MachineSurvey survey;
 
     sigemptyset(&signals);
     block_signal(&signals, SIGTERM);
     block_signal(&signals, SIGINT);
+    sigset_t stop = signals;
+    block_signal(&signals, SIGHUP);
     signal(SIGPIPE, SIG_IGN);
     name = name ? name : g_get_host_name();
 
     g_autoptr(WorkerFolder) folder = folder_open(name, config_string(config, "EXECUTE"), error);
-    g_autoptr(Ad) machine = folder ? machine_describe(config, name, folder->scratch_root, error) : NULL;
-    if (!machine)
+    if (!folder || !machine_survey(name, folder->scratch_root, &survey, error))
         return false;
-    if (!outwait_predecessor(folder, &signals))
+    g_autoptr(Terms) terms = terms_read(config, &survey, error);
+    if (!terms)
+        return false;
+    if (!outwait_predecessor(folder, &stop))
         return true;
 
     block_signal(&signals, SIGCHLD);
@@ -287,7 +419,7 @@ bool worker_run(const Config *config, const char *name, void (*on_ready)(void), 
     if (signal_fd < 0)
         return fail_errno(error, "cannot watch for signals");
 
-    Worker worker = {event_base_new(), folder, machine, on_ready, .beat = -INFINITY};
+    Worker worker = {event_base_new(), folder, &survey, terms, on_ready, .beat = -INFINITY};
     if (hire_keeper(&worker))
         serve(&worker, signal_fd);
     event_base_free(worker.loop);

@@ -20,6 +20,8 @@ typedef struct {
     Custody *custody;
     bool started[RUNS];
     RunEnd ends[RUNS]; /* their messages are interned */
+    RunEnd uses[RUNS];
+    unsigned frozen[RUNS]; /* how many processes */
 } Fixture;
 
 #define RUN_UNTIL(fixture, condition)                                            \
@@ -46,9 +48,19 @@ static void on_ended(void *owner, int64_t run, const RunEnd *end)
     fixture->ends[run].message = g_intern_string(end->message);
 }
 
+static void on_measured(void *owner, int64_t run, const RunEnd *use)
+{
+    ((Fixture *)owner)->uses[run] = *use;
+}
+
+static void on_froze(void *owner, int64_t run, bool frozen, unsigned count)
+{
+    ((Fixture *)owner)->frozen[run] = frozen ? count : 0;
+}
+
 static void set_up(Fixture *fixture, const void *data G_GNUC_UNUSED)
 {
-    static const RunHandlers handlers = {on_started, on_ended};
+    static const RunHandlers handlers = {on_started, on_ended, on_measured, on_froze};
 
     workshop_open();
     fixture->loop = event_base_new();
@@ -212,6 +224,64 @@ static void test_no_start_after_the_lease(Fixture *fixture, const void *data G_G
     g_assert_false(fixture->started[0] || exists("out"));
 }
 
+static int count_detached_stopped(void)
+{
+    g_autofree char *text = read_file("pids");
+    g_auto(GStrv) pids = g_strsplit(g_strchomp(text), "\n", -1);
+    int stopped = 0;
+
+    for (char **pid = pids; *pid; pid++) {
+        g_autofree char *path = g_strconcat("/proc/", *pid, "/stat", NULL);
+        g_autofree char *status = read_file(path);
+        stopped += strstr(status, ") T ") != NULL;
+    }
+    return stopped;
+}
+
+static void test_freeze_reaches_the_whole_tree(Fixture *fixture, const void *data G_GNUC_UNUSED)
+{
+    start_and_wait(fixture, 0, DETACH ": > ready; exec sleep 600", LONG);
+    custody_freeze(fixture->custody, 0, true);
+    RUN_UNTIL(fixture, fixture->frozen[0] == 4 && count_detached_stopped() == 3);
+    custody_freeze(fixture->custody, 0, false);
+    RUN_UNTIL(fixture, fixture->frozen[0] == 0 && count_detached_stopped() == 0);
+    custody_stop(fixture->custody, 0, SIGKILL, 0);
+    assert_ends(fixture, 0, RUN_EVICTED, 0);
+}
+
+static void test_frozen_job_hears_its_signal(Fixture *fixture, const void *data G_GNUC_UNUSED)
+{
+    start_and_wait(fixture, 0, "trap ': > heard; exit' USR1; : > ready; while :; do sleep 0.01; done", LONG);
+    custody_freeze(fixture->custody, 0, true);
+    RUN_UNTIL(fixture, fixture->frozen[0]);
+    custody_stop(fixture->custody, 0, SIGUSR1, LONG);
+    assert_ends(fixture, 0, RUN_EVICTED, 0);
+    g_assert_true(exists("heard"));
+}
+
+static void test_samples_sum_the_tree(Fixture *fixture, const void *data G_GNUC_UNUSED)
+{
+    const RunEnd *use = &fixture->uses[0];
+    Program *program = program_from_shell(
+        "head -c 300000 /dev/urandom > $SCRATCH/file;"
+        "for twice in 1 2; do (setsid dd if=/dev/zero bs=30M count=1 | sleep 600 &); done; while :; do :; done");
+
+    program->environment = g_environ_setenv(program->environment, "SCRATCH", program->scratch, TRUE);
+    custody_measure_every(fixture->custody, 0.02);
+    custody_start(fixture->custody, 0, program, LONG);
+    RUN_UNTIL(fixture, use->peak_memory >= 60 << 10 && use->user_cpu > 0 && use->disk >= 290);
+    custody_stop(fixture->custody, 0, SIGKILL, 0);
+    assert_ends(fixture, 0, RUN_EVICTED, 0);
+}
+
+static void test_young_job_is_not_sampled(Fixture *fixture, const void *data G_GNUC_UNUSED)
+{
+    custody_measure_every(fixture->custody, LONG);
+    start(fixture, 0, "sleep 0.05");
+    assert_ends(fixture, 0, RUN_EXITED, 0);
+    g_assert_cmpint(fixture->uses[0].peak_memory, ==, 0);
+}
+
 static void add(const char *path, void (*test)(Fixture *, const void *))
 {
     g_test_add(path, Fixture, NULL, set_up, test, tear_down);
@@ -236,5 +306,9 @@ int main(int argc, char **argv)
     add("/custody/stuck-starts-delay-no-other", test_stuck_starts_delay_no_other);
     add("/custody/lease-runs-out", test_lease_runs_out);
     add("/custody/no-start-after-the-lease", test_no_start_after_the_lease);
+    add("/custody/freeze-reaches-the-whole-tree", test_freeze_reaches_the_whole_tree);
+    add("/custody/frozen-job-hears-its-signal", test_frozen_job_hears_its_signal);
+    add("/custody/samples-sum-the-tree", test_samples_sum_the_tree);
+    add("/custody/young-job-is-not-sampled", test_young_job_is_not_sampled);
     return g_test_run();
 }

@@ -13,3 +13,11 @@ Ad *ad_of_lines(const char *text)
     }
     return ad;
 }
+
+Terms *terms_of_text(const char *text, GError **error)
+{
+    g_autoptr(Config) config = config_from_text(READER_WORKER, text, NULL);
+
+    g_assert_nonnull(config);
+    return terms_read(config, &(MachineSurvey){"node1", .since = 1000, .free_disk = 7000, .total_disk = 9000}, error);
+}

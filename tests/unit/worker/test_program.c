@@ -1,4 +1,5 @@
 #include "ads.h"
+#include "worker/inventory.h"
 #include "worker/program.h"
 
 #include <signal.h>
@@ -9,8 +10,9 @@ static Program *program_for(const char *job_lines, GError **error)
 {
     g_autoptr(Ad) job = ad_of_lines(job_lines);
     g_autoptr(Ad) slot = ad_of_lines("Name = \"slot1_2@node\"\nCpus = 3");
+    g_auto(GStrv) site = g_strsplit("SITE=a=b OWN=site GOMAXPROCS=9", " ", -1);
 
-    return program_for_job(job, slot, "/scratch", error);
+    return program_for_job(job, slot, &(Venue){"/scratch", .environment = site}, error);
 }
 
 static void test_command_and_streams(void)
@@ -20,7 +22,7 @@ static void test_command_and_streams(void)
     g_assert_cmpstrv(program->arguments, ((const char *[]){"/bin/run", "a", "b c", NULL}));
     g_assert_cmpstr(program->directory, ==, "/data");
     g_assert_cmpstr(program->input, ==, "/dev/null");
-    g_assert_cmpstr(program->output, ==, "out");
+    g_assert_cmpstr(program->output, ==, "/data/out");
     g_assert_cmpstr(program->errors, ==, "/dev/null");
     g_assert_cmpstr(program->machine_ad, ==, "Cpus = 3\nName = \"slot1_2@node\"\n");
 }
@@ -29,6 +31,8 @@ static void test_environment(void)
 {
     static const char *const expected[][2] = {
         {"OWN", "x y"},
+        {"SITE", "a=b"},
+        {"GOMAXPROCS", "9"},
         {"PATH", "/mine"},
         {"OMP_NUM_THREADS", "7"},
         {"MKL_NUM_THREADS", "3"},
@@ -44,6 +48,44 @@ static void test_environment(void)
         RUNNABLE "\nEnvironment = \"OWN='x y' PATH=/mine OMP_NUM_THREADS=7 TMPDIR=/old _CONDOR_SLOT=old\"", NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(expected); i++)
         g_assert_cmpstr(g_environ_getenv(program->environment, expected[i][0]), ==, expected[i][1]);
+}
+
+static void test_remote_directory_moves_no_stream(void)
+{
+    g_autoptr(Program) program = program_for(RUNNABLE "\nRemoteIwd = \"/far\"\nOut = \"out\"\nIn = \"in\"", NULL);
+
+    g_assert_cmpstr(program->directory, ==, "/far");
+    g_assert_cmpstr(program->input, ==, "/data/in");
+    g_assert_cmpstr(program->output, ==, "/data/out");
+}
+
+static void test_output_is_kept_only_for_a_restart_that_asks(void)
+{
+    g_autoptr(Program) plain = program_for(RUNNABLE "\nNumJobStarts = 1", NULL);
+    g_autoptr(Program) first = program_for(RUNNABLE "\nEraseOutputAndErrorOnRestart = false", NULL);
+    g_autoptr(Program) again = program_for(RUNNABLE "\nEraseOutputAndErrorOnRestart = false\nNumJobStarts = 1", NULL);
+
+    g_assert_false(plain->options.appends || first->options.appends);
+    g_assert_true(again->options.appends);
+}
+
+static void test_named_units(void)
+{
+    static const char *const cases[][3] = {
+        {"AssignedBoards = \"b1\"\nAssignedGPUs = \"CUDA0,GPU-1f\"", "b1", "0,GPU-1f"},
+        {"", NULL, "10000"},
+    };
+    g_autoptr(Terms) terms =
+        terms_of_text("MACHINE_RESOURCE_Boards = b0 b1\nMACHINE_RESOURCE_GPUs = CUDA0 GPU-1f", NULL);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Ad) share = ad_of_lines(cases[i][0]);
+        g_autoptr(Ad) slot = inventory_slot(terms->machine, share);
+        g_auto(GStrv) environment = g_strsplit("_CONDOR_AssignedBoards=old CUDA_VISIBLE_DEVICES=7", " ", -1);
+        inventory_tell_job(&environment, slot);
+        g_assert_cmpstr(g_environ_getenv(environment, "_CONDOR_AssignedBoards"), ==, cases[i][1]);
+        g_assert_cmpstr(g_environ_getenv(environment, "CUDA_VISIBLE_DEVICES"), ==, cases[i][2]);
+    }
 }
 
 static void test_ads_that_cannot_run(void)
@@ -72,14 +114,15 @@ static void test_stop_signals(void)
         {"KillSig = \"SIGINT\"", SIGINT, SIGINT, SIGINT},
         {"KillSig = \"usr1\"\nRemoveKillSig = 1", SIGUSR1, SIGHUP, SIGHUP},
         {"RemoveKillSig = \"2\"\nHoldKillSig = \"SigQuit\"", SIGTERM, SIGINT, SIGQUIT},
+        {"WantGracefulRemoval = false", SIGTERM, SIGKILL, SIGKILL},
         {"KillSig = \"SIGNONE\"\nRemoveKillSig = -9\nHoldKillSig = 1000", SIGTERM, SIGTERM, SIGTERM},
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(Ad) job = ad_of_lines(cases[i].job);
-        g_assert_cmpint(program_stop_signal(job, 0), ==, cases[i].on_vacate);
-        g_assert_cmpint(program_stop_signal(job, ACTION_REMOVE), ==, cases[i].on_remove);
-        g_assert_cmpint(program_stop_signal(job, ACTION_HOLD), ==, cases[i].on_hold);
+        g_assert_cmpint(program_stop_plan(job, job, ACTION_VACATE).signal_number, ==, cases[i].on_vacate);
+        g_assert_cmpint(program_stop_plan(job, job, ACTION_REMOVE).signal_number, ==, cases[i].on_remove);
+        g_assert_cmpint(program_stop_plan(job, job, ACTION_HOLD).signal_number, ==, cases[i].on_hold);
     }
 }
 
@@ -100,7 +143,7 @@ static void test_vacate_times(void)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(Ad) job = ad_of_lines(cases[i].job);
         g_autoptr(Ad) slot = ad_of_lines(cases[i].slot);
-        g_assert_cmpfloat(program_vacate_time(job, slot), ==, cases[i].seconds);
+        g_assert_cmpfloat(program_stop_plan(job, slot, ACTION_VACATE).grace, ==, cases[i].seconds);
     }
 }
 
@@ -109,6 +152,10 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/program/command-and-streams", test_command_and_streams);
     g_test_add_func("/program/environment", test_environment);
+    g_test_add_func("/program/remote-directory-moves-no-stream", test_remote_directory_moves_no_stream);
+    g_test_add_func("/program/output-is-kept-only-for-a-restart-that-asks",
+                    test_output_is_kept_only_for_a_restart_that_asks);
+    g_test_add_func("/program/named-units", test_named_units);
     g_test_add_func("/program/ads-that-cannot-run", test_ads_that_cannot_run);
     g_test_add_func("/program/stop-signals", test_stop_signals);
     g_test_add_func("/program/vacate-times", test_vacate_times);
