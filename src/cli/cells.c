@@ -52,6 +52,36 @@ void cell_time_since(GString *out, const Ad *ad, Name attribute)
         append_duration(out, (int64_t)clock_wall() - when);
 }
 
+void cell_duration(GString *out, const Ad *ad, Name attribute)
+{
+    append_duration(out, ad_get_int(ad, attribute, 0));
+}
+
+static void append_size(GString *out, double bytes)
+{
+    static const char *const units[] = {"B ", "KB", "MB", "GB", "TB"};
+    size_t unit = 0;
+
+    for (; bytes >= 1024 && unit + 1 < G_N_ELEMENTS(units); unit++)
+        bytes /= 1024;
+    g_string_append_printf(out, "%.1f %s", bytes, units[unit]);
+}
+
+void cell_bytes(GString *out, const Ad *ad, Name attribute)
+{
+    append_size(out, ad_get_real(ad, attribute, 0));
+}
+
+void cell_kilobytes(GString *out, const Ad *ad, Name attribute)
+{
+    append_size(out, ad_get_real(ad, attribute, 0) * 1024);
+}
+
+void cell_megabytes(GString *out, const Ad *ad, Name attribute)
+{
+    append_size(out, ad_get_real(ad, attribute, 0) * 1024 * 1024);
+}
+
 void cell_job_id(GString *out, const Ad *ad, Name attribute G_GNUC_UNUSED)
 {
     JobId id = job_id_of(ad);
@@ -114,4 +144,28 @@ void cell_job_command(GString *out, const Ad *ad, Name attribute G_GNUC_UNUSED)
     else
         g_string_append_printf(out, "%s %s", slash ? slash + 1 : program,
                                *arguments ? arguments : ad_get_string(ad, ATTR(Args), ""));
+}
+
+void cell_job_size(GString *out, const Ad *ad, Name attribute G_GNUC_UNUSED)
+{
+    g_string_append_printf(out, "%.1f", ad_get_real(ad, ATTR(MemoryUsage), ad_get_real(ad, ATTR(ImageSize), 0) / 1024));
+}
+
+void cell_universe(GString *out, const Ad *ad, Name attribute)
+{
+    static const char *const names[] = {[5] = "Vanilla",   [7] = "Scheduler", [9] = "Grid", [10] = "Java",
+                                        [11] = "Parallel", [12] = "Local",    [13] = "VM"};
+    uint64_t universe = ad_get_int(ad, attribute, 0);
+
+    g_string_append(out, universe < G_N_ELEMENTS(names) && names[universe] ? names[universe] : "Unknown");
+}
+
+void cell_owner_or_node(GString *out, const Ad *ad, Name attribute)
+{
+    const char *node = ad_get_string(ad, name_intern("DAGNodeName"), NULL);
+
+    if (node)
+        g_string_append_printf(out, " |-%s", node);
+    else
+        cell_value(out, ad, attribute);
 }

@@ -82,7 +82,7 @@ static int run(Args *args, GError **error)
     }
     if (!listing_connect(listing, error))
         return EXIT_FAILURE;
-    if (printer_is_chosen(listing->printer))
+    if (listing_is_custom(listing))
         return listing_print(listing, error) ? EXIT_SUCCESS : EXIT_FAILURE;
     g_autoptr(Grid) grid = listing_grid(listing, columns);
     return listing_fetch(listing, grid_add_ad, grid, error) ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -72,12 +72,6 @@ static void cell_aligned_id(GString *out, const Ad *job, Name attribute G_GNUC_U
     g_string_append_printf(out, "%4d.%d", id.cluster, id.proc);
 }
 
-static void cell_size(GString *out, const Ad *job, Name attribute G_GNUC_UNUSED)
-{
-    g_string_append_printf(out, "%.1f",
-                           ad_get_real(job, ATTR(MemoryUsage), ad_get_real(job, ATTR(ImageSize), 0) / 1024));
-}
-
 static void cell_hold_codes(GString *out, const Ad *job, Name attribute G_GNUC_UNUSED)
 {
     int64_t subcode = ad_get_int(job, ATTR(HoldReasonSubCode), 0);
@@ -87,36 +81,6 @@ static void cell_hold_codes(GString *out, const Ad *job, Name attribute G_GNUC_U
         g_string_append_printf(out, "/%" PRId64, subcode);
 }
 
-static void cell_universe(GString *out, const Ad *job, Name attribute)
-{
-    static const char *const names[] = {[5] = "Vanilla",   [7] = "Scheduler", [9] = "Grid", [10] = "Java",
-                                        [11] = "Parallel", [12] = "Local",    [13] = "VM"};
-    uint64_t universe = ad_get_int(job, attribute, 0);
-
-    g_string_append(out, universe < G_N_ELEMENTS(names) && names[universe] ? names[universe] : "Unknown");
-}
-
-static void cell_bytes(GString *out, const Ad *job, Name attribute)
-{
-    static const char *const units[] = {"B ", "KB", "MB", "GB", "TB"};
-    double amount = ad_get_real(job, attribute, 0);
-    size_t unit = 0;
-
-    for (; amount >= 1024 && unit + 1 < G_N_ELEMENTS(units); unit++)
-        amount /= 1024;
-    g_string_append_printf(out, "%.1f %s", amount, units[unit]);
-}
-
-static void cell_owner_or_node(GString *out, const Ad *job, Name attribute)
-{
-    const char *node = ad_get_string(job, name_intern("DAGNodeName"), NULL);
-
-    if (node)
-        g_string_append_printf(out, " |-%s", node);
-    else
-        cell_value(out, job, attribute);
-}
-
 static const Column job_columns[] = {
     {" ID", -8, cell_aligned_id, NULL},
     {"OWNER", -14, cell_value, &ATTR(Owner)},
@@ -124,7 +88,7 @@ static const Column job_columns[] = {
     {"RUN_TIME", 12, cell_job_run_time, NULL},
     {"ST", -2, cell_job_state, NULL},
     {"PRI", -3, cell_value, &ATTR(JobPrio)},
-    {"SIZE", 4, cell_size, NULL},
+    {"SIZE", 4, cell_job_size, NULL},
     {"CMD", -1, cell_job_command, NULL},
     {0},
 };
@@ -295,6 +259,23 @@ static bool print_table(Listing *listing, const Options *options, GError **error
     return print_totals(listing, &tally, error);
 }
 
+static bool print_custom_table(Listing *listing, GError **error)
+{
+    PrintFormat *format = listing->print_format;
+    Tally tally = {.next = print_format_add, .next_data = format};
+
+    if (print_format_has_title(format))
+        print_banner();
+    print_format_begin(format);
+    if (!listing_fetch(listing, tally_add, &tally, error))
+        return false;
+    print_format_end(format);
+    if (!print_format_has_summary(format))
+        return true;
+    putchar('\n');
+    return print_totals(listing, &tally, error);
+}
+
 static bool take_state(Options *options, JobStatus state, GError **error)
 {
     if (options->state && options->state != state)
@@ -365,7 +346,7 @@ static void narrow(Listing *listing, const Options *options)
 
 static bool print_answer(Listing *listing, const Options *options, GError **error)
 {
-    if (options->analyzes && (listing->file || listing->limit || printer_is_chosen(listing->printer)))
+    if (options->analyzes && (listing->file || listing->limit || listing_is_custom(listing)))
         return fail(error, "an analysis is of the live queue and in sentences; `kuntur why -json` is for scripts");
     if (!listing_connect(listing, error))
         return false;
@@ -373,6 +354,8 @@ static bool print_answer(Listing *listing, const Options *options, GError **erro
         return explain_jobs(listing->client, listing->filter, false, &(bool){false}, error);
     if (printer_is_chosen(listing->printer) && !options->totals_only)
         return listing_print(listing, error);
+    if (listing->print_format && !options->totals_only)
+        return print_custom_table(listing, error);
     return print_table(listing, options, error);
 }
 

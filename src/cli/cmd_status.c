@@ -165,7 +165,7 @@ static int run(Args *args, GError **error)
     choose_ads(listing, report.layout);
     if (!listing_connect(listing, error))
         return EXIT_FAILURE;
-    if (printer_is_chosen(listing->printer))
+    if (listing_is_custom(listing))
         return listing_print(listing, error) ? EXIT_SUCCESS : EXIT_FAILURE;
     return print_report(&report, error) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -141,7 +141,7 @@ static bool list_submitters(Listing *listing, Options *options, GError **error)
 {
     g_autoptr(GPtrArray) ads = g_ptr_array_new_with_free_func((GDestroyNotify)ad_unref);
     PrioritiesLayout *layout = &options->layout;
-    bool is_table = !printer_is_chosen(listing->printer);
+    bool is_table = !listing_is_custom(listing);
 
     if (options->active_from < 0)
         options->active_from = is_table && !filter_has_words(listing->filter) ? (int64_t)clock_wall() - DAY : 0;

@@ -10,6 +10,7 @@ const Flag listing_flags[] = {
     {LISTING_AUTOFORMAT, "af", "[:OPTIONS] EXPR...", "a line of these values for each"},
     {LISTING_AUTOFORMAT, "auto|format", "[:OPTIONS] EXPR...", NULL},
     {LISTING_FORMAT, "f|ormat", "FORMAT EXPR", "one value, as printf would show it; may be repeated"},
+    {LISTING_PRINT_FORMAT, "pr|int-format", "FILE", "a table that FILE lays out"},
     {LISTING_LONG, "l|ong", "[:OPTIONS]", "whole ads, as Name = value lines; -long:new as [ Name = value; ... ]"},
     {LISTING_JSON, "js|on", NULL, "whole ads, as a JSON list"},
     {LISTING_JSON_LINES, "jsonl", NULL, "whole ads, a line of JSON for each"},
@@ -41,6 +42,7 @@ void listing_free(Listing *listing)
 {
     filter_free(listing->filter);
     printer_free(listing->printer);
+    g_clear_pointer(&listing->print_format, print_format_free);
     g_clear_pointer(&listing->client, client_free);
     g_ptr_array_unref(listing->order);
     g_clear_pointer(&listing->until, expr_unref);
@@ -94,6 +96,11 @@ bool listing_take(Listing *listing, const Arg *arg, GError **error)
         return printer_add_autoformat(listing->printer, arg->options, arg->values, arg->count, error);
     case LISTING_FORMAT:
         return printer_add_format(listing->printer, arg->values[0], arg->values[1], error);
+    case LISTING_PRINT_FORMAT:
+        if (listing->print_format)
+            return fail(error, "give only one %s", arg->text);
+        listing->print_format = print_format_read(arg->values[0], listing->filter, listing->order, error);
+        return listing->print_format;
     case LISTING_WIDE:
         return take_width(listing, arg, error);
     case LISTING_LONG:
@@ -198,9 +205,25 @@ bool listing_fetch(Listing *listing, RowHandler *handler, void *data, GError **e
     return client_query(listing->client, &query, handler, data, error);
 }
 
+bool listing_is_custom(const Listing *listing)
+{
+    return listing->print_format || printer_is_chosen(listing->printer);
+}
+
+static bool print_by_format(Listing *listing, GError **error)
+{
+    print_format_begin(listing->print_format);
+    bool fetched = listing_fetch(listing, print_format_add, listing->print_format, error);
+
+    print_format_end(listing->print_format);
+    return fetched;
+}
+
 /* Of HTCondor's commands, only condor_history prints an empty JSON list. */
 bool listing_print(Listing *listing, GError **error)
 {
+    if (!printer_is_chosen(listing->printer))
+        return print_by_format(listing, error);
     if (!listing_fetch(listing, printer_print, listing->printer, error))
         return false;
     printer_finish(listing->printer, listing->filter->table == TABLE_HISTORY);

@@ -2,6 +2,7 @@
 #pragma once
 #include "cli/filter.h"
 #include "cli/grid.h"
+#include "cli/print_format.h"
 #include "cli/printer.h"
 #include "cli/sieve.h"
 #include "cli/this_pool.h"
@@ -14,6 +15,7 @@ enum {
     LISTING_LIMIT,
     LISTING_AUTOFORMAT,
     LISTING_FORMAT,
+    LISTING_PRINT_FORMAT,
     LISTING_LONG,
     LISTING_JSON,
     LISTING_JSON_LINES,
@@ -37,6 +39,7 @@ typedef bool ListingSource(const Listing *listing, Sieve *sieve, GError **error)
 struct Listing {
     Filter *filter;
     Printer *printer;
+    PrintFormat *print_format; /* NULL if there is none */
     int64_t limit;
     bool forwards;
     int line_width; /* of the default tables; 0 for any */
@@ -65,7 +68,10 @@ bool listing_connect(Listing *listing, GError **error);
 
 bool listing_fetch(Listing *listing, RowHandler *handler, void *data, GError **error);
 
-/* Prints the ads through the printer. */
+/* Whether the flags ask for something else than the command's own tables. */
+bool listing_is_custom(const Listing *listing);
+
+/* Prints the ads in that way. */
 bool listing_print(Listing *listing, GError **error);
 
 /* A grid with its headings added. */

@@ -45,11 +45,6 @@ static void cell_surplus(GString *out, const Ad *ad, Name attribute)
     g_string_append(out, g_str_equal(policy, "byquota") ? "ByQuota" : policy);
 }
 
-static void cell_run_time(GString *out, const Ad *ad, Name attribute)
-{
-    append_duration(out, ad_get_int(ad, attribute, 0));
-}
-
 static void cell_full_date(GString *out, const Ad *ad, Name attribute)
 {
     time_t when = ad_get_int(ad, attribute, 0);
@@ -113,7 +108,7 @@ static const Measure measures[] = {
     {{"Held", "Jobs"}, 7, cell_rounded, "HeldJobs", JOBS, SUMMED},
     {{"Recent", "Jobs"}, 8, cell_rounded, "RecentJobs", JOBS, SUMMED},
     {{"Starts in", "Last Hour"}, 9, cell_rounded, "RecentStarts", JOBS, SUMMED},
-    {{"Mean", "Run Time"}, 11, cell_run_time, "MeanRunTime", JOBS, OF_SUBMITTERS},
+    {{"Mean", "Run Time"}, 11, cell_duration, "MeanRunTime", JOBS, OF_SUBMITTERS},
 };
 
 /* A group, and its submitters. */

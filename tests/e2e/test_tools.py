@@ -167,6 +167,31 @@ def test_ads_from_a_file_need_no_server(shell):
     assert "history:4: C: " in shell.refusal("condor_history", "-file", "history")
 
 
+def test_print_format(queue):
+    queue.submit_script("true", "request_memory = 1536", "queue 3")
+    queue.write("mine.fmt", "\ufeff# Mine\r\nSELECT NOTITLE\r\n" + """
+        ClusterId AS " ID" NOSUFFIX WIDTH 4
+        ProcId AS " " NOPREFIX PRINTF ".%-2d"
+        strcat("AS ", "ever") AS TEXT WIDTH -5 TRUNCATE
+        RequestMemory * 2 AS TWICE PRINTAS readable_mb RIGHT
+        Wings OR -
+        JobStatus AS ST PRINTAS JOB_STATUS
+        WHERE ProcId > 0
+        GROUP BY -ProcId
+        SUMMARY STANDARD""")
+    table = queue.lines("condor_q", "-pr", "mine.fmt")
+    assert table[:4] == ["  ID    TEXT   TWICE Wings ST",
+                         "   1.2  AS ev 3.0 GB -     I",
+                         "   1.1  AS ev 3.0 GB -     I", ""]
+    assert table[4].startswith("Total for query: 2 jobs;")
+    queue.write("mine.fmt", "SELECT BARE\nUserName\nIdleJobs")
+    assert queue.lines("condor_userprio", "-print-format", "mine.fmt") == [f"{USER} 3"]
+    for text, cause in {"Owner": "1: a print format begins", "SELECT UNIQUE": "not UNIQUE", "SELECT": "no column",
+                        "SELECT\n\nA PRINTAS LLAMA": "3: PRINTAS has no function LLAMA", "SELECT\nA AS": "its value",
+                        "SELECT\nA WIDTH x": "WIDTH needs", "SELECT\nA +": "2: cannot read"}.items():
+        assert cause in queue.refusal("condor_q", "-pr", queue.write("bad.fmt", text))
+
+
 def test_q_tables(pool):
     pool.submit_script(AT_GATE, "batch_name = flock\nrequest_cpus = 3\narguments = n $(Process)", "queue 4")
     pool.await_status(1, RUNNING, IDLE, IDLE, IDLE)
