@@ -141,20 +141,21 @@ const SandboxPlan *sandbox_plan(const Sandbox *sandbox)
 
 void sandbox_cancel(Sandbox *sandbox)
 {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&sandbox->lock);
-
+    g_mutex_lock(&sandbox->lock);
     sandbox->cancelled = true;
     if (sandbox->socket >= 0)
         conduit_interrupt(sandbox->socket);
+    g_mutex_unlock(&sandbox->lock);
 }
 
 /* Tells sandbox_cancel what to interrupt, or with -1 nothing. False if it has been called. */
 static bool set_socket(Sandbox *sandbox, int socket)
 {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&sandbox->lock);
-
+    g_mutex_lock(&sandbox->lock);
     sandbox->socket = socket;
-    return !sandbox->cancelled;
+    bool cancelled = sandbox->cancelled;
+    g_mutex_unlock(&sandbox->lock);
+    return !cancelled;
 }
 
 static SandboxResult result_of(Sandbox *sandbox, Flow *flow)

@@ -63,10 +63,10 @@ static void gate_free(void *item)
 
 static void count_busy(Transfers *transfers, int change)
 {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&transfers->lock);
-
+    g_mutex_lock(&transfers->lock);
     transfers->busy += change;
     g_cond_signal(&transfers->rested);
+    g_mutex_unlock(&transfers->lock);
 }
 
 /* On a thread of the crew. */
@@ -213,14 +213,14 @@ Transfers *transfers_new(struct event_base *loop)
 
 static bool await_rest(Transfers *transfers)
 {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&transfers->lock);
     gint64 deadline = g_get_monotonic_time() + PARTING_TIME;
 
-    while (transfers->busy > 0) {
-        if (!g_cond_wait_until(&transfers->rested, &transfers->lock, deadline))
-            return false;
-    }
-    return true;
+    g_mutex_lock(&transfers->lock);
+    while (transfers->busy > 0 && g_cond_wait_until(&transfers->rested, &transfers->lock, deadline))
+        continue;
+    bool rested = transfers->busy == 0;
+    g_mutex_unlock(&transfers->lock);
+    return rested;
 }
 
 void transfers_free(Transfers *transfers)
