@@ -169,20 +169,20 @@ static const Column job_count_columns[] = {
 };
 
 /* clang-format off */
-#define IN_STATE(state) {state, 1, "State == \"" state "\"", false}
-#define RARE_STATES {"Drain", 6, "State == \"Drained\"", false}, IN_STATE("Backfill"), IN_STATE("BkIdle")
+#define IN_STATE(state) {state, "State == \"" state "\"", 1, false}
+#define RARE_STATES {"Drain", "State == \"Drained\"", 6, false}, IN_STATE("Backfill"), IN_STATE("BkIdle")
 /* clang-format on */
 
 static const Sum slot_sums[] = {
-    {"Total", 1, "1", false}, IN_STATE("Owner"),      IN_STATE("Claimed"), IN_STATE("Unclaimed"),
+    {"Total", "1", 1, false}, IN_STATE("Owner"),      IN_STATE("Claimed"), IN_STATE("Unclaimed"),
     IN_STATE("Matched"),      IN_STATE("Preempting"), RARE_STATES,         {0},
 };
 
 /* A machine's row stands for its dynamic slots too. */
 static const Sum machine_sums[] = {
-    {"Total", 1, "1 + NumDynamicSlots", false},
+    {"Total", "1 + NumDynamicSlots", 1, false},
     IN_STATE("Owner"),
-    {"Claimed", 1, "NumDynamicSlots", false},
+    {"Claimed", "NumDynamicSlots", 1, false},
     IN_STATE("Unclaimed"),
     IN_STATE("Matched"),
     IN_STATE("Preempting"),
@@ -191,39 +191,39 @@ static const Sum machine_sums[] = {
 };
 
 static const Sum state_sums[] = {
-    {"Total", 1, "1", false}, IN_STATE("Owner"),   IN_STATE("Unclaimed"), IN_STATE("Claimed"),
+    {"Total", "1", 1, false}, IN_STATE("Owner"),   IN_STATE("Unclaimed"), IN_STATE("Claimed"),
     IN_STATE("Preempting"),   IN_STATE("Matched"), RARE_STATES,           {0},
 };
 
 static const Sum claimed_sums[] = {
-    {"Machines", 8, "1", false},
-    {"MIPS", 12, "Mips", false},
-    {"KFLOPS", 12, "KFlops", false},
-    {"AvgLoadAvg", 12, "LoadAvg", true},
+    {"Machines", "1", 8, false},
+    {"MIPS", "Mips", 12, false},
+    {"KFLOPS", "KFlops", 12, false},
+    {"AvgLoadAvg", "LoadAvg", 12, true},
     {0},
 };
 
 static const Sum server_sums[] = {
-    {"Slots", 8, "1", false},
-    {"Avail", 5, "State == \"Unclaimed\" || State == \"Claimed\"", false},
-    {"Memory", 11, "Memory", false},
-    {"Disk", 11, "Disk", false},
-    {"MIPS", 11, "Mips", false},
-    {"KFLOPS", 11, "KFlops", false},
+    {"Slots", "1", 8, false},
+    {"Avail", "State == \"Unclaimed\" || State == \"Claimed\"", 5, false},
+    {"Memory", "Memory", 11, false},
+    {"Disk", "Disk", 11, false},
+    {"MIPS", "Mips", 11, false},
+    {"KFLOPS", "KFlops", 11, false},
     {0},
 };
 
 static const Sum schedd_sums[] = {
-    {"TotalRunningJobs", 17, "RunningJobs", false},
-    {"TotalIdleJobs", 18, "IdleJobs", false},
-    {"TotalHeldJobs", 18, "HeldJobs", false},
+    {"TotalRunningJobs", "RunningJobs", 17, false},
+    {"TotalIdleJobs", "IdleJobs", 18, false},
+    {"TotalHeldJobs", "HeldJobs", 18, false},
     {0},
 };
 
 static const Sum submitter_sums[] = {
-    {"RunningJobs", 10, "RunningJobs", false},
-    {"IdleJobs", 10, "IdleJobs", false},
-    {"HeldJobs", 10, "HeldJobs", false},
+    {"RunningJobs", "RunningJobs", 10, false},
+    {"IdleJobs", "IdleJobs", 10, false},
+    {"HeldJobs", "HeldJobs", 10, false},
     {0},
 };
 

@@ -4,8 +4,8 @@
 
 typedef struct {
     const char *heading;
-    int width;
     const char *expression; /* what each ad adds, in the new syntax; true is 1, and what is no number 0 */
+    int width;
     bool is_mean;
 } Sum;
 
