@@ -104,16 +104,15 @@ static size_t tolerance(const Setting *setting)
     return (length >= 5) + (length >= 12);
 }
 
-/* `own` is the family, if any, that the name falls in as it is spelt. Such a name must be nearer, since two edits make
- * GROUP_AUTOREGROUP of GROUP_AUTOREGROUP_a. */
-static bool report_misspelling(const Audit *audit, const Macro *macro, const char *name, const Setting *own)
+/* A name that is a member of a family must be nearer, since two edits make GROUP_AUTOREGROUP of GROUP_AUTOREGROUP_a. */
+static bool report_misspelling(const Audit *audit, const Macro *macro, const char *name, bool is_member)
 {
     g_auto(Nearest) nearest = {.written = name};
 
     for (const Setting *setting = settings; setting->name; setting++) {
         g_autofree char *spelt = setting_is_family(setting) ? spell_as_member(setting, name) : g_strdup(setting->name);
-        if (spelt && (!own || setting_find(spelt) != own))
-            nearest_offer(&nearest, spelt, own ? 1 : tolerance(setting));
+        if (spelt && g_ascii_strcasecmp(spelt, name) != 0)
+            nearest_offer(&nearest, spelt, is_member ? 1 : tolerance(setting));
     }
     if (nearest.best)
         report(audit->misspellings, macro, "has no effect: it is not a setting; did you mean %s?", nearest.best);
@@ -124,7 +123,7 @@ static void judge_stranger(const Audit *audit, const Macro *macro, const char *n
 {
     const char *reason = foreign_reason(name, true), *dot = strchr(name, '.');
 
-    if (!foreign_reason(name, false) && report_misspelling(audit, macro, name, NULL))
+    if (!foreign_reason(name, false) && report_misspelling(audit, macro, name, false))
         return;
     if (dot && setting_find(dot + 1))
         reason = "the prefixes that Kuntur reads are SCHEDD, NEGOTIATOR, STARTD, STARTER, SUBMIT and TOOL";
@@ -155,7 +154,7 @@ static void judge_member(const Audit *audit, const Macro *macro, const char *nam
 
     if (macro->used || g_hash_table_contains(items, key) || (family->list_is_optional && !g_hash_table_size(items)))
         return;
-    if (!report_misspelling(audit, macro, name, family))
+    if (!report_misspelling(audit, macro, name, true))
         report(audit->warnings, macro, "has no effect: %s does not list %s", family->listed_in, member);
 }
 
