@@ -103,3 +103,9 @@ void resources_lower_to(Resources *resources, const Resources *other)
     for (Resource resource = 0; resource < RESOURCE_COUNT; resource++)
         resources->amount[resource] = MIN(resources->amount[resource], other->amount[resource]);
 }
+
+void resources_raise_to(Resources *resources, const Resources *other)
+{
+    for (Resource resource = 0; resource < RESOURCE_COUNT; resource++)
+        resources->amount[resource] = MAX(resources->amount[resource], other->amount[resource]);
+}

@@ -36,8 +36,9 @@ Resources resources_grant(const Resources *request, const Resources *free);
 void resources_add(Resources *resources, const Resources *more);
 void resources_subtract(Resources *resources, const Resources *less);
 
-/* Lowers each amount that is above the other's. */
+/* Lowers each amount that is above the other's, or raises each that is below. */
 void resources_lower_to(Resources *resources, const Resources *other);
+void resources_raise_to(Resources *resources, const Resources *other);
 
 static inline bool resources_fit(const Resources *request, const Resources *free)
 {

@@ -1,34 +1,42 @@
 #include "sched/backlog.h"
+#include "classad/print.h"
 #include "job/attr.h"
+#include "sched/jobcount.h"
+
+#include <math.h>
 
 struct Backlog {
     Classes *classes;
     Signer *signer;
     Ledger *ledger;
+    Limits *limits;
     const World *world;
     GHashTable *queues;     /* a set, by class and submitter */
     const SchedJob *latest; /* the job added last, while it waits: the next is most likely of the same cluster */
+    int64_t latest_serial;
+    double next_alarm;
 };
 
 static guint hash_queue(const void *data)
 {
-    const Queue *queue = data;
+    const ClassQueue *queue = data;
 
     return g_direct_hash(queue->class) * 31 + g_direct_hash(queue->submitter);
 }
 
 static gboolean queues_equal(const void *a, const void *b)
 {
-    const Queue *queue = a, *other = b;
+    const ClassQueue *queue = a, *other = b;
 
     return queue->class == other->class && queue->submitter == other->submitter;
 }
 
-Backlog *backlog_new(Classes *classes, Signer *signer, Ledger *ledger, const World *world)
+Backlog *backlog_new(Classes *classes, Signer *signer, Ledger *ledger, Limits *limits, const World *world)
 {
     Backlog *backlog = g_new(Backlog, 1);
 
-    *backlog = (Backlog){classes, signer, ledger, world, g_hash_table_new(hash_queue, queues_equal), NULL};
+    *backlog = (Backlog){
+        classes, signer, ledger, limits, world, g_hash_table_new(hash_queue, queues_equal), .next_alarm = INFINITY};
     return backlog;
 }
 
@@ -38,52 +46,158 @@ void backlog_free(Backlog *backlog)
     g_free(backlog);
 }
 
-static Queue *find_queue(Backlog *backlog, const Ad *job)
+char *job_kind(const Ad *job, const Submitter *submitter)
+{
+    if (ad_get_int(job, ATTR(MaxPerMachine), 0) <= 0)
+        return NULL;
+
+    g_autoptr(GString) kind = g_string_append_c(g_string_new(submitter->name), '\n');
+    g_auto(Value) key = ad_eval(job, ATTR(MaxPerMachineKey));
+    if (key.type != VALUE_UNDEFINED)
+        value_print_bare(kind, &key);
+    return g_ref_string_new_intern(kind->str);
+}
+
+static void read_class(const Backlog *backlog, ClassQueue *queue)
+{
+    const Signature *signature = &queue->class->signature;
+
+    queue->kind = job_kind(signature->ad, queue->submitter);
+    queue->most_per_machine = ad_get_int(signature->ad, ATTR(MaxPerMachine), 0);
+    if (!signature->limits_vary) {
+        g_auto(Value) limits = ad_eval(signature->ad, ATTR(ConcurrencyLimits));
+        queue->limits = limits_parse(backlog->limits, &limits);
+    }
+}
+
+static ClassQueue *find_queue(Backlog *backlog, const Ad *job)
 {
     g_auto(Signature) signature = signer_sign_job(backlog->signer, job);
-    Queue wanted = {
+    ClassQueue wanted = {
         .class = classes_find(backlog->classes, &signature),
         .submitter = ledger_find_for_job(backlog->ledger, job),
     };
-    Queue *queue = g_hash_table_lookup(backlog->queues, &wanted);
+    ClassQueue *queue = g_hash_table_lookup(backlog->queues, &wanted);
 
     if (queue)
         return queue;
     queue = g_memdup2(&wanted, sizeof wanted);
-    queue->link.data = queue;
+    queue->link.data = queue->parked_link.data = queue;
+    queue->class->queue_count++;
+    read_class(backlog, queue);
     g_hash_table_add(backlog->queues, queue);
     g_queue_push_tail_link(&queue->submitter->queues, &queue->link);
     return queue;
 }
 
-static void free_queue(Backlog *backlog, Queue *queue)
+static void free_queue(Backlog *backlog, ClassQueue *queue)
 {
     g_hash_table_remove(backlog->queues, queue);
     g_queue_unlink(&queue->submitter->queues, &queue->link);
-    if (!queue->class->queues)
+    if (--queue->class->queue_count == 0)
         classes_remove(backlog->classes, queue->class);
+    limit_set_unref(queue->limits);
+    g_clear_pointer(&queue->kind, g_ref_string_release);
     g_free(queue);
 }
 
-/* A queue's place sums up its batches, so it steps out of its class's line while they change. */
-static void withdraw_queue(Queue *queue)
+void backlog_park(Backlog *backlog, ClassQueue *queue, GQueue *list, double alarm)
 {
+    queue->class->queues = line_remove(queue->class->queues, &queue->place);
+    queue->parked_in = list;
+    g_queue_push_tail_link(list, &queue->parked_link);
+    queue->submitter->alarm = fmin(queue->submitter->alarm, alarm);
+    backlog->next_alarm = fmin(backlog->next_alarm, alarm);
+}
+
+static void unpark(Backlog *backlog, ClassQueue *queue)
+{
+    g_queue_unlink(g_steal_pointer(&queue->parked_in), &queue->parked_link);
+    queue->class->queues = line_insert(queue->class->queues, &queue->place);
+    classes_on_new_job(backlog->classes, queue->class);
+}
+
+void backlog_wake(Backlog *backlog, GQueue *list)
+{
+    while (list->head)
+        unpark(backlog, list->head->data);
+}
+
+static void wake_submitter(Backlog *backlog, Submitter *submitter)
+{
+    submitter->alarm = INFINITY;
+    backlog_wake(backlog, &submitter->parked);
+}
+
+void backlog_note_change(Backlog *backlog, Submitter *submitter)
+{
+    ledger_note_change(backlog->ledger, submitter);
+    wake_submitter(backlog, submitter);
+}
+
+void backlog_ring_alarms(Backlog *backlog, double time)
+{
+    const GPtrArray *submitters = backlog->ledger->submitters;
+
+    if (time < backlog->next_alarm)
+        return;
+    backlog->next_alarm = INFINITY;
+    for (guint i = 0; i < submitters->len; i++) {
+        Submitter *submitter = submitters->pdata[i];
+        if (submitter->alarm <= time)
+            wake_submitter(backlog, submitter);
+        backlog->next_alarm = fmin(backlog->next_alarm, submitter->alarm);
+    }
+}
+
+double backlog_next_alarm(const Backlog *backlog)
+{
+    return backlog->next_alarm;
+}
+
+/* A queue's place sums up its batches, so it steps out of its class's line while they change. */
+static void withdraw_queue(Backlog *backlog, ClassQueue *queue)
+{
+    if (queue->parked_in)
+        unpark(backlog, queue);
     if (queue->batches)
         queue->class->queues = line_remove(queue->class->queues, &queue->place);
     queue->submitter->knows_oldest_job = false;
 }
 
-static void enter_queue(Queue *queue)
+static void enter_queue(ClassQueue *queue)
 {
+    for (const Place *batch = queue->batches; batch; batch = batch->before)
+        queue->first_priority = batch->priority;
     queue->place.id = queue->batches->oldest;
-    queue->place.request = queue->batches->least;
+    queue->place.need = queue->batches->least;
+    queue->place.largest = queue->batches->most;
     queue->class->queues = line_insert(queue->class->queues, &queue->place);
 }
 
-static void enter_batch(Batch *batch)
+static void enter_batch(JobBatch *batch)
 {
-    batch->place.id = job_of_link(batch->jobs.head)->id;
+    const SchedJob *first = job_of_link(batch->jobs.head);
+
+    batch->place.id = first->id;
+    batch->place.need.serial = job_serial(first->ad);
     batch->queue->batches = line_insert(batch->queue->batches, &batch->place);
+}
+
+Need job_need(const SchedJob *job)
+{
+    Need need = job->batch->place.need;
+
+    if (job->link.prev)
+        need.serial = job_serial(job->ad);
+    return need;
+}
+
+int64_t job_duration(const Ad *job, Name name)
+{
+    int64_t seconds = ad_get_int(job, name, 0);
+
+    return seconds > 0 ? seconds : UNLIMITED_DURATION;
 }
 
 static int64_t evaluate_priority(const Backlog *backlog, const Ad *job)
@@ -106,58 +220,74 @@ static int64_t evaluate_request(const Backlog *backlog, const Ad *job, Resource 
     if (!expr)
         return RESOURCE_UNMEETABLE;
     if (sibling && expr == ad_lookup(sibling->ad, name))
-        return sibling->batch->place.request.amount[resource];
+        return sibling->batch->place.need.request.amount[resource];
     g_auto(Value) value = expr_eval(expr, job, NULL, backlog->world);
     return resource_needed(&value);
 }
 
 /* A batch that this job could be in, without any jobs. */
-static Batch describe_batch(Backlog *backlog, const Ad *job)
+static JobBatch describe_batch(Backlog *backlog, const Ad *job)
 {
     const SchedJob *latest = backlog->latest;
     const SchedJob *sibling = latest && signer_jobs_alike(backlog->signer, latest->ad, job) ? latest : NULL;
-    Batch batch = {
+    JobBatch batch = {
         .place.priority = evaluate_priority(backlog, job),
+        .place.need = {.serial = job_serial(job), .duration = job_duration(job, ATTR(AllowedExecuteDuration))},
         .queue = sibling ? sibling->batch->queue : find_queue(backlog, job),
     };
 
     for (Resource resource = 0; resource < RESOURCE_COUNT; resource++) {
         bool varies = batch.queue->class->signature.request_varies[resource];
-        batch.place.request.amount[resource] = varies ? 1 : evaluate_request(backlog, job, resource, sibling);
+        batch.place.need.request.amount[resource] = varies ? 1 : evaluate_request(backlog, job, resource, sibling);
     }
+    batch.place.largest = batch.place.need.request;
     return batch;
 }
 
-static bool batches_alike(const Batch *batch, const Batch *other)
+static bool batches_alike(const JobBatch *batch, const JobBatch *other)
 {
     return batch->queue == other->queue && batch->place.priority == other->place.priority &&
-           memcmp(&batch->place.request, &other->place.request, sizeof(Resources)) == 0;
+           batch->place.need.duration == other->place.need.duration &&
+           memcmp(&batch->place.need.request, &other->place.need.request, sizeof(Resources)) == 0;
+}
+
+/* `jobs` is 1 or -1. */
+static void count_job(Backlog *backlog, const JobBatch *batch, int jobs)
+{
+    int64_t cores = batch->place.need.request.amount[RESOURCE_CPUS];
+
+    batch->queue->cores += cores <= INT32_MAX ? (double)(jobs * cores) : 0;
+    batch->queue->submitter->idle_jobs += jobs;
+    backlog_note_change(backlog, batch->queue->submitter);
 }
 
 void backlog_add(Backlog *backlog, SchedJob *job)
 {
-    Batch wanted = describe_batch(backlog, job->ad);
+    JobBatch wanted = describe_batch(backlog, job->ad);
     const SchedJob *latest = backlog->latest;
-    bool follows_latest = latest && batches_alike(latest->batch, &wanted) && job_id_compare(latest->id, job->id) < 0;
+    bool follows_latest = latest && batches_alike(latest->batch, &wanted) && job_id_compare(latest->id, job->id) < 0 &&
+                          backlog->latest_serial <= wanted.place.need.serial;
 
+    job->state = SCHED_JOB_WAITS;
     job->batch = follows_latest ? latest->batch : g_memdup2(&wanted, sizeof wanted);
     g_queue_push_tail_link(&job->batch->jobs, &job->link);
-    wanted.queue->submitter->idle_jobs++;
+    count_job(backlog, job->batch, 1);
     backlog->latest = job;
+    backlog->latest_serial = wanted.place.need.serial;
     if (follows_latest)
         return;
-    withdraw_queue(wanted.queue);
+    withdraw_queue(backlog, wanted.queue);
     enter_batch(job->batch);
     enter_queue(wanted.queue);
     classes_on_new_job(backlog->classes, wanted.queue->class);
 }
 
 /* Moves a batch that has lost its first job to its new place in line, if it has any job left. */
-static void advance_batch(Backlog *backlog, Batch *batch)
+static void advance_batch(Backlog *backlog, JobBatch *batch)
 {
-    Queue *queue = batch->queue;
+    ClassQueue *queue = batch->queue;
 
-    withdraw_queue(queue);
+    withdraw_queue(backlog, queue);
     queue->batches = line_remove(queue->batches, &batch->place);
     if (batch->jobs.head)
         enter_batch(batch);
@@ -171,19 +301,19 @@ static void advance_batch(Backlog *backlog, Batch *batch)
 
 void backlog_remove(Backlog *backlog, SchedJob *job)
 {
-    Batch *batch = g_steal_pointer(&job->batch);
+    JobBatch *batch = g_steal_pointer(&job->batch);
     bool was_first = batch->jobs.head == &job->link;
 
     if (backlog->latest == job)
         backlog->latest = NULL;
     g_queue_unlink(&batch->jobs, &job->link);
-    batch->queue->submitter->idle_jobs--;
+    count_job(backlog, batch, -1);
     if (was_first)
         advance_batch(backlog, batch);
 }
 
 /* From the back, so that the batch keeps its place until it is gone. */
-static void take_batch(Backlog *backlog, const Batch *batch, GQueue *taken)
+static void take_batch(Backlog *backlog, const JobBatch *batch, GQueue *taken)
 {
     for (GList *link = batch->jobs.tail, *previous; link; link = previous) {
         previous = link->prev;
@@ -200,8 +330,8 @@ GQueue backlog_take_all(Backlog *backlog)
     for (guint i = 0; i < submitters->len; i++) {
         const Submitter *submitter = submitters->pdata[i];
         while (submitter->queues.head) {
-            const Queue *queue = submitter->queues.head->data;
-            take_batch(backlog, (const Batch *)queue->batches, &taken);
+            const ClassQueue *queue = submitter->queues.head->data;
+            take_batch(backlog, (const JobBatch *)queue->batches, &taken);
         }
     }
     return taken;
@@ -211,9 +341,10 @@ JobId backlog_oldest_job(Submitter *submitter)
 {
     if (submitter->knows_oldest_job)
         return submitter->oldest_job;
+    submitter->oldest_job = (JobId){INT32_MAX, INT32_MAX};
     for (const GList *link = submitter->queues.head; link; link = link->next) {
-        const Queue *queue = link->data;
-        if (!link->prev || job_id_compare(queue->place.id, submitter->oldest_job) < 0)
+        const ClassQueue *queue = link->data;
+        if (job_id_compare(queue->place.id, submitter->oldest_job) < 0)
             submitter->oldest_job = queue->place.id;
     }
     submitter->knows_oldest_job = true;

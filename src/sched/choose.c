@@ -1,37 +1,34 @@
 #include "sched/choose.h"
+#include "sched/gate.h"
+
+/* A batch whose first job could start, and on what terms. */
+typedef struct {
+    const JobBatch *batch;
+    Bid bid;
+} Pick;
 
 typedef struct {
-    Classes *classes;
-    const Ledger *ledger;
-    const Batch *best; /* of those seen so far whose first job could start */
+    ClassQueue *queue;
+    Gate gate;
+} Blocked;
+
+typedef struct {
+    Board *board;
+
+    /* The best so far. Where a submitter's key is that of its next job, a better job can worsen the key, so the best of
+     * each submitter is kept. */
+    GArray *picks;
 
     /* Of the class being searched. */
     JobClass *class;
     Resources known_room; /* what one matching machine has free */
-    bool blocked;         /* every job so far has been found unable to start */
+    bool lacks_room;      /* that alone has stopped every job so far */
+    GArray *blocked;      /* the queues to park */
 } Search;
-
-static bool is_below_floor(const Submitter *submitter)
-{
-    return submitter->usage.weight < submitter->floor;
-}
-
-static bool submitter_precedes(const Ledger *ledger, Submitter *submitter, Submitter *other)
-{
-    if (is_below_floor(submitter) != is_below_floor(other))
-        return is_below_floor(submitter);
-
-    double key = ledger_key(ledger, submitter), other_key = ledger_key(ledger, other);
-    if (key != other_key)
-        return key < other_key;
-    if (submitter->last_start_serial != other->last_start_serial)
-        return submitter->last_start_serial < other->last_start_serial;
-    return job_id_compare(backlog_oldest_job(submitter), backlog_oldest_job(other)) < 0;
-}
 
 static bool look_for_room(Search *search, const Resources *request)
 {
-    const SchedMachine *machine = classes_find_room(search->classes, search->class, request);
+    const SchedMachine *machine = classes_find_room(search->board->classes, search->class, request);
 
     if (machine)
         search->known_room = machine->free;
@@ -44,92 +41,298 @@ static inline bool has_room(Search *search, const Resources *request)
     return resources_fit(request, &search->known_room) || look_for_room(search, request);
 }
 
-static const Batch *first_that_fits(Search *search, const Place *batches)
+static bool has_seat(Board *board, const Bid *bid, const Need *need)
 {
-    if (!batches || !has_room(search, &batches->least))
+    FitIter fits = pool_fits(board->pool, &need->request);
+    Match match;
+
+    for (SchedMachine *machine; (machine = fit_iter_next(&fits));) {
+        if (seat_check(board, bid, need, machine, &match) == SEAT_FREE)
+            return true;
+    }
+    return false;
+}
+
+static bool can_start(Search *search, Bid *bid, const Need *need)
+{
+    Board *board = search->board;
+
+    if (!has_room(search, &need->request))
+        return false;
+    bid->turn.serial = need->serial;
+    if (bid_covers(board, bid, need) && (seat_is_plain(board, bid) || has_seat(board, bid, need)))
+        return true;
+    search->lacks_room = false;
+    return false;
+}
+
+/* The bid's turn moves along with the search, so that a reservation that stops one batch stops all later ones at once.
+ */
+static const JobBatch *first_that_can_start(Search *search, Bid *bid, const Place *batches)
+{
+    if (!batches || !can_start(search, bid, &batches->least))
         return NULL;
 
-    const Batch *earlier = first_that_fits(search, batches->before);
+    const JobBatch *earlier = first_that_can_start(search, bid, batches->before);
     if (earlier)
         return earlier;
-    return has_room(search, &batches->request) ? (const Batch *)batches : first_that_fits(search, batches->after);
+    bid->turn.priority = batches->priority;
+    bid->turn.id = batches->id;
+    if (can_start(search, bid, &batches->need))
+        return (const JobBatch *)batches;
+    return first_that_can_start(search, bid, batches->after);
 }
 
-/* A queue behind the leader is not looked into, so its class cannot be called blocked. */
-static void search_queue(Search *search, const Queue *queue)
+/* The pick that a job of this submitter must beat; NULL if there is none. */
+static Pick *rival_of(const Search *search, const Submitter *submitter)
 {
-    Submitter *leader = search->best ? search->best->queue->submitter : NULL;
+    bool by_submitter = search->board->policy->shares_by_job_count;
+    guint index = by_submitter ? submitter->pick : 0;
+    Pick *pick = index < search->picks->len ? &g_array_index(search->picks, Pick, index) : NULL;
 
-    if (leader && leader != queue->submitter && !submitter_precedes(search->ledger, queue->submitter, leader)) {
-        search->blocked = false;
+    return pick && (!by_submitter || pick->bid.turn.submitter == submitter) ? pick : NULL;
+}
+
+/* What is behind is not looked into, so its class cannot be called blocked. */
+static bool is_behind(Search *search, const Turn *turn)
+{
+    const Pick *rival = rival_of(search, turn->submitter);
+
+    if (!rival || turn_precedes(search->board, turn, &rival->bid.turn))
+        return false;
+    search->lacks_room = false;
+    return true;
+}
+
+static void offer(Search *search, const Pick *pick)
+{
+    Submitter *submitter = pick->bid.turn.submitter;
+    Pick *rival = rival_of(search, submitter);
+
+    search->lacks_room = false;
+    if (!rival) {
+        submitter->pick = search->picks->len;
+        g_array_append_vals(search->picks, pick, 1);
+    } else if (turn_precedes(search->board, &pick->bid.turn, &rival->bid.turn)) {
+        *rival = *pick;
+    }
+}
+
+static Gate check_gates(Board *board, const ClassQueue *queue)
+{
+    return gate_check(board, queue, &queue->place.need, board_least_weight(board, &queue->place.need.request));
+}
+
+static void search_queue(Search *search, ClassQueue *queue)
+{
+    Board *board = search->board;
+    Blocked blocked = {queue, check_gates(board, queue)};
+    Bid bids[MOST_BIDS];
+
+    if (blocked.gate != GATE_OPEN) {
+        g_array_append_val(search->blocked, blocked);
         return;
     }
-    const Batch *batch = first_that_fits(search, queue->batches);
-    if (!batch)
-        return;
-    search->blocked = false;
-    if (leader != queue->submitter || place_precedes(&batch->place, &search->best->place))
-        search->best = batch;
+    for (guint i = 0, count = bids_of_queue(board, queue, bids); i < count && !is_behind(search, &bids[i].turn); i++) {
+        const JobBatch *batch = first_that_can_start(search, &bids[i], queue->batches);
+        if (batch) {
+            offer(search, &(Pick){batch, bids[i]});
+            return;
+        }
+    }
+    if (!search->lacks_room)
+        board_recheck_at(board, gate_next_change(board, queue->submitter));
 }
 
-static void search_queues(Search *search, const Place *queues)
+/* Comparing turns is cheaper than looking for room, unless one look can pass over many queues. */
+static void search_queues(Search *search, Place *queues)
 {
-    for (; queues && has_room(search, &queues->least); queues = queues->after) {
+    for (; queues; queues = queues->after) {
+        if ((queues->before || queues->after) && !has_room(search, &queues->least.request))
+            return;
         search_queues(search, queues->before);
-        search_queue(search, (const Queue *)queues);
+
+        Turn turn = turn_at_best(search->board, (ClassQueue *)queues);
+        if (!is_behind(search, &turn) && has_room(search, &queues->need.request))
+            search_queue(search, (ClassQueue *)queues);
     }
+}
+
+static void park(Board *board, const Blocked *blocked)
+{
+    ClassQueue *queue = blocked->queue;
+
+    if (blocked->gate == GATE_QUOTA)
+        backlog_park(board->backlog, queue, &group_tightest_cap(queue->submitter->group)->parked, INFINITY);
+    else if (blocked->gate == GATE_LIMIT)
+        backlog_park(board->backlog, queue, &limit_set_shortage(queue->limits)->limit->parked, INFINITY);
+    else
+        backlog_park(board->backlog, queue, &queue->submitter->parked, gate_next_change(board, queue->submitter));
+}
+
+static void enter_class(Search *search, JobClass *class)
+{
+    search->class = class;
+    search->known_room = (Resources){0};
+    search->lacks_room = true;
+    class_begin_search(class);
 }
 
 static void search_class(Search *search, JobClass *class)
 {
-    search->class = class;
-    search->known_room = (Resources){0};
-    search->blocked = true;
-    class_begin_search(class);
+    Board *board = search->board;
+
+    enter_class(search, class);
     search_queues(search, class->queues);
-    if (search->blocked)
-        classes_put_to_sleep(search->classes, class);
+    for (; search->blocked->len > 0; g_array_set_size(search->blocked, search->blocked->len - 1))
+        park(board, &g_array_index(search->blocked, Blocked, search->blocked->len - 1));
+    if (search->lacks_room)
+        classes_put_to_sleep(board->classes, class);
+    else if (class->refused_for_now)
+        board_recheck_at(board, board_next_second(board));
 }
 
 /* Machines come tightest first, so among equal ranks the first is the best. */
-static SchedMachine *best_machine(const Classes *classes, const Batch *batch, Match *best)
+static Choice place(Board *board, const Pick *pick)
 {
-    JobClass *class = batch->queue->class;
-    bool ranks_vary = matcher_ranks_vary(classes->matcher, &class->signature, classes->pool);
-    FitIter fits = pool_fits(classes->pool, &batch->place.request);
+    const Need *need = &pick->batch->place.need;
+    bool ranks_vary = matcher_ranks_vary(board->matcher, &pick->bid.queue->class->signature, board->pool);
+    FitIter fits = pool_fits(board->pool, &need->request);
     SchedMachine *chosen = NULL;
+    Match best = {0}, match;
 
     for (SchedMachine *machine; (!chosen || ranks_vary) && (machine = fit_iter_next(&fits));) {
-        Match match = matcher_match(classes->matcher, &class->verdicts, machine);
-        if (match.accepted && (!chosen || match_outranks(&match, best))) {
+        if (seat_check(board, &pick->bid, need, machine, &match) == SEAT_FREE &&
+            (!chosen || match_outranks(&match, &best))) {
             chosen = machine;
-            *best = match;
+            best = match;
         }
     }
-    return chosen;
+    g_assert(chosen);
+    return (Choice){job_of_link(pick->batch->jobs.head), pick->bid.turn,
+                    claim_draft(board, pick->bid.queue, need, &best, chosen)};
 }
 
-static Choice place_batch(const Classes *classes, const Batch *batch)
-{
-    Match match = {0};
-    SchedMachine *machine = best_machine(classes, batch, &match);
-    Resources request = batch->place.request;
+/* The contest for limits. The turn of a job that names a limit goes to whoever of its group holds the least of it. */
 
-    g_assert(machine);
-    for (Resource resource = 0; resource < RESOURCE_COUNT; resource++)
-        request.amount[resource] = MAX(request.amount[resource], match.needs.amount[resource]);
-    return (Choice){job_of_link(batch->jobs.head), machine, resources_grant(&request, &machine->free)};
+typedef struct {
+    Search *search;
+    Choice holder; /* whose turn it was */
+    Choice best;   /* of the challengers; without a job until one wins */
+} Contest;
+
+static double limit_key(const LimitSet *limits, const Submitter *submitter)
+{
+    return (limit_set_most_held(limits, submitter) + 0.5) * submitter->factor;
 }
 
-bool choose_next(Classes *classes, const Ledger *ledger, Choice *choice)
+static bool takes_the_lead(const Contest *contest, const LimitSet *limits, const Turn *turn)
 {
-    Search search = {.classes = classes, .ledger = ledger};
+    const Choice *leader = contest->best.job ? &contest->best : &contest->holder;
 
-    for (GList *link = classes->in_state[CLASS_AWAKE].head, *next; link; link = next) {
+    if (!limit_sets_overlap(limits, contest->holder.claim->limits))
+        return false;
+
+    double key = limit_key(limits, turn->submitter), to_beat = limit_key(leader->claim->limits, leader->turn.submitter);
+    if (key != to_beat)
+        return key < to_beat;
+    if (turn->submitter == leader->turn.submitter)
+        return turn_precedes(contest->search->board, turn, &leader->turn);
+    return submitter_wins_tie(turn->submitter, leader->turn.submitter);
+}
+
+static void challenge_with(Contest *contest, Bid *bid)
+{
+    const JobBatch *batch = first_that_can_start(contest->search, bid, bid->queue->batches);
+
+    if (!batch)
+        return;
+
+    Choice challenger = place(contest->search->board, &(Pick){batch, *bid});
+    if (takes_the_lead(contest, challenger.claim->limits, &challenger.turn)) {
+        g_clear_pointer(&contest->best.claim, claim_free);
+        contest->best = challenger;
+    } else {
+        claim_free(challenger.claim);
+    }
+}
+
+static bool may_challenge(const Contest *contest, const ClassQueue *queue)
+{
+    Board *board = contest->search->board;
+    const Turn *held = &contest->holder.turn;
+
+    if (queue->submitter == held->submitter ||
+        (held->stage == STAGE_ALLOCATED && queue->submitter->group != held->submitter->group))
+        return false;
+
+    Turn turn = turn_at_best(board, queue);
+    return (!queue->limits || takes_the_lead(contest, queue->limits, &turn)) && check_gates(board, queue) == GATE_OPEN;
+}
+
+static void challenge(Contest *contest, const Place *queues)
+{
+    Board *board = contest->search->board;
+    Bid bids[MOST_BIDS];
+
+    for (; queues; queues = queues->after) {
+        const ClassQueue *queue = (const ClassQueue *)queues;
+        challenge(contest, queues->before);
+        for (guint i = may_challenge(contest, queue) ? bids_of_queue(board, queue, bids) : 0; i-- > 0;) {
+            if (turns_share_group(board, &bids[i].turn, &contest->holder.turn))
+                challenge_with(contest, &bids[i]);
+        }
+    }
+}
+
+/* The winner may name a further limit, for which it is challenged in turn. The key falls each time, so this ends. */
+static Choice hold_contest(Search *search, Choice holder)
+{
+    Contest contest = {.search = search, .holder = holder};
+
+    for (GList *link = search->board->classes->in_state[CLASS_AWAKE].head; link; link = link->next) {
+        JobClass *class = link->data;
+        const ClassQueue *any = (const ClassQueue *)class->queues;
+        if (any && (class->signature.limits_vary || limit_sets_overlap(any->limits, holder.claim->limits))) {
+            enter_class(search, class);
+            challenge(&contest, class->queues);
+        }
+    }
+    if (!contest.best.job)
+        return holder;
+    claim_free(holder.claim);
+    return hold_contest(search, contest.best);
+}
+
+static const Pick *best_pick(const Search *search)
+{
+    const Pick *best = NULL;
+
+    for (guint i = 0; i < search->picks->len; i++) {
+        const Pick *pick = &g_array_index(search->picks, Pick, i);
+        if (!best || turn_precedes(search->board, &pick->bid.turn, &best->bid.turn))
+            best = pick;
+    }
+    return best;
+}
+
+bool choose_next(Board *board, Choice *choice)
+{
+    g_autoptr(GArray) picks = g_array_new(FALSE, FALSE, sizeof(Pick));
+    g_autoptr(GArray) blocked = g_array_new(FALSE, FALSE, sizeof(Blocked));
+    Search search = {.board = board, .picks = picks, .blocked = blocked};
+    const Policy *policy = board->policy;
+
+    for (GList *link = board->classes->in_state[CLASS_AWAKE].head, *next; link; link = next) {
         next = link->next;
         search_class(&search, link->data);
     }
-    if (search.best)
-        *choice = place_batch(classes, search.best);
-    return search.best != NULL;
+
+    const Pick *best = best_pick(&search);
+    if (!best)
+        return false;
+    *choice = place(board, best);
+    if (choice->claim->limits && !policy->shares_by_job_count && !policy->rules[SUBMITTER_SORT_EXPR])
+        *choice = hold_contest(&search, *choice);
+    return true;
 }

@@ -1,12 +1,13 @@
 /* Who goes next, and where. */
 #pragma once
-#include "sched/backlog.h"
+#include "sched/seat.h"
 
 typedef struct {
     SchedJob *job;
-    SchedMachine *machine;
-    Resources grant;
+    Turn turn;
+    Claim *claim; /* a draft, for the caller to open or free */
 } Choice;
 
-/* False if no job can start. Starts nothing, but puts to sleep each class that it finds blocked. */
-bool choose_next(Classes *classes, const Ledger *ledger, Choice *choice);
+/* False if no job can start; the caller checks the pool's gates. Starts nothing, but parks each queue and puts to sleep
+ * each class that it finds blocked. */
+bool choose_next(Board *board, Choice *choice);

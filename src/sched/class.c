@@ -102,7 +102,7 @@ const SchedMachine *classes_find_room(Classes *classes, JobClass *class, const R
     return NULL;
 }
 
-static bool may_match_any_machine(Classes *classes, JobClass *class)
+bool classes_may_match(Classes *classes, JobClass *class)
 {
     for (GList *link = classes->pool->class_list.head; link && !class->verdicts.hopeful; link = link->next)
         matcher_may_match(classes->matcher, &class->verdicts, link->data);
@@ -111,7 +111,7 @@ static bool may_match_any_machine(Classes *classes, JobClass *class)
 
 void classes_put_to_sleep(Classes *classes, JobClass *class)
 {
-    if (!may_match_any_machine(classes, class))
+    if (!classes_may_match(classes, class))
         set_state(classes, class, CLASS_AWAITS_MACHINE);
     else
         set_state(classes, class, class->refused_for_now ? CLASS_AWAITS_ROOM_OR_CLOCK : CLASS_AWAITS_ROOM);

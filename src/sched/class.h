@@ -15,7 +15,8 @@ typedef enum {
 typedef struct {
     Signature signature;
     Verdicts verdicts;
-    Place *queues; /* a line of Queue: one for each submitter */
+    Place *queues;        /* a line of ClassQueue: one for each submitter, unless it is parked */
+    unsigned queue_count; /* the parked ones included */
     ClassState state;
     GList link; /* among the classes in that state */
 
@@ -47,6 +48,9 @@ void class_begin_search(JobClass *class);
 /* A matching machine with room for the request. If there is none, the class notes the shortage. */
 const SchedMachine *classes_find_room(Classes *classes, JobClass *class, const Resources *request);
 void classes_put_to_sleep(Classes *classes, JobClass *class);
+
+/* False if no machine of the pool can match, whatever the time and whatever it has free. */
+bool classes_may_match(Classes *classes, JobClass *class);
 
 /* The events that wake classes. */
 void classes_on_new_job(Classes *classes, JobClass *class);

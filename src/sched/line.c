@@ -21,14 +21,18 @@ static void include_branch(Place *place, const Place *branch)
 {
     if (!branch)
         return;
-    resources_lower_to(&place->least, &branch->least);
+    resources_lower_to(&place->least.request, &branch->least.request);
+    place->least.serial = MIN(place->least.serial, branch->least.serial);
+    place->least.duration = MIN(place->least.duration, branch->least.duration);
+    resources_raise_to(&place->most, &branch->most);
     if (job_id_compare(branch->oldest, place->oldest) < 0)
         place->oldest = branch->oldest;
 }
 
 static Place *summarise(Place *place)
 {
-    place->least = place->request;
+    place->least = place->need;
+    place->most = place->largest;
     place->oldest = place->id;
     include_branch(place, place->before);
     include_branch(place, place->after);
@@ -81,4 +85,15 @@ Place *line_remove(Place *root, const Place *place)
     Place **branch = place_precedes(place, root) ? &root->before : &root->after;
     *branch = line_remove(*branch, place);
     return summarise(root);
+}
+
+const Place *line_first(const Place *root, NeedTest *test, void *data)
+{
+    if (!root || !test(&root->least, data))
+        return NULL;
+
+    const Place *earlier = line_first(root->before, test, data);
+    if (earlier)
+        return earlier;
+    return test(&root->need, data) ? root : line_first(root->after, test, data);
 }

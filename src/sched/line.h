@@ -6,16 +6,27 @@
 #include "job/id.h"
 #include "job/resources.h"
 
+/* What a job asks for that is no part of its class. Less of any part is never harder to meet. */
+typedef struct {
+    Resources request;
+    int64_t serial;   /* see jobcount.h */
+    int64_t duration; /* its AllowedExecuteDuration, or UNLIMITED_DURATION */
+} Need;
+
+#define UNLIMITED_DURATION INT64_MAX
+
 typedef struct Place Place;
 
 struct Place {
     /* Set by the owner, while the place is in no line. The highest priority is first, then the lowest id. */
     int64_t priority;
     JobId id; /* unique in the line */
-    Resources request;
+    Need need;
+    Resources largest; /* request of the jobs that wait here */
 
     /* Of this place and all under it. */
-    Resources least;
+    Need least;
+    Resources most;
     JobId oldest;
 
     Place *before, *after;
@@ -24,5 +35,9 @@ struct Place {
 /* Each returns the new root. */
 Place *line_insert(Place *root, Place *place);
 Place *line_remove(Place *root, const Place *place);
+
+/* The first place whose need passes a test. The test is also put to the least need of a branch, to pass over it. */
+typedef bool NeedTest(const Need *need, void *data);
+const Place *line_first(const Place *root, NeedTest *test, void *data);
 
 bool place_precedes(const Place *place, const Place *other);

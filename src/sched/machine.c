@@ -2,6 +2,8 @@
 #include "classad/inspect.h"
 #include "job/attr.h"
 
+#include <math.h>
+
 static int compare_tightness(const void *a, const void *b)
 {
     const SchedMachine *machine = a, *other = b;
@@ -18,28 +20,19 @@ static void free_class(void *data)
     MachineClass *class = data;
 
     signature_clear(&class->signature);
+    g_clear_pointer(&class->stock, g_array_unref);
     g_free(class);
 }
 
-Pool *pool_new(Signer *signer)
+Pool *pool_new(const Policy *policy, const World *world, Faults *faults, Signer *signer)
 {
     Pool *pool = g_new0(Pool, 1);
 
-    pool->signer = signer;
+    *pool = (Pool){.policy = policy, .world = world, .faults = faults, .signer = signer};
     pool->with_room = g_tree_new(compare_tightness);
     pool->classes = g_hash_table_new(signature_hash, signature_equal);
     pool->emptied = g_ptr_array_new_with_free_func(free_class);
     return pool;
-}
-
-void pool_free(Pool *pool)
-{
-    while (pool->machines.head)
-        pool_remove(pool, pool->machines.head->data);
-    g_tree_unref(pool->with_room);
-    g_hash_table_unref(pool->classes);
-    g_ptr_array_unref(pool->emptied);
-    g_free(pool);
 }
 
 static MachineClass *join_class(Pool *pool, const Ad *ad)
@@ -49,7 +42,7 @@ static MachineClass *join_class(Pool *pool, const Ad *ad)
 
     if (!class) {
         class = g_new(MachineClass, 1);
-        *class = (MachineClass){.signature = signature, .link.data = class};
+        *class = (MachineClass){.signature = signature, .stock = stock_of_machine(ad), .link.data = class};
         signature.ad = NULL;
         g_hash_table_insert(pool->classes, &class->signature, class);
         g_queue_push_tail_link(&pool->class_list, &class->link);
@@ -96,7 +89,6 @@ static void forget_free(Pool *pool, SchedMachine *machine)
 {
     if (has_room(machine))
         g_tree_remove(pool->with_room, machine);
-    g_clear_pointer(&machine->current, ad_unref);
 }
 
 static bool ranks_jobs(const Ad *machine)
@@ -108,45 +100,131 @@ static bool ranks_jobs(const Ad *machine)
     return expr && (!expr_as_literal(expr, &value) || (value_to_real(&value, &rank) && rank != 0));
 }
 
+static bool evaluate_weight(const Pool *pool, const Expr *expr, const Ad *slot, const Ad *job, double *weight)
+{
+    if (!expr)
+        return false;
+    g_auto(Value) value = expr_eval(expr, slot, job, pool->world);
+    if (value_is_faulty(&value))
+        faults_note(pool->faults, "SLOT_WEIGHT", "a slot", "it weighs as many as it has cores");
+    return value_to_real(&value, weight) && isfinite(*weight) && *weight >= 0;
+}
+
+static double weigh_slot(const Pool *pool, const Ad *slot, const Ad *job)
+{
+    double weight;
+
+    if (evaluate_weight(pool, ad_lookup(slot, ATTR(SlotWeight)), slot, job, &weight) ||
+        evaluate_weight(pool, pool->policy->slot_weight, slot, job, &weight))
+        return weight;
+    return (double)resources_of_slot(slot).amount[RESOURCE_CPUS];
+}
+
+double pool_weigh(const Pool *pool, const SchedMachine *machine, const Grant *grant, const Ad *job)
+{
+    if (machine && machine->weighs_cores)
+        return (double)grant->amounts.amount[RESOURCE_CPUS];
+
+    g_autoptr(Ad) slot = machine_slot_ad(machine, grant);
+    return weigh_slot(pool, slot, job);
+}
+
+static void weigh_machine(const Pool *pool, SchedMachine *machine)
+{
+    const Expr *own = ad_lookup(machine->ad, ATTR(SlotWeight)), *expr = own ? own : pool->policy->slot_weight;
+    Reference reference;
+
+    machine->weighs_cores = !expr || (expr_as_reference(expr, &reference) && reference.scope != SCOPE_TARGET &&
+                                      name_equal(reference.name, ATTR(Cpus)));
+    machine->weight = weigh_slot(pool, machine->ad, NULL);
+}
+
+static void add_to_totals(Pool *pool, const SchedMachine *machine)
+{
+    pool->weight += machine->weight;
+    pool->cores += (double)machine->total.amount[RESOURCE_CPUS];
+    pool->custom_weights += !machine->weighs_cores;
+    pool->ranking += ranks_jobs(machine->ad);
+    resources_raise_to(&pool->largest, &machine->total);
+}
+
+static void recount(Pool *pool)
+{
+    pool->weight = pool->cores = 0;
+    pool->custom_weights = pool->ranking = 0;
+    pool->largest = (Resources){0};
+    for (const GList *link = pool->machines.head; link; link = link->next)
+        add_to_totals(pool, link->data);
+}
+
+void pool_follow_policy(Pool *pool)
+{
+    for (GList *link = pool->machines.head; link; link = link->next)
+        weigh_machine(pool, link->data);
+    recount(pool);
+}
+
 SchedMachine *pool_add(Pool *pool, const Ad *ad, void *owner)
 {
     SchedMachine *machine = g_new(SchedMachine, 1);
 
     *machine = (SchedMachine){
         .free = resources_of_slot(ad),
+        .total = resources_of_slot(ad),
+        .stock = stock_of_machine(ad),
         .serial = ++pool->arrivals,
         .class = join_class(pool, ad),
         .owner = owner,
         .ad = ad_ref(ad),
         .link.data = machine,
+        .kinds = g_hash_table_new(NULL, NULL),
     };
+    machine->empty = ghost_new(machine);
     g_queue_push_tail_link(&pool->machines, &machine->link);
-    pool->ranking += ranks_jobs(ad);
+    weigh_machine(pool, machine);
+    add_to_totals(pool, machine);
     index_free(pool, machine);
     return machine;
 }
 
-void pool_remove(Pool *pool, SchedMachine *machine)
+static void free_machine(Pool *pool, SchedMachine *machine)
 {
     forget_free(pool, machine);
-    pool->ranking -= ranks_jobs(machine->ad);
     g_queue_unlink(&pool->machines, &machine->link);
     leave_class(pool, machine->class);
+    g_hash_table_unref(machine->kinds);
     ad_unref(machine->ad);
-    g_free(machine);
+    ghost_free(machine->empty);
+    ghost_free(machine);
 }
 
-void pool_take(Pool *pool, SchedMachine *machine, const Resources *grant)
+void pool_remove(Pool *pool, SchedMachine *machine)
+{
+    free_machine(pool, machine);
+    recount(pool);
+}
+
+void pool_free(Pool *pool)
+{
+    while (pool->machines.head)
+        free_machine(pool, pool->machines.head->data);
+    g_tree_unref(pool->with_room);
+    g_hash_table_unref(pool->classes);
+    g_ptr_array_unref(pool->emptied);
+    g_free(pool);
+}
+
+void pool_take(Pool *pool, SchedMachine *machine, const Grant *grant)
 {
     forget_free(pool, machine);
-    resources_subtract(&machine->free, grant);
+    ghost_take(machine, grant);
     index_free(pool, machine);
 }
 
-void pool_give_back(Pool *pool, SchedMachine *machine, const Resources *grant)
+void pool_give_back(Pool *pool, SchedMachine *machine, const Grant *grant)
 {
     forget_free(pool, machine);
-    resources_add(&machine->free, grant);
+    ghost_give_back(machine, grant);
     index_free(pool, machine);
 }
 
@@ -179,11 +257,69 @@ SchedMachine *fit_iter_next(FitIter *iter)
     return NULL;
 }
 
+void sched_describe_machine(const SchedMachine *machine, Ad *slot)
+{
+    resources_publish(&machine->free, slot);
+    stock_publish(machine->stock, slot);
+}
+
 const Ad *machine_current_ad(SchedMachine *machine)
 {
     if (!machine->current) {
         machine->current = ad_new(machine->ad);
-        resources_publish(&machine->free, machine->current);
+        sched_describe_machine(machine, machine->current);
     }
     return machine->current;
+}
+
+Ad *machine_slot_ad(const SchedMachine *machine, const Grant *grant)
+{
+    Ad *slot = ad_new(machine ? machine->ad : NULL);
+
+    resources_publish(&grant->amounts, slot);
+    portions_publish(grant->portions, machine ? machine->stock : NULL, slot);
+    return slot;
+}
+
+void grant_clear(Grant *grant)
+{
+    g_clear_pointer(&grant->portions, g_array_unref);
+}
+
+Ghost *ghost_new(const SchedMachine *machine)
+{
+    Ghost *ghost = g_memdup2(machine, sizeof *machine);
+
+    ghost->stock = stock_copy(machine->stock);
+    ghost->current = NULL;
+    return ghost;
+}
+
+void ghost_free(Ghost *ghost)
+{
+    g_clear_pointer(&ghost->stock, g_array_unref);
+    g_clear_pointer(&ghost->current, ad_unref);
+    g_free(ghost);
+}
+
+void ghost_take(Ghost *ghost, const Grant *grant)
+{
+    resources_subtract(&ghost->free, &grant->amounts);
+    stock_take(ghost->stock, grant->portions);
+    g_clear_pointer(&ghost->current, ad_unref);
+}
+
+void ghost_give_back(Ghost *ghost, const Grant *grant)
+{
+    resources_add(&ghost->free, &grant->amounts);
+    stock_give_back(ghost->stock, grant->portions);
+    g_clear_pointer(&ghost->current, ad_unref);
+}
+
+/* The class and the way of weighing may have changed since the ghost was made. */
+Ghost *machine_when_empty(SchedMachine *machine)
+{
+    machine->empty->class = machine->class;
+    machine->empty->weighs_cores = machine->weighs_cores;
+    return machine->empty;
 }

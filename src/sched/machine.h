@@ -1,16 +1,29 @@
 /* The pool of machines: what each has free, its class, and an index that finds the tightest fit for a request. */
 #pragma once
+#include "sched/fault.h"
 #include "sched/sched.h"
 #include "sched/signature.h"
+#include "sched/stock.h"
 
 typedef struct {
     Signature signature;
+    GArray *stock; /* only its names hold for the whole class */
     unsigned machines;
     GList link; /* in the pool's class_list */
 } MachineClass;
 
+/* What a job is given. */
+typedef struct {
+    Resources amounts;
+    GArray *portions; /* of custom resources */
+} Grant;
+
+void grant_clear(Grant *grant);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Grant, grant_clear)
+
 struct SchedMachine {
-    Resources free;
+    Resources free, total;
+    GArray *stock;
     uint64_t serial; /* in order of arrival */
     MachineClass *class;
     void *owner;
@@ -18,9 +31,21 @@ struct SchedMachine {
     Ad *current; /* see machine_current_ad */
     GQueue jobs; /* of SchedJob: those running here */
     GList link;  /* in the pool's machines */
+    double weight;
+    bool weighs_cores;   /* a job's weight here is just its cores */
+    SchedMachine *empty; /* see machine_when_empty */
+
+    /* Kept by claims, reservations and preemption. */
+    GHashTable *kinds; /* a kind of job (see job_kind) -> how many run here */
+    const SchedJob *reserved_for;
+    unsigned leaving; /* how many of its jobs are being stopped */
+    GQueue promised;  /* of Claim: what newcomers will hold once those have left */
 };
 
 typedef struct {
+    const Policy *policy;
+    const World *world;
+    Faults *faults;
     Signer *signer;
     GQueue machines;     /* in order of arrival */
     GTree *with_room;    /* those with some of everything free, tightest first */
@@ -29,10 +54,13 @@ typedef struct {
     GPtrArray *emptied; /* classes that lost their last machine; removing them frees them */
     unsigned ranking;   /* how many machines have a Rank other than 0 */
     uint64_t arrivals;
+    double weight, cores;
+    unsigned custom_weights; /* how many machines do not weigh jobs by their cores */
+    Resources largest;       /* the most of each resource on any machine */
 } Pool;
 
-/* Borrows the signer. */
-Pool *pool_new(Signer *signer);
+/* Borrows them all. */
+Pool *pool_new(const Policy *policy, const World *world, Faults *faults, Signer *signer);
 void pool_free(Pool *pool);
 
 SchedMachine *pool_add(Pool *pool, const Ad *ad, void *owner);
@@ -41,8 +69,14 @@ void pool_remove(Pool *pool, SchedMachine *machine);
 /* Signs every machine again. One whose signature is unchanged keeps its class, and so its verdicts. */
 void pool_reclassify(Pool *pool);
 
-void pool_take(Pool *pool, SchedMachine *machine, const Resources *grant);
-void pool_give_back(Pool *pool, SchedMachine *machine, const Resources *grant);
+/* Weighs every machine again. */
+void pool_follow_policy(Pool *pool);
+
+/* The weight of a grant. The machine and the job may be NULL. */
+double pool_weigh(const Pool *pool, const SchedMachine *machine, const Grant *grant, const Ad *job);
+
+void pool_take(Pool *pool, SchedMachine *machine, const Grant *grant);
+void pool_give_back(Pool *pool, SchedMachine *machine, const Grant *grant);
 
 /* Visits the machines with room for a request, tightest fit first: fewest free cores, then memory, then disk, then
  * the first to arrive. The pool must not change meanwhile. */
@@ -55,5 +89,23 @@ typedef struct {
 FitIter pool_fits(const Pool *pool, const Resources *request);
 SchedMachine *fit_iter_next(FitIter *iter);
 
-/* The machine's ad with what is free now as its Cpus, Memory and Disk. Borrowed until that changes. */
+/* The machine's ad with what is free now as its Cpus, Memory, Disk and custom resources. Borrowed until that changes.
+ */
 const Ad *machine_current_ad(SchedMachine *machine);
+
+/* A new child of the machine's ad, which may be NULL, for a slot that holds the grant. */
+Ad *machine_slot_ad(const SchedMachine *machine, const Grant *grant);
+
+/* A ghost is a machine in no pool, on which to try out what would fit if jobs came or went. It shares all else with the
+ * real one, which must not change meanwhile. */
+typedef SchedMachine Ghost;
+
+Ghost *ghost_new(const SchedMachine *machine);
+void ghost_free(Ghost *ghost);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ghost, ghost_free)
+
+void ghost_take(Ghost *ghost, const Grant *grant);
+void ghost_give_back(Ghost *ghost, const Grant *grant);
+
+/* A ghost with everything free, borrowed. */
+Ghost *machine_when_empty(SchedMachine *machine);

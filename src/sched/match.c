@@ -17,11 +17,14 @@ typedef struct {
     Match settled;
     GArray *live; /* of Term; NULL if there is none */
     bool rolls_dice;
+    bool asks_for_stock;
 } Verdict;
 
 struct Matcher {
     const Policy *policy;
     const World *world;
+    Faults *faults;
+    const GArray *stock; /* of the machines being judged */
     uint32_t shakes;
     Trace traces[SIDE_COUNT]; /* scratch */
     GPtrArray *clauses;       /* scratch */
@@ -58,11 +61,11 @@ void verdicts_forget(Verdicts *verdicts, const MachineClass *class)
     g_hash_table_remove(verdicts->by_class, class);
 }
 
-Matcher *matcher_new(const Policy *policy, const World *world)
+Matcher *matcher_new(const Policy *policy, const World *world, Faults *faults)
 {
     Matcher *matcher = g_new(Matcher, 1);
 
-    *matcher = (Matcher){.policy = policy, .world = world, .clauses = g_ptr_array_new()};
+    *matcher = (Matcher){.policy = policy, .world = world, .faults = faults, .clauses = g_ptr_array_new()};
     trace_init(&matcher->traces[SIDE_JOB]);
     trace_init(&matcher->traces[SIDE_MACHINE]);
     return matcher;
@@ -81,12 +84,27 @@ void matcher_shake_dice(Matcher *matcher)
     matcher->shakes++;
 }
 
+/* What a job's own expressions do is its owner's affair, and shows in `why`. */
+static void note_fault(const Matcher *matcher, const Term *term)
+{
+    const char *rank = term->index == RANK_POST_JOB    ? "NEGOTIATOR_POST_JOB_RANK"
+                       : matcher->policy->pre_job_rank ? "NEGOTIATOR_PRE_JOB_RANK"
+                                                       : "RANK";
+
+    if (term->kind == TERM_CLAUSE)
+        faults_note(matcher->faults, "START", "a job", "the machine does not take it");
+    else
+        faults_note(matcher->faults, rank, "a job", "it counts as 0");
+}
+
 static void apply_term(const Matcher *matcher, const Term *term, const Ad *const ads[SIDE_COUNT], Match *match)
 {
     g_auto(Value) value = expr_eval(term->expr, ads[term->side], ads[other_side(term->side)], matcher->world);
     bool holds;
     double rank;
 
+    if (term->side == SIDE_MACHINE && value.type == VALUE_ERROR)
+        note_fault(matcher, term);
     switch (term->kind) {
     case TERM_CLAUSE:
         match->accepted = value_to_bool(&value, &holds) && holds;
@@ -116,6 +134,11 @@ static bool is_live(Matcher *matcher, const Term *term, const Ad *const ads[SIDE
     *reads = job->reads | machine->reads;
     for (Resource resource = 0; resource < RESOURCE_COUNT; resource++) {
         if (name_set_has(&machine->own, resource_name(resource)))
+            return true;
+    }
+    for (guint i = 0; i < stock_size(matcher->stock); i++) {
+        const StockItem *item = stock_item(matcher->stock, i);
+        if (name_set_has(&machine->own, item->name) || name_set_has(&machine->own, item->units_name))
             return true;
     }
     return *reads != 0;
@@ -157,12 +180,15 @@ static void judge_ranks(Matcher *matcher, const Ad *const ads[SIDE_COUNT], Verdi
 }
 
 /* Sees nothing but the two signatures, so the verdict holds for every member of both classes. */
-static Verdict *judge(Matcher *matcher, const Signature *job, const Signature *machine)
+static Verdict *judge(Matcher *matcher, const Signature *job, const MachineClass *machines)
 {
-    const Ad *const ads[SIDE_COUNT] = {[SIDE_JOB] = job->ad, [SIDE_MACHINE] = machine->ad};
+    const Ad *const ads[SIDE_COUNT] = {[SIDE_JOB] = job->ad, [SIDE_MACHINE] = machines->signature.ad};
     Verdict *verdict = g_new(Verdict, 1);
 
     *verdict = (Verdict){.settled.accepted = true};
+    matcher->stock = machines->stock;
+    for (guint i = 0; i < stock_size(machines->stock); i++)
+        verdict->asks_for_stock |= ad_lookup(job->ad, stock_item(machines->stock, i)->request_name) != NULL;
     judge_clauses(matcher, SIDE_JOB, ads, verdict);
     judge_clauses(matcher, SIDE_MACHINE, ads, verdict);
     for (Resource resource = 0; resource < RESOURCE_COUNT; resource++) {
@@ -182,7 +208,7 @@ static const Verdict *verdict_on(Matcher *matcher, Verdicts *verdicts, const Mac
     Verdict *verdict = g_hash_table_lookup(verdicts->by_class, class);
 
     if (!verdict) {
-        verdict = judge(matcher, verdicts->job, &class->signature);
+        verdict = judge(matcher, verdicts->job, class);
         g_hash_table_insert(verdicts->by_class, (void *)class, verdict);
         verdicts->hopeful += verdict != &refusal;
     }
@@ -216,6 +242,9 @@ Match matcher_match(Matcher *matcher, Verdicts *verdicts, SchedMachine *machine)
             apply_term(matcher, &g_array_index(verdict->live, Term, i), ads, &match);
     }
     match.accepted = match.accepted && resources_fit(&match.needs, &machine->free);
+    if (match.accepted && verdict->asks_for_stock)
+        match.accepted =
+            !stock_shortage(machine->stock, verdicts->job->ad, machine_current_ad(machine), matcher->world);
     return match;
 }
 

@@ -30,8 +30,8 @@ void verdicts_forget(Verdicts *verdicts, const MachineClass *class);
 
 typedef struct Matcher Matcher;
 
-/* Borrows both. */
-Matcher *matcher_new(const Policy *policy, const World *world);
+/* Borrows them all. */
+Matcher *matcher_new(const Policy *policy, const World *world, Faults *faults);
 void matcher_free(Matcher *matcher);
 
 /* The dice fall the same for a machine until this call or the next second, so that within one decision a second look
@@ -41,7 +41,7 @@ void matcher_shake_dice(Matcher *matcher);
 /* False if the machines of this class would refuse or be refused whatever the time and whatever they have free. */
 bool matcher_may_match(Matcher *matcher, Verdicts *verdicts, const MachineClass *class);
 
-/* The match as things are now. The caller compares the requests that do not vary. */
+/* The match as things are now. The caller compares the cores, memory and disk that do not vary. */
 Match matcher_match(Matcher *matcher, Verdicts *verdicts, SchedMachine *machine);
 
 /* False if every machine in the pool is sure to rank the same for these jobs. */

@@ -1,291 +1,476 @@
-/* The scheduler's events. Waiting jobs are in the backlog; this file keeps the running ones and joins the parts. */
+/* The scheduler's events and questions. This file owns the parts and the jobs, and joins them. */
 #include "sched/sched.h"
 #include "job/attr.h"
-#include "sched/choose.h"
+#include "sched/account.h"
+#include "sched/aside.h"
+#include "sched/gate.h"
+#include "sched/intake.h"
+#include "sched/jobcount.h"
 #include "sched/record.h"
-
-#include <math.h>
-
-/* What a running job holds. */
-struct Claim {
-    Submitter *submitter;
-    SchedMachine *machine; /* NULL if it is on none */
-    Resources grant;
-    double weight;
-};
+#include "sched/why.h"
 
 struct Sched {
-    Policy *policy;
-    World world;
+    Policy *policy; /* all parts borrow it, so a new one is moved into it */
     Signer *signer;
-    Matcher *matcher;
-    Pool *pool;
-    Classes *classes;
-    Ledger *ledger;
-    Backlog *backlog;
-    GQueue unplaced; /* the running jobs that are on no machine */
+    Board board;
+    GSequence *aside;
+    Intake *intake;
+    Reservations *reservations;
+    Preemptor *preemptor;
+    Explainer *explainer;
 };
+
+static void board_init(Board *board, const Policy *policy, Signer *signer, double now)
+{
+    *board = (Board){
+        .policy = policy,
+        .world = {.now = (int64_t)floor(now), .random = g_rand_new_with_seed(0)},
+        .clock = now,
+        .faults = faults_new(),
+        .ledger = ledger_new(policy, now),
+        .limits = limits_new(policy),
+        .recheck_time = INFINITY,
+    };
+    board->rules = rules_new(board->ledger, &board->world, board->faults);
+    board->pool = pool_new(policy, &board->world, board->faults, signer);
+    board->matcher = matcher_new(policy, &board->world, board->faults);
+    board->classes = classes_new(board->matcher, board->pool);
+    board->backlog = backlog_new(board->classes, signer, board->ledger, board->limits, &board->world);
+}
+
+static void board_clear(Board *board)
+{
+    backlog_free(board->backlog);
+    classes_free(board->classes);
+    matcher_free(board->matcher);
+    pool_free(board->pool);
+    rules_free(board->rules);
+    limits_free(board->limits);
+    ledger_free(board->ledger);
+    faults_free(board->faults);
+    tally_clear(&board->starts);
+    g_rand_free(board->world.random);
+}
 
 Sched *sched_new(Policy *policy, double now)
 {
-    Sched *sched = g_new0(Sched, 1);
+    Sched *sched = g_new(Sched, 1);
 
-    sched->policy = policy;
-    sched->world = (World){.now = (int64_t)floor(now), .random = g_rand_new_with_seed(0)};
-    sched->signer = signer_new(policy);
-    sched->matcher = matcher_new(policy, &sched->world);
-    sched->pool = pool_new(sched->signer);
-    sched->classes = classes_new(sched->matcher, sched->pool);
-    sched->ledger = ledger_new(policy, now);
-    sched->backlog = backlog_new(sched->classes, sched->signer, sched->ledger, &sched->world);
+    *sched = (Sched){.policy = policy, .signer = signer_new(policy), .aside = g_sequence_new(NULL)};
+    board_init(&sched->board, policy, sched->signer, now);
+    sched->intake = intake_new(&sched->board);
+    sched->reservations = reservations_new(&sched->board);
+    sched->preemptor = preemptor_new(&sched->board);
+    sched->explainer = explainer_new(&sched->board, sched->reservations, sched->preemptor);
     return sched;
 }
 
-static SchedJob *new_job(JobId id, const Ad *ad, void *owner)
+static SchedJob *new_job(Sched *sched, JobId id, const Ad *ad, void *owner)
 {
     SchedJob *job = g_new(SchedJob, 1);
 
     *job = (SchedJob){.link.data = owner, .id = id, .ad = ad_ref(ad)};
+    intake_count_job(sched->intake, ad, 1);
     return job;
 }
 
-static void free_job(SchedJob *job)
+static void free_job(Sched *sched, SchedJob *job)
 {
+    preemptor_forget_job(sched->preemptor, job);
+    reservations_forget_job(sched->reservations, job);
+    intake_count_job(sched->intake, job->ad, -1);
     ad_unref(job->ad);
-    g_free(job->claim);
     g_free(job);
-}
-
-static void free_jobs(GQueue *jobs)
-{
-    while (jobs->head)
-        free_job(job_of_link(g_queue_pop_head_link(jobs)));
 }
 
 void sched_free(Sched *sched)
 {
-    GQueue waiting = backlog_take_all(sched->backlog);
+    GQueue waiting = backlog_take_all(sched->board.backlog);
+    g_autoptr(GPtrArray) running = claims_running_jobs(&sched->board);
 
-    free_jobs(&waiting);
-    free_jobs(&sched->unplaced);
-    for (GList *link = sched->pool->machines.head; link; link = link->next)
-        free_jobs(&((SchedMachine *)link->data)->jobs);
-    backlog_free(sched->backlog);
-    ledger_free(sched->ledger);
-    classes_free(sched->classes);
-    pool_free(sched->pool);
-    matcher_free(sched->matcher);
+    while (waiting.head)
+        free_job(sched, job_of_link(g_queue_pop_head_link(&waiting)));
+    for (guint i = 0; i < running->len; i++)
+        sched_remove_job(sched, running->pdata[i]);
+    for (SchedJob *job; (job = aside_first(sched->aside));)
+        sched_remove_job(sched, job);
+    explainer_free(sched->explainer);
+    preemptor_free(sched->preemptor);
+    reservations_free(sched->reservations);
+    intake_free(sched->intake);
+    g_sequence_free(sched->aside);
+    board_clear(&sched->board);
     signer_free(sched->signer);
-    g_rand_free(sched->world.random);
     policy_free(sched->policy);
     g_free(sched);
 }
 
-void sched_set_time(Sched *sched, double now)
+/* Classes and machines */
+
+static void refill_backlog(Backlog *backlog, GQueue jobs)
 {
-    int64_t second = (int64_t)floor(now);
-
-    if (second != sched->world.now)
-        classes_on_new_second(sched->classes);
-    sched->world.now = second;
-    sched->ledger->now = MAX(sched->ledger->now, now);
-}
-
-static void reclassify_backlog(Sched *sched)
-{
-    GQueue jobs = backlog_take_all(sched->backlog);
-
     while (jobs.head)
-        backlog_add(sched->backlog, job_of_link(g_queue_pop_head_link(&jobs)));
+        backlog_add(backlog, job_of_link(g_queue_pop_head_link(&jobs)));
 }
 
 /* A newcomer may read an attribute that nobody did, which may refer back to another of the newcomer's own side, and
  * so on. This ends, because what is read only grows. */
 static void update_classes(Sched *sched)
 {
-    GPtrArray *emptied = sched->pool->emptied;
+    Board *board = &sched->board;
+    GPtrArray *emptied = board->pool->emptied;
 
     for (;;) {
         if (signer_take_outdated(sched->signer, SIDE_MACHINE))
-            pool_reclassify(sched->pool);
+            pool_reclassify(board->pool);
         else if (signer_take_outdated(sched->signer, SIDE_JOB))
-            reclassify_backlog(sched);
+            refill_backlog(board->backlog, backlog_take_all(board->backlog));
         else
             break;
     }
     while (emptied->len > 0) {
-        classes_forget_machines(sched->classes, emptied->pdata[emptied->len - 1]);
+        classes_forget_machines(board->classes, emptied->pdata[emptied->len - 1]);
         g_ptr_array_remove_index(emptied, emptied->len - 1);
     }
 }
 
-SchedMachine *sched_add_machine(Sched *sched, const Ad *ad, void *owner)
+/* Quotas follow the pool's weight, and what a job weighs follows its machines. */
+static void follow_pool(Sched *sched)
 {
-    SchedMachine *machine = pool_add(sched->pool, ad, owner);
+    Board *board = &sched->board;
+    GPtrArray *groups = board->ledger->groups;
 
     update_classes(sched);
-    classes_on_new_machine(sched->classes, machine);
+    groups_assign_quotas(groups, board->policy->oversubscribes, board->pool->weight);
+    for (guint i = 0; i < groups->len; i++)
+        backlog_wake(board->backlog, &((Group *)groups->pdata[i])->parked);
+    backlog_ring_alarms(board->backlog, INFINITY);
+    board->ledger->version++;
+}
+
+SchedMachine *sched_add_machine(Sched *sched, const Ad *ad, void *owner)
+{
+    SchedMachine *machine = pool_add(sched->board.pool, ad, owner);
+
+    follow_pool(sched);
+    classes_on_new_machine(sched->board.classes, machine);
     return machine;
 }
 
 void sched_remove_machine(Sched *sched, SchedMachine *machine)
 {
+    preemptor_forget_machine(sched->preemptor, machine);
+    reservations_release(sched->reservations, machine);
     for (GList *link; (link = g_queue_pop_head_link(&machine->jobs));) {
         job_of_link(link)->claim->machine = NULL;
-        g_queue_push_tail_link(&sched->unplaced, link);
+        g_queue_push_tail_link(&sched->board.unplaced, link);
     }
-    pool_remove(sched->pool, machine);
+    pool_remove(sched->board.pool, machine);
+    follow_pool(sched);
+}
+
+/* Policy and time */
+
+static void adopt_policy(Sched *sched, Policy *policy)
+{
+    Board *board = &sched->board;
+    Policy former = *sched->policy;
+
+    for (guint i = 0; i < board->ledger->submitters->len; i++) {
+        Submitter *submitter = board->ledger->submitters->pdata[i];
+        if (submitter->listed && policy->half_life != former.half_life)
+            ledger_touch(board->ledger, submitter);
+    }
+    *sched->policy = *policy;
+    *policy = former;
+    ledger_follow_policy(board->ledger);
+    rules_follow_policy(board->rules);
+    limits_follow_policy(board->limits);
+    faults_forget(board->faults);
+    pool_follow_policy(board->pool);
+    for (const GList *link = board->pool->machines.head; link; link = link->next)
+        reservations_release(sched->reservations, link->data);
+    signer_reset(sched->signer);
+    follow_pool(sched);
+    policy_free(policy);
+}
+
+/* The groups and the classes are made anew, so every job steps out while the policy changes. */
+void sched_set_policy(Sched *sched, Policy *policy)
+{
+    Board *board = &sched->board;
+    GQueue waiting = backlog_take_all(board->backlog);
+    g_autoptr(GPtrArray) running = claims_running_jobs(board);
+    g_autoptr(GPtrArray) claims = g_ptr_array_sized_new(running->len);
+
+    for (guint i = 0; i < running->len; i++)
+        g_ptr_array_add(claims, claim_close(board, running->pdata[i]));
+    adopt_policy(sched, policy);
+    for (guint i = 0; i < running->len; i++)
+        claim_open(board, running->pdata[i], claims->pdata[i]);
+    refill_backlog(board->backlog, waiting);
     update_classes(sched);
+}
+
+void sched_set_time(Sched *sched, double now)
+{
+    Board *board = &sched->board;
+    int64_t second = (int64_t)floor(now);
+    bool steps_back = now < board->clock;
+
+    if (second != board->world.now)
+        classes_on_new_second(board->classes);
+    if (steps_back)
+        tally_clear(&board->starts);
+    board->ledger->version += now != board->clock;
+    board->world.now = second;
+    board->clock = now;
+    board->ledger->now = fmax(board->ledger->now, now);
+    backlog_ring_alarms(board->backlog, steps_back ? INFINITY : now);
+    for (SchedJob *job; (job = aside_first(sched->aside)) && job->aside->until <= now;) {
+        aside_remove(board, job);
+        backlog_add(board->backlog, job);
+    }
+    update_classes(sched);
+}
+
+/* Jobs */
+
+static Submitter *submitter_of(const SchedJob *job)
+{
+    if (job->state == SCHED_JOB_WAITS)
+        return job->batch->queue->submitter;
+    return job->state == SCHED_JOB_RUNS ? job->claim->submitter : job->aside->submitter;
+}
+
+static double deferral_time(const Board *board, const Ad *job)
+{
+    const Expr *expr = ad_lookup(job, ATTR(DeferralTime));
+    double time;
+
+    if (!expr)
+        return 0;
+    g_auto(Value) value = expr_eval(expr, job, NULL, &board->world);
+    return value_to_real(&value, &time) && isfinite(time) ? time : 0;
 }
 
 SchedJob *sched_add_job(Sched *sched, JobId id, const Ad *ad, void *owner)
 {
-    SchedJob *job = new_job(id, ad, owner);
+    SchedJob *job = new_job(sched, id, ad, owner);
+    double time = deferral_time(&sched->board, ad);
 
-    backlog_add(sched->backlog, job);
+    if (time > sched->board.clock)
+        aside_add(sched->aside, &sched->board, job, time);
+    else
+        backlog_add(sched->board.backlog, job);
+    submitter_of(job)->listed = true;
     update_classes(sched);
     return job;
 }
 
-static bool evaluate_weight(const Sched *sched, const Expr *expr, const Ad *slot, const Ad *job, double *weight)
+SchedJob *sched_add_held_job(Sched *sched, JobId id, const Ad *ad, void *owner)
 {
-    if (!expr)
-        return false;
-    g_auto(Value) value = expr_eval(expr, slot, job, &sched->world);
-    return value_to_real(&value, weight) && isfinite(*weight) && *weight >= 0;
-}
+    SchedJob *job = new_job(sched, id, ad, owner);
 
-static double weigh(const Sched *sched, const SchedJob *job)
-{
-    const Claim *claim = job->claim;
-    g_autoptr(Ad) slot = ad_new(claim->machine ? claim->machine->ad : NULL);
-    double weight;
-
-    resources_publish(&claim->grant, slot);
-    if (evaluate_weight(sched, ad_lookup(slot, ATTR(SlotWeight)), slot, job->ad, &weight) ||
-        evaluate_weight(sched, sched->policy->slot_weight, slot, job->ad, &weight))
-        return weight;
-    return (double)claim->grant.amount[RESOURCE_CPUS];
-}
-
-static GQueue *neighbours(Sched *sched, const Claim *claim)
-{
-    return claim->machine ? &claim->machine->jobs : &sched->unplaced;
-}
-
-/* Sleeping classes hear of this too: a clause such as `Cpus < 4` comes true as a machine fills. */
-static void open_claim(Sched *sched, SchedJob *job, Claim terms)
-{
-    Claim *claim = job->claim = g_memdup2(&terms, sizeof terms);
-
-    claim->weight = weigh(sched, job);
-    ledger_touch(sched->ledger, claim->submitter);
-    usage_add_job(&claim->submitter->usage, claim->weight);
-    g_queue_push_tail_link(neighbours(sched, claim), &job->link);
-    if (claim->machine) {
-        pool_take(sched->pool, claim->machine, &claim->grant);
-        classes_on_machine_change(sched->classes, claim->machine);
-    }
-}
-
-static void close_claim(Sched *sched, SchedJob *job)
-{
-    g_autofree Claim *claim = g_steal_pointer(&job->claim);
-
-    ledger_touch(sched->ledger, claim->submitter);
-    usage_remove_job(&claim->submitter->usage, claim->weight);
-    g_queue_unlink(neighbours(sched, claim), &job->link);
-    if (claim->machine) {
-        pool_give_back(sched->pool, claim->machine, &claim->grant);
-        classes_on_machine_change(sched->classes, claim->machine);
-    }
+    aside_add(sched->aside, &sched->board, job, INFINITY);
+    submitter_of(job)->listed = true;
+    return job;
 }
 
 SchedJob *sched_add_running_job(Sched *sched, JobId id, const Ad *ad, const Resources *grant, void *owner)
 {
-    SchedJob *job = new_job(id, ad, owner);
+    SchedJob *job = new_job(sched, id, ad, owner);
 
-    open_claim(sched, job, (Claim){.submitter = ledger_find_for_job(sched->ledger, ad), .grant = *grant});
+    claim_open(&sched->board, job, claim_from_ad(&sched->board, ad, grant));
     return job;
 }
 
 void sched_place_job(Sched *sched, SchedJob *job, SchedMachine *machine)
 {
-    Claim terms = *job->claim;
+    Claim *claim = claim_close(&sched->board, job);
 
-    terms.machine = machine;
-    close_claim(sched, job);
-    open_claim(sched, job, terms);
+    claim->machine = machine;
+    claim_open(&sched->board, job, claim);
 }
 
 void sched_remove_job(Sched *sched, SchedJob *job)
 {
-    if (job->claim)
-        close_claim(sched, job);
+    if (job->state == SCHED_JOB_WAITS)
+        backlog_remove(sched->board.backlog, job);
+    else if (job->state == SCHED_JOB_RUNS)
+        claim_free(claim_close(&sched->board, job));
     else
-        backlog_remove(sched->backlog, job);
-    free_job(job);
+        aside_remove(&sched->board, job);
+    free_job(sched, job);
+}
+
+void sched_end_job(Sched *sched, SchedJob *job, double run_time)
+{
+    Submitter *submitter = submitter_of(job);
+
+    submitter->ended_jobs++;
+    submitter->run_time += fmax(run_time, 0);
+    sched_remove_job(sched, job);
+}
+
+/* Submissions */
+
+bool sched_admit(Sched *sched, const GPtrArray *jobs, GError **error)
+{
+    return intake_admit(sched->intake, jobs, error);
+}
+
+GArray *sched_take_submissions(Sched *sched)
+{
+    return intake_take_submissions(sched->intake);
+}
+
+void sched_restore_submission(Sched *sched, const SchedSubmission *submission)
+{
+    Submitter *submitter = ledger_find(sched->board.ledger, submission->submitter);
+
+    tally_restore(&submitter->submitted, submission->time, submission->serial, submission->jobs);
+}
+
+double sched_submissions_expiry(const Sched *sched)
+{
+    return sched->board.ledger->now - sched->policy->job_count_window;
+}
+
+/* Decisions */
+
+static bool choose(Sched *sched, Choice *choice)
+{
+    Board *board = &sched->board;
+
+    board->recheck_time = INFINITY;
+    reservations_review(sched->reservations);
+
+    Gate gate = gate_check_pool(board);
+    if (gate == GATE_POOL_RATE)
+        board_recheck_at(board, gate_pool_ready_time(board));
+    if (gate != GATE_OPEN)
+        return false;
+    if (preemptor_next_start(sched->preemptor, choice))
+        return true;
+    if (g_tree_nnodes(board->pool->with_room) == 0 || !choose_next(board, choice))
+        return false;
+    reservations_note_start(sched->reservations, &choice->turn, choice->claim->machine);
+    return true;
 }
 
 bool sched_next_start(Sched *sched, SchedStart *start)
 {
+    Board *board = &sched->board;
     Choice choice;
 
-    if (!choose_next(sched->classes, sched->ledger, &choice))
+    if (!choose(sched, &choice))
         return false;
-
-    Submitter *submitter = choice.job->batch->queue->submitter;
-    backlog_remove(sched->backlog, choice.job);
-    ledger_note_start(sched->ledger, submitter);
-    matcher_shake_dice(sched->matcher);
-    open_claim(sched, choice.job, (Claim){.submitter = submitter, .machine = choice.machine, .grant = choice.grant});
-    *start = (SchedStart){choice.job->link.data, choice.machine->owner, choice.grant};
+    preemptor_forget_job(sched->preemptor, choice.job);
+    reservations_forget_job(sched->reservations, choice.job);
+    gate_note_start(board, choice.claim->submitter);
+    backlog_remove(board->backlog, choice.job);
+    ledger_note_start(board->ledger, choice.claim->submitter, choice.turn.express);
+    matcher_shake_dice(board->matcher);
+    claim_open(board, choice.job, choice.claim);
+    *start = (SchedStart){choice.job->link.data, choice.claim->machine->owner, choice.claim->grant.amounts};
     return true;
+}
+
+bool sched_next_eviction(Sched *sched, SchedEviction *eviction)
+{
+    return preemptor_next_eviction(sched->preemptor, eviction);
+}
+
+char *sched_next_warning(Sched *sched)
+{
+    return faults_take(sched->board.faults);
 }
 
 double sched_wake_time(const Sched *sched)
 {
-    return sched->classes->in_state[CLASS_AWAITS_ROOM_OR_CLOCK].head ? (double)sched->world.now + 1 : INFINITY;
+    const Board *board = &sched->board;
+    const SchedJob *deferred = aside_first(sched->aside);
+    double time = fmin(board->recheck_time, backlog_next_alarm(board->backlog));
+
+    if (board->classes->in_state[CLASS_AWAITS_ROOM_OR_CLOCK].head)
+        time = fmin(time, board_next_second(board));
+    if (deferred)
+        time = fmin(time, deferred->aside->until);
+    return fmin(time, fmin(reservations_due_time(sched->reservations), preemptor_due_time(sched->preemptor)));
 }
+
+/* Questions */
 
 Resources sched_machine_free(const SchedMachine *machine)
 {
     return machine->free;
 }
 
+void sched_describe_grant(const SchedJob *job, Ad *slot)
+{
+    const Claim *claim = job->claim;
+    const GArray *stock = claim->machine ? claim->machine->stock : NULL;
+
+    resources_publish(&claim->grant.amounts, slot);
+    ad_set_int(slot, ATTR(TotalSlotCpus), claim->grant.amounts.amount[RESOURCE_CPUS]);
+    ad_set_int(slot, ATTR(TotalSlotMemory), claim->grant.amounts.amount[RESOURCE_MEMORY]);
+    ad_set_int(slot, ATTR(TotalSlotDisk), claim->grant.amounts.amount[RESOURCE_DISK]);
+    portions_publish(claim->grant.portions, stock, slot);
+    for (guint i = 0; i < stock_size(stock); i++) {
+        Name name = stock_item(stock, i)->name;
+        ad_set_int(slot, name_with_affixes("TotalSlot", name, ""), portions_amount(claim->grant.portions, name));
+    }
+}
+
+void sched_provision_job(const SchedJob *job, Ad *ad)
+{
+    claim_provision(job->claim, ad);
+}
+
+int64_t sched_job_count_priority(Sched *sched, const Ad *job)
+{
+    return job_count_priority(sched->board.ledger, ledger_find_for_job(sched->board.ledger, job), job_serial(job));
+}
+
+SchedWhy sched_why(Sched *sched, const SchedJob *job)
+{
+    return explainer_why(sched->explainer, job);
+}
+
 const char *sched_job_submitter(const SchedJob *job)
 {
-    return (job->claim ? job->claim->submitter : job->batch->queue->submitter)->name;
+    return submitter_of(job)->name;
 }
+
+/* Submitters */
 
 void sched_set_factor(Sched *sched, const char *submitter, double factor)
 {
-    Submitter *found = ledger_find(sched->ledger, submitter);
-
-    ledger_touch(sched->ledger, found);
-    found->factor = factor;
-    found->factor_was_set = true;
+    accounts_change(&sched->board, submitter, CHANGE_FACTOR, factor, NULL);
 }
 
 void sched_set_floor(Sched *sched, const char *submitter, double floor)
 {
-    Submitter *found = ledger_find(sched->ledger, submitter);
+    accounts_change(&sched->board, submitter, CHANGE_FLOOR, floor, NULL);
+}
 
-    ledger_touch(sched->ledger, found);
-    found->floor = floor;
+bool sched_change_submitter(Sched *sched, const char *submitter, SubmitterChange change, double value, GError **error)
+{
+    return accounts_change(&sched->board, submitter, change, value, error);
 }
 
 GPtrArray *sched_describe_submitters(Sched *sched)
 {
-    return ledger_describe(sched->ledger);
+    return accounts_describe(&sched->board);
 }
 
 GPtrArray *sched_take_changed_submitters(Sched *sched)
 {
-    return ledger_take_changed(sched->ledger);
+    return ledger_take_changed(sched->board.ledger);
 }
 
 void sched_restore_submitter(Sched *sched, const Ad *record)
 {
-    ledger_restore(sched->ledger, record);
+    ledger_restore(sched->board.ledger, record);
 }

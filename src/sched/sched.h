@@ -137,8 +137,8 @@ const char *sched_job_submitter(const SchedJob *job);
 void sched_set_factor(Sched *sched, const char *submitter, double factor);
 void sched_set_floor(Sched *sched, const char *submitter, double floor);
 
-/* Refuses a value that is out of range, and a name that is unknown where only a known one makes sense. A change that
- * needs no name or no value ignores it. Whatever the change, it is stored as changed records. */
+/* Refuses a value that is out of range. A change that needs no name or no value ignores it. Whatever the change, it is
+ * stored as changed records. */
 bool sched_change_submitter(Sched *sched, const char *submitter, SubmitterChange change, double value, GError **error);
 
 /* What `userprio` shows, as of now: a new ad for each group in the order of their turns, if GROUP_NAMES is set, then

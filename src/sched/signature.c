@@ -1,5 +1,6 @@
 #include "sched/signature.h"
 #include "job/attr.h"
+#include "sched/stock.h"
 #include "sched/trace.h"
 
 struct Signer {
@@ -119,6 +120,15 @@ void signer_free(Signer *signer)
     g_free(signer);
 }
 
+void signer_reset(Signer *signer)
+{
+    for (Side side = 0; side < SIDE_COUNT; side++) {
+        name_set_empty(&signer->read[side]);
+        signer->outdated[side] = true;
+    }
+    signer->reads_whole_jobs = false;
+}
+
 /* Starts the trace with what matching reads of either side. */
 static void start_signing(Signer *signer, const Ad *ad, Side side)
 {
@@ -155,10 +165,8 @@ static bool is_literal(const Expr *expr)
     return expr && expr_as_literal(expr, &value);
 }
 
-static bool request_varies(Signer *signer, const Ad *job, Resource resource)
+static bool varies(Signer *signer, const Ad *job, Name name)
 {
-    Name name = resource_request_name(resource);
-
     if (is_literal(ad_lookup(job, name)))
         return false;
     trace_name(&signer->last_job, name);
@@ -186,9 +194,14 @@ Signature signer_sign_job(Signer *signer, const Ad *job)
 
     trace_restart(&signer->last_job, job);
     for (Resource resource = 0; resource < RESOURCE_COUNT; resource++)
-        signature.request_varies[resource] = request_varies(signer, job, resource);
+        signature.request_varies[resource] = varies(signer, job, resource_request_name(resource));
+    signature.limits_vary = varies(signer, job, ATTR(ConcurrencyLimits));
+    signature.limits_read_clock = signature.limits_vary && signer->trace.reads;
 
     start_signing(signer, job, SIDE_JOB);
+    trace_name(&signer->trace, ATTR(ConcurrencyLimits));
+    trace_name(&signer->trace, ATTR(MaxPerMachine));
+    trace_name(&signer->trace, ATTR(MaxPerMachineKey));
     for (Resource resource = 0; resource < RESOURCE_COUNT; resource++) {
         if (signature.request_varies[resource])
             trace_name(&signer->trace, resource_request_name(resource));
@@ -201,9 +214,22 @@ Signature signer_sign_job(Signer *signer, const Ad *job)
     return signature;
 }
 
+/* A machine reads the request for each of its custom resources. */
+static void trace_stock(Trace *trace)
+{
+    g_autoptr(GArray) stock = stock_of_machine(trace->ad);
+
+    trace_name(trace, ATTR(MachineResources));
+    for (guint i = 0; i < stock_size(stock); i++)
+        name_set_add(&trace->foreign, stock_item(stock, i)->request_name);
+}
+
 Signature signer_sign_machine(Signer *signer, const Ad *machine)
 {
     start_signing(signer, machine, SIDE_MACHINE);
+    trace_stock(&signer->trace);
+    trace_name(&signer->trace, ATTR(SlotWeight));
+    trace_expr(&signer->trace, signer->policy->slot_weight);
     trace_expr(&signer->trace, signer->policy->pre_job_rank);
     trace_expr(&signer->trace, signer->policy->post_job_rank);
     if ((signer->trace.reads & READS_UNNAMED) && !signer->reads_whole_jobs)

@@ -17,6 +17,8 @@ typedef struct {
     Ad *ad;
     guint hash;
     bool request_varies[RESOURCE_COUNT]; /* a job's, with the machine or the time; then `ad` holds it */
+    bool limits_vary;                    /* the same of its ConcurrencyLimits, which `ad` holds in any case */
+    bool limits_read_clock;
 } Signature;
 
 void signature_clear(Signature *signature);
@@ -36,6 +38,9 @@ typedef struct Signer Signer;
 /* Borrows the policy. */
 Signer *signer_new(const Policy *policy);
 void signer_free(Signer *signer);
+
+/* Forgets what it has learnt. Both sides must then be signed again. */
+void signer_reset(Signer *signer);
 
 Signature signer_sign_job(Signer *signer, const Ad *job);
 Signature signer_sign_machine(Signer *signer, const Ad *machine);

@@ -1,49 +1,95 @@
 /* The ledger of submitters: who they are, what they use, and what an administrator has set for them. */
 #pragma once
 #include "job/id.h"
-#include "sched/policy.h"
+#include "sched/group.h"
+#include "sched/tally.h"
 #include "sched/usage.h"
 
+/* The latest value of a SUBMITTER_ setting for one submitter. */
 typedef struct {
-    char *name;      /* "[group.]user@domain" */
-    char *user_name; /* "user" */
+    double value;
+    bool failed;
+    double good_until; /* unless the submitter changes */
+} Ruling;
+
+typedef struct Submitter Submitter;
+
+struct Submitter {
+    char *name;          /* "[group.]user@domain" */
+    char *declared_user; /* its jobs' AcctGroupUser, or NULL */
+    Group *group;
+    bool listed; /* false if it has only been asked about, or was deleted */
+
     double factor;
     bool factor_was_set; /* else it follows the policy */
     double floor;
+    double ceiling; /* negative if none is set */
+
     Usage usage;
     double last_start_time;
     int64_t last_start_serial; /* orders starts within one instant; 0 if there was none */
-    bool changed;              /* since its record was last taken */
-    double key, key_time;      /* cached */
+    Tally submitted, started, started_express;
+    double spent_tokens, spent_time; /* of the bucket that limits its start rate */
+    int64_t ended_jobs;
+    double run_time; /* of those, together */
+    unsigned idle_jobs, held_jobs;
+    bool changed; /* since its record was last taken */
+
+    /* Caches. */
+    double key, key_time;
+    Ruling rulings[SUBMITTER_RULE_COUNT];
 
     /* Kept by the backlog. */
-    unsigned idle_jobs;
-    GQueue queues;
+    GQueue queues, parked;
+    double alarm; /* when to wake the parked queues */
     JobId oldest_job;
     bool knows_oldest_job;
-} Submitter;
+
+    guint pick; /* a search's scratch */
+};
 
 typedef struct {
     const Policy *policy;
-    double now; /* never steps back */
+    double now;       /* never steps back */
+    uint64_t version; /* rises with every change that could bear on a decision */
     GPtrArray *submitters;
     GHashTable *by_name;
+    GPtrArray *groups;
     GPtrArray *changed;
     int64_t starts;
+    GString *scratch;
 } Ledger;
 
 /* Borrows the policy. */
 Ledger *ledger_new(const Policy *policy, double now);
 void ledger_free(Ledger *ledger);
 
+/* Makes the groups anew. No job may be counted meanwhile. */
+void ledger_follow_policy(Ledger *ledger);
+
+static inline Group *ledger_root(const Ledger *ledger)
+{
+    return ledger->groups->pdata[0];
+}
+
 /* Each makes the submitter if it is new. */
 Submitter *ledger_find(Ledger *ledger, const char *name);
 Submitter *ledger_find_for_job(Ledger *ledger, const Ad *job);
 
-/* Brings the usage up to now and marks the record as changed. Call it before changing what a record holds. */
+/* Drops what is cached. Call it whenever something in the submitter's ad changes. */
+void ledger_note_change(Ledger *ledger, Submitter *submitter);
+
+/* Also brings the usage up to now and marks the record as changed. Call it before changing what a record holds. */
 void ledger_touch(Ledger *ledger, Submitter *submitter);
 
-void ledger_note_start(Ledger *ledger, Submitter *submitter);
+/* Counts a start, and charges for it. */
+void ledger_note_start(Ledger *ledger, Submitter *submitter, bool express);
 
-/* The smallest goes first. */
-double ledger_key(const Ledger *ledger, Submitter *submitter);
+/* Forgets the submitter's past usage and all that was set for it. Its jobs and their count stay. */
+void ledger_delete(Ledger *ledger, Submitter *submitter);
+
+double ledger_priority(const Ledger *ledger, const Submitter *submitter);
+int64_t ledger_recent_starts(const Ledger *ledger, Submitter *submitter);
+
+/* For the caller to free. */
+char *submitter_user_name(const Submitter *submitter);

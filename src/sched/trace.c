@@ -17,7 +17,7 @@ static Name name_at(const NameSet *set, guint index)
     return g_array_index(set->names, Name, index);
 }
 
-static void name_set_empty(NameSet *set)
+void name_set_empty(NameSet *set)
 {
     for (guint i = 0; i < set->names->len; i++)
         g_array_index(set->member, bool, name_at(set, i).key) = false;
@@ -29,7 +29,7 @@ bool name_set_has(const NameSet *set, Name name)
     return name.key < set->member->len && g_array_index(set->member, bool, name.key);
 }
 
-static void name_set_add(NameSet *set, Name name)
+void name_set_add(NameSet *set, Name name)
 {
     if (name_set_has(set, name))
         return;

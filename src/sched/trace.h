@@ -9,6 +9,8 @@ typedef struct {
 
 void name_set_init(NameSet *set);
 void name_set_clear(NameSet *set);
+void name_set_empty(NameSet *set);
+void name_set_add(NameSet *set, Name name);
 bool name_set_has(const NameSet *set, Name name);
 
 /* Returns whether the set grew. */

@@ -42,3 +42,15 @@ void usage_remove_job(Usage *usage, double weight)
     usage->jobs--;
     usage->weight = usage->jobs > 0 ? MAX(usage->weight - weight, 0) : 0;
 }
+
+void usage_charge(Usage *usage, double weight_seconds, double half_life)
+{
+    usage->real_priority += weight_seconds * G_LN2 / half_life;
+    usage->weight_seconds += weight_seconds;
+}
+
+void usage_reset(Usage *usage)
+{
+    usage->job_seconds = usage->weight_seconds = 0;
+    usage->first_used = usage->last_used = usage->jobs > 0 ? usage->time : 0;
+}

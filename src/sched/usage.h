@@ -22,3 +22,7 @@ void usage_advance(Usage *usage, double now, double half_life);
 /* These take effect at the usage's time. */
 void usage_add_job(Usage *usage, double weight);
 void usage_remove_job(Usage *usage, double weight);
+void usage_charge(Usage *usage, double weight_seconds, double half_life);
+
+/* Starts the accumulated usage afresh. As in HTCondor, the priority stays. */
+void usage_reset(Usage *usage);

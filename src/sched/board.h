@@ -1,0 +1,42 @@
+/* What every decision reads: the waiting jobs, the machines and the accounts. sched.c owns all of it. */
+#pragma once
+#include "sched/backlog.h"
+#include "sched/rule.h"
+
+#include <math.h>
+
+typedef struct {
+    const Policy *policy;
+    World world;
+    double clock; /* the driver's, which unlike the ledger's may step back */
+    Faults *faults;
+    Ledger *ledger;
+    Rules *rules;
+    Limits *limits;
+    Pool *pool;
+    Matcher *matcher;
+    Classes *classes;
+    Backlog *backlog;
+
+    unsigned running, reserved_machines, promises;
+    GQueue unplaced;             /* the running jobs that are on no machine */
+    Tally starts;                /* for JOB_START_DELAY */
+    uint64_t allocation_version; /* the ledger's, when the groups' allocations were last worked out */
+    double recheck_time;         /* when something that the latest search ran into may pass */
+} Board;
+
+static inline double board_next_second(const Board *board)
+{
+    return floor(board->clock) + 1;
+}
+
+static inline void board_recheck_at(Board *board, double time)
+{
+    board->recheck_time = fmin(board->recheck_time, time);
+}
+
+/* The least that a request can weigh on any machine. */
+static inline double board_least_weight(const Board *board, const Resources *request)
+{
+    return board->pool->custom_weights ? 1000 * WEIGHT_TOLERANCE : (double)request->amount[RESOURCE_CPUS];
+}

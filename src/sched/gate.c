@@ -1,0 +1,139 @@
+#include "sched/gate.h"
+#include "sched/jobcount.h"
+
+static double rule_value(Board *board, Submitter *submitter, SubmitterRule rule)
+{
+    return rules_apply(board->rules, submitter, rule)->value;
+}
+
+double gate_ceiling(Board *board, Submitter *submitter)
+{
+    return submitter->ceiling >= 0 ? submitter->ceiling : rule_value(board, submitter, SUBMITTER_CEILING);
+}
+
+double gate_room(Board *board, Submitter *submitter)
+{
+    return gate_ceiling(board, submitter) - submitter->usage.weight + WEIGHT_TOLERANCE;
+}
+
+/* When the oldest of the latest `most` events leaves the window; -INFINITY if it holds fewer. */
+static double time_below(Tally *tally, int64_t most, double now, double window)
+{
+    if (tally_recent(tally, now, window) < most)
+        return -INFINITY;
+    return most > 0 ? tally_time_of(tally, tally->total - most) + window : INFINITY;
+}
+
+double gate_pool_ready_time(Board *board)
+{
+    return time_below(&board->starts, board->policy->start_count, board->clock, board->policy->start_delay);
+}
+
+static double express_ready_time(Board *board, Submitter *submitter)
+{
+    const Policy *policy = board->policy;
+
+    return time_below(&submitter->started_express, policy->express_jobs, board->ledger->now, policy->express_window);
+}
+
+bool gate_is_express(Board *board, Submitter *submitter, int64_t duration)
+{
+    return duration <= board->policy->express_duration && express_ready_time(board, submitter) < 0;
+}
+
+double gate_burst(Board *board, Submitter *submitter)
+{
+    double burst = rule_value(board, submitter, SUBMITTER_START_BURST);
+
+    return fmax(isfinite(burst) ? burst : rule_value(board, submitter, SUBMITTER_START_RATE), 1);
+}
+
+/* The bucket is kept as the tokens missing from it at some time, so a new submitter's is full whatever its size. */
+double gate_submitter_ready_time(Board *board, Submitter *submitter)
+{
+    const Ruling *rate = rules_apply(board->rules, submitter, SUBMITTER_START_RATE);
+
+    if (rate->value == INFINITY)
+        return -INFINITY;
+    if (rate->failed || rules_apply(board->rules, submitter, SUBMITTER_START_BURST)->failed)
+        return INFINITY;
+
+    double lacking = submitter->spent_tokens + 1 - gate_burst(board, submitter);
+    if (lacking <= WEIGHT_TOLERANCE)
+        return -INFINITY;
+    submitter->spent_time = fmin(submitter->spent_time, board->clock); /* the clock may have stepped back */
+    return rate->value > 0 ? submitter->spent_time + lacking / rate->value : INFINITY;
+}
+
+void gate_note_start(Board *board, Submitter *submitter)
+{
+    double rate = rule_value(board, submitter, SUBMITTER_START_RATE);
+
+    if (board->policy->start_delay > 0)
+        tally_add(&board->starts, board->clock, 1, 0);
+    if (rate == INFINITY)
+        return;
+    double refill = fmax(rate, 0) * fmax(board->clock - submitter->spent_time, 0);
+    submitter->spent_tokens = fmax(submitter->spent_tokens - refill, 0) + 1;
+    submitter->spent_time = board->clock;
+}
+
+Gate gate_check_pool(Board *board)
+{
+    if (board->running >= board->policy->most_running)
+        return GATE_POOL_LIMIT;
+    return gate_pool_ready_time(board) > board->clock ? GATE_POOL_RATE : GATE_OPEN;
+}
+
+Gate gate_check_caps(Board *board, const ClassQueue *queue, const Need *need, double weight)
+{
+    Submitter *submitter = queue->submitter;
+    const Group *cap = submitter->group->policy->regroups ? NULL : group_tightest_cap(submitter->group);
+
+    if (weight > gate_room(board, submitter))
+        return GATE_CEILING;
+    if (submitter->usage.jobs + 1 > rule_value(board, submitter, SUBMITTER_MAX_RUNNING))
+        return GATE_MAX_RUNNING;
+    if (board->running >= board->policy->most_running)
+        return GATE_POOL_LIMIT;
+    if (need->serial > job_count_last_unthrottled(board->ledger, submitter) &&
+        !gate_is_express(board, submitter, need->duration))
+        return GATE_THROTTLE;
+    if (cap && weight > group_room(cap) + WEIGHT_TOLERANCE)
+        return GATE_QUOTA;
+    return limit_set_shortage(queue->limits) ? GATE_LIMIT : GATE_OPEN;
+}
+
+Gate gate_check(Board *board, const ClassQueue *queue, const Need *need, double weight)
+{
+    Gate cap = gate_check_caps(board, queue, need, weight);
+
+    if (cap != GATE_OPEN && cap < GATE_POOL_RATE)
+        return cap;
+    if (gate_pool_ready_time(board) > board->clock)
+        return GATE_POOL_RATE;
+    return gate_submitter_ready_time(board, queue->submitter) > board->clock ? GATE_START_RATE : cap;
+}
+
+static double throttle_change_time(Board *board, Submitter *submitter)
+{
+    int64_t last = job_count_last_unthrottled(board->ledger, submitter);
+
+    if (last == INT64_MAX)
+        return INFINITY;
+
+    double express = express_ready_time(board, submitter);
+    return fmin(job_count_release_time(board->ledger, submitter, last + 1), express < 0 ? INFINITY : express);
+}
+
+double gate_next_change(Board *board, Submitter *submitter)
+{
+    double ready = gate_submitter_ready_time(board, submitter);
+    double time = fmin(ready > board->clock ? ready : INFINITY, throttle_change_time(board, submitter));
+
+    for (SubmitterRule rule = SUBMITTER_CEILING; rule <= SUBMITTER_START_BURST; rule++) {
+        if (rules_drift(board->rules, rule))
+            return fmin(time, board_next_second(board));
+    }
+    return time;
+}

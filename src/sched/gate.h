@@ -1,0 +1,46 @@
+/* What holds a job back whatever the machines have free: caps, rates, the throttle, quotas and limits. Decisions and
+ * `why` both ask here. */
+#pragma once
+#include "sched/board.h"
+
+/* In the order in which `why` reports them. */
+typedef enum {
+    GATE_OPEN,
+    GATE_CEILING,
+    GATE_MAX_RUNNING,
+    GATE_POOL_LIMIT,
+    GATE_POOL_RATE,
+    GATE_START_RATE,
+    GATE_THROTTLE,
+    GATE_QUOTA,
+    GATE_LIMIT,
+} Gate;
+
+/* The first gate that is closed to a job of the queue with this need and weight. */
+Gate gate_check(Board *board, const ClassQueue *queue, const Need *need, double weight);
+
+/* The same without the rates, which only say when. */
+Gate gate_check_caps(Board *board, const ClassQueue *queue, const Need *need, double weight);
+
+/* Just the two gates of the pool. */
+Gate gate_check_pool(Board *board);
+
+/* When each rate next allows a start: now or earlier if it does now, INFINITY if never. */
+double gate_pool_ready_time(Board *board);
+double gate_submitter_ready_time(Board *board, Submitter *submitter);
+
+/* The next time at which one of the submitter's own gates could open without any event. */
+double gate_next_change(Board *board, Submitter *submitter);
+
+/* The weight that the submitter may use, and what is left of it. */
+double gate_ceiling(Board *board, Submitter *submitter);
+double gate_room(Board *board, Submitter *submitter);
+
+/* The size of the submitter's bucket of starts. */
+double gate_burst(Board *board, Submitter *submitter);
+
+/* Whether a job of this duration may take the express lane now. */
+bool gate_is_express(Board *board, Submitter *submitter, int64_t duration);
+
+/* Counts a start against the rates. */
+void gate_note_start(Board *board, Submitter *submitter);

@@ -1,0 +1,16 @@
+/* Submissions: the counts of queued jobs by which one is refused, and the record of those that were admitted. */
+#pragma once
+#include "sched/board.h"
+
+typedef struct Intake Intake;
+
+/* Borrows the board. */
+Intake *intake_new(Board *board);
+void intake_free(Intake *intake);
+
+/* Counts a job of any state into the queue (1) or out of it (-1). */
+void intake_count_job(Intake *intake, const Ad *job, int jobs);
+
+/* As sched_admit and sched_take_submissions. */
+bool intake_admit(Intake *intake, const GPtrArray *jobs, GError **error);
+GArray *intake_take_submissions(Intake *intake);

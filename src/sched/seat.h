@@ -1,0 +1,31 @@
+/* Whether one machine will take one job now, given that the job's gates are open. */
+#pragma once
+#include "sched/claim.h"
+#include "sched/turn.h"
+
+/* The refusals are in the order in which `why` reports them. */
+typedef enum {
+    SEAT_FREE,
+    SEAT_TOO_HEAVY,  /* the job would weigh more there than its bid allows */
+    SEAT_AWAITED,    /* the job borrows quota from a group that waits for this machine */
+    SEAT_OVER_LIMIT, /* the limits that its expression gives there are used up */
+    SEAT_MAX_PER_MACHINE,
+    SEAT_RESERVED,
+    SEAT_PROMISED, /* to a job for which others were evicted */
+    SEAT_NO_MATCH, /* it lacks the room, or one of the two refuses the other */
+} Seat;
+
+/* Fills in the match. The machine may be a ghost. It does not ask whom else the machine is kept for. */
+Seat seat_suits(Board *board, const Bid *bid, const Need *need, SchedMachine *machine, Match *match);
+
+/* The whole check. */
+Seat seat_check(Board *board, const Bid *bid, const Need *need, SchedMachine *machine, Match *match);
+
+/* True if for this bid the whole check can come to no more than the match and the room. */
+bool seat_is_plain(const Board *board, const Bid *bid);
+
+/* Whether the machine is reserved for a job that is earlier in the order, and leaves no gap for this need. */
+bool seat_is_reserved(Board *board, const Turn *turn, const Need *need, const SchedMachine *machine);
+
+/* When the duration limits of the machine's jobs will have freed enough for a request; INFINITY if they do not say. */
+double seat_free_time(const SchedMachine *machine, const Resources *request);

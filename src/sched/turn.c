@@ -1,0 +1,166 @@
+#include "sched/turn.h"
+#include "sched/gate.h"
+#include "sched/jobcount.h"
+#include "sched/quota.h"
+
+/* Serving the smallest (in use + 0.5) * priority is Webster's apportionment: shares come out inverse to priority. */
+double submitter_key(Board *board, Submitter *submitter, int64_t serial)
+{
+    const Ledger *ledger = board->ledger;
+
+    if (board->policy->shares_by_job_count)
+        return (double)-job_count_priority(ledger, submitter, serial);
+    if (submitter->key_time != ledger->now) {
+        submitter->key = board->policy->rules[SUBMITTER_SORT_EXPR]
+                             ? rules_apply(board->rules, submitter, SUBMITTER_SORT_EXPR)->value
+                             : (submitter->usage.weight + 0.5) * ledger_priority(ledger, submitter);
+        submitter->key_time = ledger->now;
+    }
+    return submitter->key;
+}
+
+bool submitter_wins_tie(Submitter *submitter, Submitter *other)
+{
+    if (submitter->last_start_serial != other->last_start_serial)
+        return submitter->last_start_serial < other->last_start_serial;
+    return job_id_compare(backlog_oldest_job(submitter), backlog_oldest_job(other)) < 0;
+}
+
+static int precedence(const Turn *turn)
+{
+    bool below_floor = turn->submitter->usage.weight < turn->submitter->floor;
+
+    return !turn->express << 3 | !below_floor << 2 | (int)turn->stage;
+}
+
+static Group *group_of(const Board *board, const Turn *turn)
+{
+    bool as_group = turn->stage == STAGE_ALLOCATED || turn->stage == STAGE_BORROWING;
+
+    return as_group ? turn->submitter->group : ledger_root(board->ledger);
+}
+
+bool turns_share_group(const Board *board, const Turn *turn, const Turn *other)
+{
+    return precedence(turn) == precedence(other) && group_of(board, turn) == group_of(board, other);
+}
+
+bool turn_precedes(Board *board, const Turn *turn, const Turn *other)
+{
+    if (precedence(turn) != precedence(other))
+        return precedence(turn) < precedence(other);
+    if (group_of(board, turn) != group_of(board, other))
+        return quota_group_precedes(board, group_of(board, turn), group_of(board, other));
+    if (turn->submitter == other->submitter)
+        return turn->priority != other->priority ? turn->priority > other->priority
+                                                 : job_id_compare(turn->id, other->id) < 0;
+
+    double key = submitter_key(board, turn->submitter, turn->serial);
+    double other_key = submitter_key(board, other->submitter, other->serial);
+    return key != other_key ? key < other_key : submitter_wins_tie(turn->submitter, other->submitter);
+}
+
+static Stage stage_without_group(Board *board)
+{
+    const Group *root = ledger_root(board->ledger);
+
+    return root->children->len == 0 || quota_covers(board, root, 2 * WEIGHT_TOLERANCE) ? STAGE_NO_GROUP
+                                                                                       : STAGE_LEFTOVERS;
+}
+
+Turn turn_at_best(Board *board, const ClassQueue *queue)
+{
+    return (Turn){
+        .express = queue->place.need.duration <= board->policy->express_duration &&
+                   gate_is_express(board, queue->submitter, queue->place.need.duration),
+        .stage = queue->submitter->group->parent ? STAGE_ALLOCATED : stage_without_group(board),
+        .submitter = queue->submitter,
+        .serial = queue->place.need.serial,
+        .priority = queue->first_priority,
+        .id = queue->place.id,
+    };
+}
+
+void turn_take_job(Turn *turn, const SchedJob *job)
+{
+    turn->serial = job_need(job).serial;
+    turn->priority = job->batch->place.priority;
+    turn->id = job->id;
+}
+
+/* Most queues fit their group's own quota, which spares working out the surplus. */
+static double room_in_allocation(Board *board, const ClassQueue *queue)
+{
+    const Group *group = queue->submitter->group;
+    double room = group->quota - group->in_use;
+    bool weighs_cores = !board->pool->custom_weights && !queue->class->signature.request_varies[RESOURCE_CPUS];
+
+    if (weighs_cores && (double)queue->place.largest.amount[RESOURCE_CPUS] <= room)
+        return room;
+    return fmax(room, quota_allocated(board, group) - group->in_use);
+}
+
+static guint bid_by_stage(Board *board, Bid bid, Bid *bids)
+{
+    Group *group = bid.queue->submitter->group;
+
+    bids[0] = bid;
+    if (!group->parent)
+        return 1;
+
+    const Group *cap = group_tightest_cap(group);
+    double capped = cap ? fmin(bid.most_weight, group_room(cap) + WEIGHT_TOLERANCE) : bid.most_weight;
+    bids[0].most_weight = fmin(capped, room_in_allocation(board, bid.queue) + WEIGHT_TOLERANCE);
+    bids[1] = bid;
+    bids[1].turn.stage = group->policy->regroups ? stage_without_group(board) : STAGE_BORROWING;
+    bids[1].most_weight = group->policy->regroups ? bid.most_weight : capped;
+    return bids[1].most_weight > bids[0].most_weight ? 2 : 1;
+}
+
+guint bids_of_queue(Board *board, const ClassQueue *queue, Bid bids[MOST_BIDS])
+{
+    Submitter *submitter = queue->submitter;
+    Bid bid = {
+        .queue = queue,
+        .turn = turn_at_best(board, queue),
+        .most_weight = gate_room(board, submitter),
+        .last_serial = INT64_MAX,
+        .longest = board->policy->express_duration,
+    };
+    guint count = bid.turn.express ? bid_by_stage(board, bid, bids) : 0;
+
+    bid.turn.express = false;
+    bid.last_serial = job_count_last_unthrottled(board->ledger, submitter);
+    bid.longest = UNLIMITED_DURATION;
+    return count + bid_by_stage(board, bid, bids + count);
+}
+
+bool bid_for_job(Board *board, const SchedJob *job, Bid *bid)
+{
+    const ClassQueue *queue = job->batch->queue;
+    Need need = job_need(job);
+    Bid bids[MOST_BIDS];
+
+    if (gate_check_caps(board, queue, &need, board_least_weight(board, &need.request)) != GATE_OPEN)
+        return false;
+    for (guint i = 0, count = bids_of_queue(board, queue, bids); i < count; i++) {
+        if (!bid_covers(board, &bids[i], &need))
+            continue;
+        *bid = bids[i];
+        turn_take_job(&bid->turn, job);
+        return true;
+    }
+    return false;
+}
+
+static int compare_contenders(const void *a, const void *b, void *board)
+{
+    const Turn *turn = &((const Contender *)a)->bid.turn, *other = &((const Contender *)b)->bid.turn;
+
+    return turn_precedes(board, turn, other) ? -1 : turn_precedes(board, other, turn);
+}
+
+void contenders_sort(Board *board, GArray *contenders)
+{
+    g_array_sort_with_data(contenders, compare_contenders, board);
+}

@@ -1,0 +1,68 @@
+/* The order in which jobs start, and the terms on which each place in it is held. */
+#pragma once
+#include "sched/board.h"
+
+typedef enum {
+    STAGE_ALLOCATED, /* within the group's quota and its share of the surplus */
+    STAGE_NO_GROUP,  /* <none> within its own, and the jobs that regroup */
+    STAGE_BORROWING, /* with quota that another group has jobs for, but cannot use */
+    STAGE_LEFTOVERS, /* <none> beyond its own */
+} Stage;
+
+/* A job's place in the order. It holds until the next event. */
+typedef struct {
+    bool express;
+    Stage stage;
+    Submitter *submitter;
+    int64_t serial, priority;
+    JobId id;
+} Turn;
+
+bool turn_precedes(Board *board, const Turn *turn, const Turn *other);
+
+/* Whether nothing but their submitters' keys and ties parts them. */
+bool turns_share_group(const Board *board, const Turn *turn, const Turn *other);
+
+/* No job of the queue has an earlier turn. */
+Turn turn_at_best(Board *board, const ClassQueue *queue);
+
+/* Narrows a queue's turn to that of one of its jobs. */
+void turn_take_job(Turn *turn, const SchedJob *job);
+
+/* The smallest goes first. The serial is that of the submitter's next job. */
+double submitter_key(Board *board, Submitter *submitter, int64_t serial);
+
+/* For equal keys: by the latest start, then by the oldest waiting job. */
+bool submitter_wins_tie(Submitter *submitter, Submitter *other);
+
+/* A turn that a queue's jobs can take if they keep within its bounds. */
+typedef struct {
+    const ClassQueue *queue;
+    Turn turn;
+    double most_weight;
+    int64_t last_serial, longest;
+} Bid;
+
+/* Express or not, and within the allocation or not. */
+enum { MOST_BIDS = 4 };
+
+/* Fills in the queue's bids, earliest first, and returns how many there are. */
+guint bids_of_queue(Board *board, const ClassQueue *queue, Bid bids[MOST_BIDS]);
+
+static inline bool bid_covers(const Board *board, const Bid *bid, const Need *need)
+{
+    return need->serial <= bid->last_serial && need->duration <= bid->longest &&
+           board_least_weight(board, &need->request) <= bid->most_weight;
+}
+
+/* The earliest bid that covers a waiting job, with that job's own turn. False if a cap holds the job back. */
+bool bid_for_job(Board *board, const SchedJob *job, Bid *bid);
+
+/* A waiting job with its bid. */
+typedef struct {
+    SchedJob *job;
+    Bid bid;
+} Contender;
+
+/* Sorts an array of Contender by their turns. */
+void contenders_sort(Board *board, GArray *contenders);

@@ -1,0 +1,284 @@
+#include "sched/why.h"
+#include "job/attr.h"
+#include "sched/aside.h"
+#include "sched/mismatch.h"
+#include "sched/obstacle.h"
+#include "sched/quota.h"
+
+/* Jobs that agree on all of this have the same machines. */
+typedef struct {
+    uint64_t version;
+    const ClassQueue *queue;
+    Resources request;
+    int64_t duration, priority;
+} Likeness;
+
+/* A listing asks about many alike jobs in a row, so the latest findings are kept. */
+struct Explainer {
+    Board *board;
+    const Reservations *reservations;
+    const Preemptor *preemptor;
+
+    Likeness likeness;
+    GPtrArray *machines; /* that would take such a job if they were empty, or do now */
+    double weight;       /* the least that it would have on one of them */
+    const char *reason;  /* with the text; NULL unless it holds for the next such job too */
+    Gate gate;
+    JobId id;
+    GString *text;
+};
+
+Explainer *explainer_new(Board *board, const Reservations *reservations, const Preemptor *preemptor)
+{
+    Explainer *explainer = g_new(Explainer, 1);
+
+    *explainer = (Explainer){board, reservations, preemptor, .machines = g_ptr_array_new(), .text = g_string_new(NULL)};
+    return explainer;
+}
+
+void explainer_free(Explainer *explainer)
+{
+    g_ptr_array_unref(explainer->machines);
+    g_string_free(explainer->text, TRUE);
+    g_free(explainer);
+}
+
+/* INFINITY if the two do not match. */
+static double weight_on(Board *board, const SchedJob *job, SchedMachine *machine)
+{
+    const ClassQueue *queue = job->batch->queue;
+    const Need *need = &job->batch->place.need;
+
+    if (!resources_fit(&need->request, &machine->free))
+        return INFINITY;
+
+    Match match = matcher_match(board->matcher, &queue->class->verdicts, machine);
+    if (!match.accepted)
+        return INFINITY;
+    g_autoptr(Claim) draft = claim_draft(board, queue, need, &match, machine);
+    return draft->weight;
+}
+
+static void survey_machines(Explainer *explainer, const SchedJob *job)
+{
+    Board *board = explainer->board;
+
+    g_ptr_array_set_size(explainer->machines, 0);
+    explainer->weight = INFINITY;
+    for (const GList *link = board->pool->machines.head; link; link = link->next) {
+        double weight = fmin(weight_on(board, job, link->data), weight_on(board, job, machine_when_empty(link->data)));
+        if (isfinite(weight))
+            g_ptr_array_add(explainer->machines, link->data);
+        explainer->weight = fmin(explainer->weight, weight);
+    }
+    explainer->weight = fmax(explainer->weight, board_least_weight(board, &job->batch->place.need.request));
+}
+
+/* A machine's refusal. One that has no room may have a second reason to refuse, which would outlast the first. */
+typedef struct {
+    Seat seat;
+    SchedMachine *machine;
+    bool has_room;
+} Refusal;
+
+/* The kindest answer of the machine to any of the bids that cover the job. */
+static Refusal ask_machine(Board *board, const SchedJob *job, const GArray *bids, SchedMachine *machine)
+{
+    Need need = job_need(job);
+    Seat seat = SEAT_TOO_HEAVY;
+    Match match;
+
+    for (guint i = 0; i < bids->len && seat != SEAT_FREE; i++)
+        seat = seat_check(board, &g_array_index(bids, Bid, i), &need, machine, &match);
+    if (seat != SEAT_NO_MATCH)
+        return (Refusal){seat, machine, true};
+
+    const Bid *last = &g_array_index(bids, Bid, bids->len - 1);
+    Ghost *empty = machine_when_empty(machine);
+    seat = seat_suits(board, last, &need, empty, &match);
+    if (seat != SEAT_FREE)
+        return (Refusal){seat, empty, false};
+    return (Refusal){seat_is_reserved(board, &last->turn, &need, machine) ? SEAT_RESERVED : SEAT_NO_MATCH, machine,
+                     false};
+}
+
+/* The first refusal by a machine that has room; else the first, if every machine has one; else SEAT_NO_MATCH. */
+static Refusal ask_machines(const Explainer *explainer, const SchedJob *job, const GArray *bids)
+{
+    Refusal with_room = {.seat = SEAT_NO_MATCH}, without = {.seat = SEAT_NO_MATCH};
+    bool all_refuse = true;
+
+    for (guint i = 0; i < explainer->machines->len; i++) {
+        Refusal refusal = ask_machine(explainer->board, job, bids, explainer->machines->pdata[i]);
+        Refusal *first = refusal.has_room ? &with_room : &without;
+        all_refuse &= refusal.seat != SEAT_NO_MATCH;
+        if (refusal.seat < first->seat)
+            *first = refusal;
+    }
+    return with_room.has_room || !all_refuse ? with_room : without;
+}
+
+static guint count_ahead(Board *board, const Turn *turn, guint *waiting)
+{
+    guint ahead = 0;
+
+    for (guint i = 0; i < board->ledger->submitters->len; i++) {
+        const Submitter *submitter = board->ledger->submitters->pdata[i];
+        if (!submitter->queues.head)
+            continue;
+        Turn theirs = turn_at_best(board, submitter->queues.head->data);
+        ahead += submitter != turn->submitter && turn_precedes(board, &theirs, turn);
+        ++*waiting;
+    }
+    return ahead;
+}
+
+static void append_place_in_line(Board *board, const Turn *turn, GString *text)
+{
+    Submitter *submitter = turn->submitter;
+    guint waiting = 0, ahead = count_ahead(board, turn, &waiting);
+
+    g_string_append_printf(text, " %s is number %u in line of %u with waiting jobs.", submitter->name, ahead + 1,
+                           waiting);
+    if (rules_apply(board->rules, submitter, SUBMITTER_SORT_EXPR)->failed)
+        g_string_append(text, " SUBMITTER_SORT_EXPR evaluates to an error for them, so they go last.");
+    quota_sort_key(board, submitter->group);
+    if (submitter->group->key_failed)
+        g_string_append(text, " GROUP_SORT_EXPR evaluates to an error for their group, so it goes last.");
+}
+
+static const char *explain_busy(const Explainer *explainer, const SchedJob *job, const Bid *bid)
+{
+    Board *board = explainer->board;
+    const SchedMachine *promised = preemptor_machine_of(explainer->preemptor, job);
+    const SchedMachine *reserved = reservations_machine_of(explainer->reservations, job);
+    const Group *group = bid->turn.submitter->group;
+
+    if (bid->turn.stage == STAGE_BORROWING && quota_allocated(board, group) + WEIGHT_TOLERANCE < board->pool->weight)
+        return obstacle_explain_borrowing(board, group, explainer->text);
+    mismatch_explain_shortage(board, job, explainer->machines, explainer->text);
+    if (promised)
+        g_string_append_printf(explainer->text, "Jobs are leaving %s to make room for it.", machine_name(promised));
+    else if (reserved)
+        g_string_append_printf(explainer->text, "%s is reserved for it, and it starts when enough jobs there end.",
+                               machine_name(reserved));
+    else
+        g_string_append(explainer->text, "It can start when running jobs end, or a machine is added.");
+    return "busy";
+}
+
+static GArray *bids_covering(Board *board, const SchedJob *job)
+{
+    GArray *covering = g_array_new(FALSE, FALSE, sizeof(Bid));
+    Need need = job_need(job);
+    Bid bids[MOST_BIDS];
+
+    for (guint i = 0, count = bids_of_queue(board, job->batch->queue, bids); i < count; i++) {
+        turn_take_job(&bids[i].turn, job);
+        if (bid_covers(board, &bids[i], &need))
+            g_array_append_val(covering, bids[i]);
+    }
+    return covering;
+}
+
+static const char *explain_seats(const Explainer *explainer, const SchedJob *job)
+{
+    Board *board = explainer->board;
+    g_autoptr(GArray) bids = bids_covering(board, job);
+
+    g_assert(bids->len > 0);
+    const Bid *first = &g_array_index(bids, Bid, 0);
+    Refusal refusal = ask_machines(explainer, job, bids);
+    bool is_promised = preemptor_machine_of(explainer->preemptor, job);
+    const char *reason = "busy";
+    if (refusal.seat == SEAT_FREE)
+        g_string_append(explainer->text, "The job can start now, when its turn comes.");
+    else if (refusal.seat == SEAT_NO_MATCH || is_promised)
+        reason = explain_busy(explainer, job, first);
+    else
+        reason =
+            obstacle_explain_seat(board, explainer->preemptor, refusal.seat, job, refusal.machine, explainer->text);
+    append_place_in_line(board, &first->turn, explainer->text);
+    return reason;
+}
+
+static const char *explain_waiting(const Explainer *explainer, const SchedJob *job)
+{
+    Board *board = explainer->board;
+
+    if (board->pool->machines.length == 0) {
+        g_string_append(explainer->text, "No worker is connected. Start one with `kuntur worker`.");
+        return "no_machines";
+    }
+    if (explainer->machines->len == 0)
+        return mismatch_explain(board, job, explainer->text);
+    if (explainer->gate == GATE_OPEN)
+        return explain_seats(explainer, job);
+
+    const char *reason = obstacle_explain_gate(board, explainer->gate, job, explainer->weight, explainer->text);
+    Turn turn = turn_at_best(board, job->batch->queue);
+    if (explainer->gate == GATE_POOL_LIMIT || explainer->gate == GATE_POOL_RATE || explainer->gate == GATE_QUOTA)
+        append_place_in_line(board, &turn, explainer->text);
+    return reason;
+}
+
+static const char *explain_aside(const Board *board, const SchedJob *job, GString *text)
+{
+    if (job->state == SCHED_JOB_HELD) {
+        g_string_printf(text, "The job is held: %s. `kuntur release %d.%d` lets it run.",
+                        ad_get_string(job->ad, ATTR(HoldReason), "no reason was given"), job->id.cluster, job->id.proc);
+        return "held";
+    }
+    g_string_printf(text, "The job's DeferralTime (deferral_time) is %.0f, so it can start in %.0f s.",
+                    job->aside->until, ceil(job->aside->until - board->clock));
+    return "deferred";
+}
+
+/* A throttle's numbers are each job's own, and a reservation parts the jobs before it from those after. */
+static bool answer_holds(const Explainer *explainer, const SchedJob *job, Gate gate)
+{
+    const Board *board = explainer->board;
+    bool none_kept = board->reserved_machines == 0 && board->promises == 0;
+
+    if (!explainer->reason || gate != explainer->gate || gate == GATE_THROTTLE)
+        return false;
+    return gate != GATE_OPEN || none_kept ||
+           (job_id_compare(job->id, job_id_after(explainer->id)) == 0 && !board->policy->shares_by_job_count);
+}
+
+static bool has_machine_kept(const Explainer *explainer, const SchedJob *job)
+{
+    return reservations_machine_of(explainer->reservations, job) || preemptor_machine_of(explainer->preemptor, job);
+}
+
+SchedWhy explainer_why(Explainer *explainer, const SchedJob *job)
+{
+    Board *board = explainer->board;
+
+    if (job->state != SCHED_JOB_WAITS) {
+        explainer->reason = NULL;
+        const char *reason = explain_aside(board, job, explainer->text);
+        return (SchedWhy){reason, explainer->text->str};
+    }
+
+    Need need = job_need(job);
+    Likeness likeness = {board->ledger->version, job->batch->queue, need.request, need.duration,
+                         job->batch->place.priority};
+    if (memcmp(&likeness, &explainer->likeness, sizeof likeness) != 0) {
+        explainer->likeness = likeness;
+        explainer->reason = NULL;
+        survey_machines(explainer, job);
+    }
+
+    Gate gate = explainer->machines->len ? gate_check(board, likeness.queue, &need, explainer->weight) : GATE_OPEN;
+    bool is_special = has_machine_kept(explainer, job);
+    const char *reason = explainer->reason;
+    if (is_special || !answer_holds(explainer, job, gate)) {
+        explainer->gate = gate;
+        g_string_truncate(explainer->text, 0);
+        reason = explain_waiting(explainer, job);
+    }
+    explainer->reason = is_special ? NULL : reason;
+    explainer->id = job->id;
+    return (SchedWhy){reason, explainer->text->str};
+}
