@@ -1,6 +1,7 @@
 /* condor_submit: hands the jobs of a description to the server as one cluster, or writes out their ads. */
 #include "classad/print.h"
 #include "cli/args.h"
+#include "cli/this_pool.h"
 #include "client/client.h"
 #include "submit/submit.h"
 
@@ -17,6 +18,10 @@ enum {
     FLAG_DISABLE,
     FLAG_UNUSED,
     FLAG_ALLOW_CRLF,
+    FLAG_DUMP,
+    FLAG_MAX_JOBS,
+    FLAG_USUAL,
+    FLAG_ABSENT,
 };
 
 static const Flag flags[] = {
@@ -30,6 +35,12 @@ static const Flag flags[] = {
     {FLAG_DISABLE, "di|sable", NULL, "do not check the log, input and output files"},
     {FLAG_UNUSED, "u|nused", NULL, "do not warn of names that nothing uses"},
     {FLAG_ALLOW_CRLF, "allow-crlf|-script", NULL, "accept a script that has Windows line endings"},
+    {FLAG_DUMP, "du|mp", "FILE", "like -dry-run, but write every ad whole"},
+    {FLAG_MAX_JOBS, "max|jobs", "N", "refuse a description of more than N jobs; 0 for no limit"},
+    {FLAG_USUAL, "single|-cluster", NULL, "make one cluster, as every submission does"},
+    {FLAG_ABSENT, "sp|ool", NULL, "refused, as are the flags beside it: the server reads a job's files where they are"},
+    {FLAG_ABSENT, "r|emote", "HOST", NULL},
+    {FLAG_ABSENT, "addr", "ADDRESS", NULL},
     {0},
 };
 
@@ -40,6 +51,8 @@ typedef struct {
     GPtrArray *preset;
     GPtrArray *appended;
     const char *dry_run_file;
+    bool dumps;
+    int64_t most_jobs;
     Report report;
     bool has_queue;
 
@@ -102,6 +115,8 @@ static bool read_argument(Submit *submit, const Arg *arg, GError **error)
         submit->report = arg->id == FLAG_TERSE ? REPORT_TERSE : REPORT_VERBOSE;
         return true;
     case FLAG_DRY_RUN:
+    case FLAG_DUMP:
+        submit->dumps = arg->id == FLAG_DUMP;
         submit->dry_run_file = arg->values[0];
         submit->options.dry_run = true;
         return true;
@@ -124,6 +139,13 @@ static bool read_argument(Submit *submit, const Arg *arg, GError **error)
     case FLAG_ALLOW_CRLF:
         submit->options.allow_crlf_script = true;
         return true;
+    case FLAG_MAX_JOBS:
+        return arg_int(arg, 0, 0, &submit->most_jobs, error);
+    case FLAG_USUAL:
+        return true;
+    case FLAG_ABSENT:
+        return fail(error, "%s is not supported; submit on the server's host, and keep the files until the jobs end",
+                    arg->text);
     case FLAG_FILE:
         return set_file(submit, arg->values[0], error);
     default:
@@ -181,7 +203,10 @@ static void record_ad(const Submit *submit, const Ad *job)
 {
     g_autoptr(GString) text = g_string_new(NULL);
 
-    if (submit->dry_run_file) {
+    if (submit->dumps) {
+        ad_print_long(text, job);
+        g_string_append_c(text, '\n');
+    } else if (submit->dry_run_file) {
         if (!submit->jobs)
             print_own_attributes(text, submit->cluster);
         print_own_attributes(text, job);
@@ -197,6 +222,8 @@ static bool add_job(void *data, const Ad *job, GError **error)
 {
     Submit *submit = data;
 
+    if (submit->most_jobs && submit->jobs == submit->most_jobs)
+        return fail(error, "the description has more jobs than the %d that -maxjobs allows", submit->jobs);
     if (!submit->cluster)
         submit->cluster = ad_ref(ad_parent(job));
     if (submit->ads)
@@ -215,14 +242,25 @@ static bool copy_ads(FILE *ads, FILE *out)
     return !ferror(ads) && fflush(out) == 0 && !ferror(out);
 }
 
-static bool commit(const Submit *submit, GError **error)
+static bool commit_cluster(const Submit *submit, GPtrArray *warnings, GError **error)
+{
+    g_auto(GStrv) remarks = NULL;
+
+    if (!client_commit(submit->client, submit->cluster, &remarks, error))
+        return false;
+    for (char **remark = remarks; remark && *remark; remark++)
+        g_ptr_array_add(warnings, g_strdup(*remark));
+    return true;
+}
+
+static bool commit(const Submit *submit, GPtrArray *warnings, GError **error)
 {
     const char *path = submit->dry_run_file;
 
     if (submit->ads && (fflush(submit->ads) != 0 || ferror(submit->ads)))
         return fail_errno(error, "cannot write the ads to a temporary file");
     if (submit->client)
-        return client_commit_cluster(submit->client, submit->cluster, error);
+        return commit_cluster(submit, warnings, error);
     if (!path)
         return true;
 
@@ -261,7 +299,7 @@ static int run(Args *args, GError **error)
 
     /* Warnings speak of jobs that were queued; beside a refusal they would only bury it. */
     if (!submit_jobs(&submit.options, config, &(JobSink){begin_cluster, add_job, &submit}, warnings, error) ||
-        !commit(&submit, error))
+        !commit(&submit, warnings, error))
         return EXIT_FAILURE;
     for (guint i = 0; i < warnings->len; i++)
         fprintf(stderr, "%s: warning: %s\n", args_program(args), (char *)warnings->pdata[i]);
@@ -280,6 +318,6 @@ const Command cmd_submit = {
                "  kuntur submit sweep.sub\n"
                "  kuntur submit sweep.sub seed=7 -append 'request_memory = 4G'\n"
                "  kuntur submit convert.sub -queue input matching files '*.wav'",
-    .flags = {flags},
+    .flags = {flags, this_pool_flags},
     .run = run,
 };

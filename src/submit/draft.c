@@ -62,11 +62,7 @@ const Given *draft_macro(Draft *draft, Name name)
 
     char *text = macro_value(draft->macros, macro, &draft->varies, &draft->error);
     /* Only a queue variable has no line of its own. */
-    const Given *given =
-        keep(draft, name_text(macro->name), text, macro->origin.line ? &macro->origin : &draft->statement);
-    if (given && strstr(given->text, "$$("))
-        draft_warn(draft, given, "$$() in %s is not supported: the job gets it as it is written", given->name);
-    return given;
+    return keep(draft, name_text(macro->name), text, macro->origin.line ? &macro->origin : &draft->statement);
 }
 
 const Given *draft_setting(Draft *draft, const char *name)

@@ -1,5 +1,6 @@
 #include "submit/files.h"
 #include "base/fd.h"
+#include "submit/setters.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -79,7 +80,7 @@ void files_check_executable(Draft *draft, const Given *given, const char *path)
                    S_ISREG(status.st_mode) ? "empty" : "not a file");
     else if (!draft->options->allow_crlf_script && is_crlf_script(path))
         draft_fail(draft, given, "the script has Windows line endings, so it cannot start; convert it with dos2unix");
-    else if (access(path, X_OK) != 0)
+    else if (access(path, X_OK) != 0 && !always_transfers(draft))
         draft_warn(draft, given, "%s is not executable, so the job will be held; run `chmod +x` on it", path);
 }
 

@@ -85,7 +85,29 @@ static void add_custom_resources(const Draft *draft, GString *clauses, const Exp
     }
 }
 
-static void add_needs(const Draft *draft, GString *clauses)
+/* A job that runs beside the server needs neither a shared file system nor a transfer. */
+static void add_file_access(Draft *draft, GString *clauses, const Expr *chosen)
+{
+    static const char shared[] = "TARGET.FileSystemDomain == MY.FileSystemDomain";
+    static const char transfers[] = "TARGET.HasFileTransfer";
+    const Given *universe = draft_read(draft, "universe");
+    bool always = always_transfers(draft);
+    bool names_domain = draft_mentions(chosen, "FileSystemDomain", SCOPE_TARGET);
+
+    if (universe && g_ascii_strcasecmp(universe->text, "vanilla") != 0)
+        return;
+    if (g_str_equal(ad_get_string(draft->ad, ATTR(ShouldTransferFiles), ""), "NO")) {
+        if (!names_domain)
+            add_clause(clauses, "%s", shared);
+    } else if (!draft_mentions(chosen, "HasFileTransfer", SCOPE_TARGET)) {
+        if (names_domain || always)
+            add_clause(clauses, "%s", transfers);
+        else
+            add_clause(clauses, "(%s) || (%s)", shared, transfers);
+    }
+}
+
+static void add_needs(Draft *draft, GString *clauses)
 {
     g_autoptr(Expr) chosen = clauses->len ? expr_parse(clauses->str, SYNTAX_OLD, NULL) : NULL;
 
@@ -97,7 +119,7 @@ static void add_needs(const Draft *draft, GString *clauses)
     if (!draft_mentions(chosen, "GPUs", SCOPE_TARGET))
         add_resource(draft, clauses, "GPUs", 0);
     add_custom_resources(draft, clauses, chosen);
-    add_clause(clauses, "TARGET.FileSystemDomain == MY.FileSystemDomain");
+    add_file_access(draft, clauses, chosen);
 }
 
 void set_requirements(Draft *draft, G_GNUC_UNUSED const SubmitCommand *command)

@@ -1,5 +1,6 @@
 /* Whom a job is charged to, and when it waits, stops and runs again. */
 #include "classad/inspect.h"
+#include "job/cron.h"
 #include "job/status.h"
 #include "submit/items.h"
 #include "submit/number.h"
@@ -78,6 +79,23 @@ void set_concurrency_limits(Draft *draft, const SubmitCommand *command)
         set_limit_list(draft, list);
     else
         draft_set_expr(draft, "ConcurrencyLimits", expression);
+}
+
+void set_per_machine(Draft *draft, const SubmitCommand *command)
+{
+    const Given *given = draft_read(draft, command->name);
+    const Given *key = draft_read(draft, "max_per_machine_key");
+    int64_t most = draft_int(draft, given, 1);
+    g_autofree char *kind = key ? draft_unquote(key->text) : NULL;
+
+    if (most < 1)
+        draft_fail(draft, given, "the job could start nowhere; write 1 or more");
+    if (key && !given)
+        draft_fail(draft, key, "this needs max_per_machine, which says how many of the kind may share a machine");
+    if (given)
+        ad_set_int(draft->ad, ATTR(MaxPerMachine), most);
+    if (kind)
+        ad_set_string(draft->ad, ATTR(MaxPerMachineKey), kind);
 }
 
 void set_lease(Draft *draft, const SubmitCommand *command)
@@ -159,18 +177,35 @@ static void set_seconds(Draft *draft, const char *attribute, const Given *given)
     ad_set(draft->ad, name_intern(attribute), g_steal_pointer(&expr));
 }
 
+/* Returns whether the job has a schedule. */
+static bool set_schedule(Draft *draft)
+{
+    static const char *const fields[] = {"cron_minute", "cron_hour", "cron_day_of_week", "cron_month",
+                                         "cron_day_of_month"};
+    g_autoptr(GError) error = NULL;
+    const Given *last = NULL;
+    int64_t start;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(fields) && !error; i++) {
+        Name attribute = name_intern(submit_command_find(name_intern(fields[i]))->attribute);
+        const Given *given = draft_read(draft, fields[i]);
+        if (!given)
+            continue;
+        last = given;
+        ad_set_string(draft->ad, attribute, given->text);
+        cron_check_field(attribute, given->text, &error);
+    }
+    if (last && (error || !cron_next_start(draft->ad, draft->time, &start, &error)))
+        draft_fail(draft, last, "%s", error->message);
+    return last;
+}
+
 void set_deferral(Draft *draft, const SubmitCommand *command)
 {
-    static const char *const fields[] = {"cron_minute", "cron_hour", "cron_day_of_month", "cron_month",
-                                         "cron_day_of_week"};
     const Given *time = draft_read(draft, command->name);
-    bool deferred = time;
+    bool deferred = set_schedule(draft) || time;
 
     set_seconds(draft, command->attribute, time);
-    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
-        set_string(draft, submit_command_find(name_intern(fields[i])));
-        deferred |= draft_read(draft, fields[i]) != NULL;
-    }
     if (!deferred)
         return;
     ad_set_int(draft->ad, name_intern("DeferralWindow"), 0);
@@ -182,7 +217,7 @@ void set_deferral(Draft *draft, const SubmitCommand *command)
 void set_notification(Draft *draft, const SubmitCommand *command)
 {
     static const char *const by_number[] = {"Never", "Always", "Complete", "Error", "Start", NULL};
-    const Given *given = draft_read(draft, command->name);
+    const Given *given = draft_read_or(draft, command->name, "JOB_DEFAULT_NOTIFICATION");
 
     if (given)
         ad_set_int(draft->ad, name_intern(command->attribute), draft_choice(draft, given, by_number, 0));

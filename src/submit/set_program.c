@@ -204,6 +204,8 @@ void set_log(Draft *draft, const SubmitCommand *command)
 
     if (!path)
         return;
+    if (strstr(path, "$$("))
+        draft_warn(draft, given, "$$() in %s stays as it is, because the log is begun before any match", given->name);
     files_check_log(draft, given, path);
     ad_set_string(draft->ad, ATTR(UserLog), path);
 }

@@ -69,7 +69,6 @@ static void set_sized_request(Draft *draft, const SubmitCommand *command, const 
     int64_t size;
 
     if (first && number_read_size(first, unit, &size)) {
-        draft_warn(draft, given, "several sizes in %s are not supported: the job keeps the first", given->name);
         ad_set_int(draft->ad, name_intern(command->attribute), size);
         set_larger_sizes(draft, command->attribute, given, comma + 1, unit);
         return;
@@ -79,22 +78,36 @@ static void set_sized_request(Draft *draft, const SubmitCommand *command, const 
         set_larger_sizes(draft, command->attribute, retry, retry->text, unit);
 }
 
-void set_memory(Draft *draft, const SubmitCommand *command)
+/* As in HTCondor, an increase without a maximum is made once. */
+static void set_growth(Draft *draft, const SubmitCommand *command, int64_t unit)
 {
-    const Given *increase = draft_read(draft, "retry_request_memory_increase");
+    g_autofree char *increase_command = g_strconcat("retry_", command->name, "_increase", NULL);
+    g_autofree char *maximum_command = g_strconcat("retry_", command->name, "_max", NULL);
+    g_autofree char *next = g_strconcat("Next", command->attribute, NULL);
+    g_autofree char *most = g_strconcat("Max", command->attribute, NULL);
+    const Given *increase = draft_read(draft, increase_command);
+    const Given *maximum = draft_read(draft, maximum_command);
     int64_t size;
 
-    set_sized_request(draft, command, "JOB_DEFAULT_REQUESTMEMORY", MEBIBYTE);
-    set_size(draft, "MaxRequestMemory", draft_read(draft, "retry_request_memory_max"), MEBIBYTE);
-    if (increase && number_read_size(increase->text, MEBIBYTE, &size))
-        draft_compose(draft, "NextRequestMemory", "RequestMemory + %" G_GINT64_FORMAT, size);
+    if (increase && number_read_size(increase->text, unit, &size))
+        draft_compose(draft, next, "%s + %" G_GINT64_FORMAT, command->attribute, size);
     else
-        draft_set_expr(draft, "NextRequestMemory", increase);
+        draft_set_expr(draft, next, increase);
+    if (increase && !maximum)
+        ad_set_int(draft->ad, name_intern(most), ad_get_int(draft->ad, name_intern(next), 0));
+    set_size(draft, most, maximum, unit);
+}
+
+void set_memory(Draft *draft, const SubmitCommand *command)
+{
+    set_sized_request(draft, command, "JOB_DEFAULT_REQUESTMEMORY", MEBIBYTE);
+    set_growth(draft, command, MEBIBYTE);
 }
 
 void set_disk(Draft *draft, const SubmitCommand *command)
 {
     set_sized_request(draft, command, "JOB_DEFAULT_REQUESTDISK", KIBIBYTE);
+    set_growth(draft, command, KIBIBYTE);
 }
 
 /* CUDA writes version 12.1 as 12010. */
@@ -176,8 +189,6 @@ void set_custom_resource(Draft *draft, const SubmitCommand *command)
         return;
 
     g_autofree char *suggestion = unused_suggestion(command->name, 2);
-    draft_warn(draft, given,
-               "%s is not supported: nothing is counted, and the job waits for a worker whose "
-               "STARTD_ATTRS has %s%s",
-               given->name, resource, suggestion);
+    if (*suggestion)
+        draft_warn(draft, given, "%s asks for a custom resource named %s%s", given->name, resource, suggestion);
 }

@@ -88,13 +88,25 @@ static void require_transfer(Draft *draft, const Given *given)
         draft_fail(draft, given, "this contradicts should_transfer_files = NO; remove one of them");
 }
 
+static Should read_mode(Draft *draft)
+{
+    When when = read_when(draft, draft_read(draft, "when_to_transfer_output"));
+    Should usual = when == WHEN_ON_EXIT_OR_EVICT ? SHOULD_YES : SHOULD_IF_NEEDED;
+
+    return read_should(draft, draft_read(draft, "should_transfer_files"), usual);
+}
+
+bool always_transfers(Draft *draft)
+{
+    return read_mode(draft) == SHOULD_YES;
+}
+
 void set_transfer_mode(Draft *draft, const SubmitCommand *command)
 {
     const Given *given_when = draft_read(draft, "when_to_transfer_output");
     const Given *executable = draft_read(draft, "transfer_executable");
     When when = read_when(draft, given_when);
-    Should usual = when == WHEN_ON_EXIT_OR_EVICT ? SHOULD_YES : SHOULD_IF_NEEDED;
-    Should should = read_should(draft, draft_read(draft, command->name), usual);
+    Should should = read_mode(draft);
 
     if (given_when && when != WHEN_NEVER)
         require_transfer(draft, given_when);
@@ -104,7 +116,7 @@ void set_transfer_mode(Draft *draft, const SubmitCommand *command)
         draft_fail(draft, given_when, "this needs should_transfer_files = NO");
     if (should == SHOULD_IF_NEEDED && when == WHEN_ON_EXIT_OR_EVICT)
         draft_fail(draft, given_when, "this needs should_transfer_files = YES");
-    ad_set_string(draft->ad, name_intern("ShouldTransferFiles"), should_names[should]);
+    ad_set_string(draft->ad, name_intern(command->attribute), should_names[should]);
     if (should != SHOULD_NO)
         ad_set_string(draft->ad, name_intern("WhenToTransferOutput"), when_names[when]);
 }
@@ -146,6 +158,14 @@ void set_output_files(Draft *draft, const SubmitCommand *command)
     ad_set_string(draft->ad, name_intern("TransferOutput"), listed);
 }
 
+static void warn_of_urls(Draft *draft, const char *command)
+{
+    const Given *given = draft_read(draft, command);
+
+    if (given && strstr(given->text, "://"))
+        draft_warn(draft, given, "a URL in %s is not supported: a job that has to transfer it is held", given->name);
+}
+
 /* The schemes of the URLs that files come from or go to, each of which needs a plug-in. */
 void set_plugins(Draft *draft, const SubmitCommand *command)
 {
@@ -154,6 +174,8 @@ void set_plugins(Draft *draft, const SubmitCommand *command)
     g_autoptr(GPtrArray) schemes = g_ptr_array_new_null_terminated(1, g_free, TRUE);
 
     set_string(draft, command);
+    warn_of_urls(draft, "transfer_input_files");
+    warn_of_urls(draft, "transfer_output_remaps");
     for (size_t i = 0; i < G_N_ELEMENTS(sources); i++) {
         g_auto(GStrv) names = items_split(sources[i] ? sources[i]->text : "", ",;=\"");
         for (char **name = names; *name; name++) {

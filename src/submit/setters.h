@@ -15,6 +15,8 @@ Setter set_universe, set_initial_folder, set_executable, set_arguments, set_envi
 
 /* set_transfer.c */
 Setter set_container, set_transfer_mode, set_input_files, set_output_files, set_plugins, set_sizes;
+/* Whether the job runs in a sandbox even on a machine that shares its files. */
+bool always_transfers(Draft *draft);
 
 /* set_resources.c */
 Setter set_cpus, set_memory, set_disk, set_gpus;
@@ -26,5 +28,5 @@ bool names_custom_resource(Name macro);
 Setter set_rank, set_requirements;
 
 /* set_policy.c */
-Setter set_hold, set_accounting, set_concurrency_limits, set_lease, set_signal, set_exit_policy, set_checkpoint,
-    set_deferral, set_notification;
+Setter set_hold, set_accounting, set_concurrency_limits, set_per_machine, set_lease, set_signal, set_exit_policy,
+    set_checkpoint, set_deferral, set_notification;

@@ -84,8 +84,15 @@ static bool define_built_ins(Submission *submission, GError **error)
 {
     const Counters *counters = &submission->counters;
     const char *const live[][2] = {
-        {"Process", counters->process}, {"ProcId", counters->process}, {"Step", counters->step}, {"Row", counters->row},
-        {"ItemIndex", counters->row},   {"JobId", counters->job_id},   {"Cluster", "0"},         {"ClusterId", "0"},
+        {"Process", counters->process},
+        {"ProcId", counters->process},
+        {"Step", counters->step},
+        {"Row", counters->row},
+        {"ItemIndex", counters->row},
+        {"JobId", counters->job_id},
+        {"Cluster", "0"},
+        {"ClusterId", "0"},
+        {"JobListId", "0"},
     };
     const char *path = submission->options->path;
 
@@ -99,7 +106,7 @@ static bool define_built_ins(Submission *submission, GError **error)
 /* Once the cluster has its number, what refers to that alone no longer varies. */
 static bool begin_cluster(Submission *submission, GError **error)
 {
-    static const char *const names[] = {"Cluster", "ClusterId"};
+    static const char *const names[] = {"Cluster", "ClusterId", "JobListId"};
 
     if (!builder_rehearse(submission->builder, error) ||
         !submission->sink->begin(submission->sink->data, &submission->cluster, error))

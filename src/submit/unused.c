@@ -1,39 +1,20 @@
 #include "submit/unused.h"
+#include "config/nearest.h"
 #include "submit/commands.h"
 
-enum { LONGEST_COMMAND = 63 };
-
-/* Levenshtein's distance, without regard to case. */
-static size_t count_edits(const char *name, const char *command)
-{
-    size_t length = MIN(strlen(command), LONGEST_COMMAND);
-    size_t row[LONGEST_COMMAND + 1];
-
-    for (size_t i = 0; i <= length; i++)
-        row[i] = i;
-    for (; *name; name++) {
-        size_t diagonal = row[0]++;
-        for (size_t i = 1; i <= length; i++) {
-            size_t replaced = diagonal + (g_ascii_tolower(*name) != command[i - 1]);
-            diagonal = row[i];
-            row[i] = MIN(replaced, MIN(row[i], row[i - 1]) + 1);
-        }
-    }
-    return row[length];
-}
+/* HTCondor's commands for its other universes, and those whose names hold a service's. */
+static const char foreign_commands[] = "^((arc|azure|ec2|gce|vm|xen|cloud_label)_.+|batch_(extra_submit_args|project|"
+                                       "queue|runtime)|grid_resource|jar_files|java_vm_args|WantNameTag)$";
+static const char credential_commands[] =
+    "^(.+_oauth_(permissions|resource).*|delegate_job_GSI_credentials_lifetime|rendezvousdir)$";
 
 char *unused_suggestion(const char *name, size_t edits)
 {
-    const char *nearest = NULL;
+    g_auto(Nearest) nearest = {.written = name};
 
-    for (const SubmitCommand *command = submit_commands; command->name && strlen(name) <= LONGEST_COMMAND; command++) {
-        size_t count = count_edits(name, command->name);
-        if (count < edits || (count == edits && !nearest)) {
-            nearest = command->name;
-            edits = count;
-        }
-    }
-    return nearest ? g_strdup_printf("; did you mean %s?", nearest) : g_strdup("");
+    for (const SubmitCommand *command = submit_commands; command->name; command++)
+        nearest_offer(&nearest, command->name, edits);
+    return nearest_hint(&nearest);
 }
 
 static char *describe(const Macro *macro)
@@ -42,6 +23,10 @@ static char *describe(const Macro *macro)
 
     if (submit_command_find(macro->name))
         return g_strdup_printf("%s has no effect on any job of this submission", name);
+    if (g_regex_match_simple(foreign_commands, name, G_REGEX_RAW | G_REGEX_CASELESS, 0))
+        return g_strdup_printf("%s has no effect: it belongs to a universe that Kuntur does not have", name);
+    if (g_regex_match_simple(credential_commands, name, G_REGEX_RAW | G_REGEX_CASELESS, 0))
+        return g_strdup_printf("%s is not supported: no credential is handed to the job", name);
 
     g_autofree char *suggestion = unused_suggestion(name, (strlen(name) + 2) / 3);
     return g_strdup_printf("%s is not a submit command, and no job refers to it%s", name, suggestion);

@@ -22,10 +22,11 @@ def dry_run(shell, *arguments, **options):
 
 
 def test_reports_are_those_that_workflow_engines_parse(server):
-    server.write("job.sub", HELD + "notification = Error\nqueue 2\nqueue\n")
+    server.write("job.sub", HELD + "manifest = True\nqueue 2\nqueue\n")
     plain = server.run("condor_submit", "job.sub")
     assert plain.stdout == "Submitting job(s)...\n3 job(s) submitted to cluster 1.\n"
-    assert plain.stderr == "condor_submit: warning: job.sub:3: notification = Error is not supported: no mail is sent\n"
+    assert plain.stderr == "condor_submit: warning: job.sub:3: " \
+        "manifest = True is not supported: no manifest is written\n"
     assert server.run("kuntur", "submit", "--terse", "job.sub").stdout == "2.0 - 2.2\n"
     verbose = server.lines("condor_submit", "-verbose", "job.sub")
     assert [line for line in verbose if line.startswith("**")] == [f"** Proc 3.{proc}:" for proc in range(3)]
@@ -106,6 +107,14 @@ def test_unused_flag_silences_unused_names(shell):
     shell.write("job.sub", HELD + "reqest_cpus = 2\nqueue\n")
     assert "did you mean request_cpus?" in shell.run("condor_submit", "-dry-run", "ads", "job.sub").stderr
     assert shell.run("condor_submit", "-dry-run", "ads", "-unused", "job.sub").stderr == ""
+
+
+def test_maxjobs_dump_and_flags_for_other_hosts(shell):
+    shell.write("job.sub", HELD + "arguments = $(JobListId)\nqueue 3\n")
+    assert "-maxjobs" in shell.refusal("condor_submit", "-dry-run", "ads", "-maxjobs", "2", "job.sub")
+    shell.run("condor_submit", "-dump", "ads", "-maxjobs", "3", "-single-cluster", "job.sub")
+    assert shell.read("ads").count('Args = "1"') == 3
+    assert "-spool is not supported" in shell.refusal("condor_submit", "-spool", "job.sub")
 
 
 def test_files_saved_on_windows_give_the_same_jobs(shell):

@@ -6,6 +6,8 @@
 #define ON_PLATFORM "(TARGET.Arch == \"A\") && (TARGET.OpSys == \"O\")"
 #define ROOM "(TARGET.Disk >= RequestDisk) && (TARGET.Memory >= RequestMemory)"
 #define SHARED "(TARGET.FileSystemDomain == MY.FileSystemDomain)"
+#define TRANSFERS "(TARGET.HasFileTransfer)"
+#define EITHER "(" SHARED " || " TRANSFERS ")"
 
 static void test_program(void)
 {
@@ -17,10 +19,10 @@ static void test_program(void)
         GIVES("Iwd = w/\nlog = ./l\nstdout = a//b\nout = c", "Cmd Iwd UserLog Out",
               "\"@/run\" \"@/w/\" \"@/w/./l\" \"a//b\""),
         GIVES("executable = there\ntransfer_executable = False", "Cmd", "\"there\""),
-        GIVES("shell = ls | wc", "Cmd Arguments", "\"/bin/sh\" \"-c 'ls | wc'\""),
+        GIVES("shell = ls | wc", "Cmd Arguments", "\"/bin/sh\" \"-c ls' '|' 'wc\""),
         GIVES("queue arguments from (\na  b\n\"'a b'\"\n)", "Args Arguments",
-              "\"a b\" undefined | undefined \"'a b'\""),
-        GIVES("getenv = kuntur_test_*, !*B\nenvironment = Z=1;A=2", "Environment", "\"A=2 'KUNTUR_TEST_A=it''s' Z=1\""),
+              "\"a b\" undefined | undefined \"a' 'b\""),
+        GIVES("getenv = kuntur_test_*, !*B\nenvironment = Z=1;A=2", "Environment", "\"A=2 KUNTUR_TEST_A=it''''s Z=1\""),
         GIVES("queue hold in (true false)", "JobStatus HoldReasonCode", "5 15 | 1 undefined"),
         GIVES("kill_sig = 2\nhold_kill_sig = sigusr1", "KillSig HoldKillSig", "\"SIGINT\" \"SIGUSR1\""),
         GIVES("+ProcId = 4\n+JobStatus = 2", "ProcId JobStatus", "0 1"),
@@ -34,6 +36,10 @@ static void test_resources(void)
         GIVES("queue request_memory from (\n512.0\n.5 gb\n1025K\n2 * 3\n)", "RequestMemory", "512 | 512 | 2 | 2 * 3"),
         GIVES("queue request_disk in (7 1.5m 1T undefined)", "RequestDisk", "7 | 1536 | 1073741824 | undefined"),
         GIVES("request_memory = 1G, 2G, 3G", "RequestMemory RetryRequestMemory", "1024 { 2048,3072 }"),
+        GIVES("request_memory = 1G\nretry_request_memory_increase = 512", "NextRequestMemory MaxRequestMemory",
+              "RequestMemory + 512 1536"),
+        GIVES("retry_request_disk_increase = RequestDisk * 2\nretry_request_disk_max = 1G",
+              "NextRequestDisk MaxRequestDisk", "RequestDisk * 2 1048576"),
         GIVES("request_gpus = 1\nrequire_gpus = A || B\ngpus_minimum_runtime = 12.1", "GPUsMinRuntime RequireGPUs",
               "12010 (A || B) && MaxSupportedVersion >= GPUsMinRuntime"),
         GIVES("request_cpu = 2\nrequest_Tapes = 3", "Requestcpu RequestTapes", "undefined 3"),
@@ -44,12 +50,17 @@ static void test_resources(void)
 static void test_requirements(void)
 {
     outcome_check((const Case[]){
-        {"", "Requirements", ON_PLATFORM " && " ROOM " && " SHARED, PLATFORM},
+        {"", "Requirements", ON_PLATFORM " && " ROOM " && " EITHER, PLATFORM},
+        {"queue should_transfer_files in (yes no)", "Requirements",
+         ON_PLATFORM " && " ROOM " && " TRANSFERS " | " ON_PLATFORM " && " ROOM " && " SHARED, PLATFORM},
+        {"requirements = FileSystemDomain == 1", "Requirements",
+         "(FileSystemDomain == 1) && " ON_PLATFORM " && " ROOM " && " TRANSFERS, PLATFORM},
+        {"universe = local", "Requirements", ON_PLATFORM " && " ROOM, PLATFORM},
         {"requirements = OpSysAndVer == 1 || Arch == 2\nshould_transfer_files = YES", "Requirements",
-         "(OpSysAndVer == 1 || Arch == 2) && " ROOM " && " SHARED, PLATFORM},
+         "(OpSysAndVer == 1 || Arch == 2) && " ROOM " && " TRANSFERS, PLATFORM},
         {"request_cpus = 2\nrequest_gpus = 1\nrequest_tapes = 1\nrequest_none = 0", "Requirements",
          "(X) && " ON_PLATFORM " && " ROOM " && (TARGET.Cpus >= RequestCpus) && (TARGET.GPUs >= RequestGPUs) && "
-         "(TARGET.tapes >= Requesttapes) && " SHARED,
+         "(TARGET.tapes >= Requesttapes) && " EITHER,
          PLATFORM "APPEND_REQUIREMENTS = X"},
         GIVES("requirements = A\n+Requirements = B", "Requirements", "B"),
         {0},
@@ -62,6 +73,7 @@ static void test_policy_and_transfer(void)
         GIVES("retry_until = 9\non_exit_remove = A ? B : C", "JobMaxRetries OnExitRemove",
               "2 NumJobCompletions > JobMaxRetries || ExitCode =?= 0 || ExitCode =?= 9 || (A ? B : C)"),
         GIVES("nice_user = true\naccounting_group_user = u", "AccountingGroup", "\"nice-user.u\""),
+        GIVES("max_per_machine = 2\nmax_per_machine_key = io", "MaxPerMachine MaxPerMachineKey", "2 \"io\""),
         GIVES("cron_hour = 3\ncron_window = 60", "CronHour DeferralWindow DeferralPrepTime", "\"3\" 60 300"),
         GIVES("when_to_transfer_output = on_exit_or_evict", "ShouldTransferFiles", "\"YES\""),
         GIVES("should_transfer_files = ALWAYS\ntransfer_input_files = osdf:///a, b, http://c, osdf:///d",
@@ -78,6 +90,7 @@ static void test_settings(void)
         {"", "RequestCpus RequestMemory RequestDisk JobLeaseDuration Rank FileSystemDomain", "2 2048 5 60 Mips \"fs\"",
          "JOB_DEFAULT_REQUESTCPUS = 2\nJOB_DEFAULT_REQUESTMEMORY = 2048\nJOB_DEFAULT_REQUESTDISK = 5\n"
          "JOB_DEFAULT_LEASE_DURATION = 60\nDEFAULT_RANK = Mips\nFILESYSTEM_DOMAIN = fs"},
+        {"queue\nnotification = never\nqueue", "JobNotification", "3 | 0", "JOB_DEFAULT_NOTIFICATION = Error"},
         {"+Lab = 3", "Site Lab", "1 3", "Site = 1\nLab = 2\nSUBMIT_ATTRS = Site, Lab, Unset"},
         GIVES("input = absent\noutput = absent/o", "In", "\"absent\""),
         {"input = absent", NULL, "job.sub:1: input = absent: cannot read @/absent", "SUBMIT_SKIP_FILECHECKS = false"},
@@ -105,6 +118,10 @@ static void test_mistakes(void)
         REFUSED("requirements = Requirements && A",
                 "job.sub:1: requirements = Requirements && A: the expression refers"),
         REFUSED("kill_sig = TERM", "job.sub:1: kill_sig = TERM: write a signal's name"),
+        REFUSED("max_per_machine = 0", "job.sub:1: max_per_machine = 0: the job could start nowhere"),
+        REFUSED("max_per_machine_key = io", "job.sub:1: max_per_machine_key = io: this needs max_per_machine"),
+        REFUSED("cron_hour = 24\ncron_month = 1", "job.sub:1: cron_hour = 24: write *, numbers from 0 to 23"),
+        REFUSED("cron_day_of_month = 30\ncron_month = 2", "job.sub:1: cron_day_of_month = 30: the job's schedule"),
         REFUSED("deferral_time = -5", "job.sub:1: deferral_time = -5: write a whole number of seconds"),
         REFUSED("should_transfer_files = no\ntransfer_output_files = a",
                 "job.sub:2: transfer_output_files = a: this contradicts"),
@@ -118,18 +135,21 @@ static void test_warnings(void)
         {"notification = NEVER\nshould_transfer_files = if_needed\nwhen_to_transfer_output = ON_EXIT\n"
          "stream_output = true\nmachine_count = 1\nperiodic_remove = False\nrequest_gpus = 0\nx = 1\n+X = $(x)\nqueue",
          ""},
-        {"\nperiodic_remove = A > $(Process)\nqueue 3\nqueue",
-         "job.sub:2: periodic_remove is not supported: the expression is never evaluated"},
-        {"notification = Error\nqueue", "job.sub:1: notification = Error is not supported: no mail is sent"},
-        {"arguments = $$(Cpus)\nqueue",
-         "job.sub:1: $$() in arguments is not supported: the job gets it as it is written"},
+        {"request_tapes = 1\nperiodic_remove = A\narguments = $$(Cpus)\ntransfer_input_files = a\nqueue", ""},
+        {"\nnext_job_start_delay = $(Process)\nqueue 3\nqueue",
+         "job.sub:2: next_job_start_delay is not supported: the next job starts at once"},
+        {"manifest = True\nqueue", "job.sub:1: manifest = True is not supported: no manifest is written"},
+        {"transfer_input_files = https://a/b\nqueue",
+         "job.sub:1: a URL in transfer_input_files is not supported: a job that has to transfer it is held"},
+        {"log = $$(Cpus)\nqueue", "job.sub:1: $$() in log stays as it is, because the log is begun before any match"},
+        {"vm_type = kvm\nqueue",
+         "job.sub:1: vm_type has no effect: it belongs to a universe that Kuntur does not have"},
         {"Ouptut = o\nqueue",
          "job.sub:1: Ouptut is not a submit command, and no job refers to it; did you mean output?"},
         {"colour = red\nqueue", "job.sub:1: colour is not a submit command, and no job refers to it"},
         {"queue\nrank = 1", "job.sub:2: rank has no effect on any job of this submission"},
         {"request_memroy = 1\nqueue",
-         "job.sub:1: request_memroy is not supported: nothing is counted, and the job waits for a "
-         "worker whose STARTD_ATTRS has memroy; did you mean request_memory?"},
+         "job.sub:1: request_memroy asks for a custom resource named memroy; did you mean request_memory?"},
         {"queue a, b from (1;2)",
          "job.sub:1: the item \"1;2\" has only one column; part the columns with commas or blanks"},
         {"queue from echo '#1' |", "job.sub:1: the item \"#1\" makes a job, because a file of items has no comments"},
