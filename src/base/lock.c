@@ -1,7 +1,9 @@
 #include "base/lock.h"
 #include "base/fd.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <unistd.h>
 
 static pid_t holder_of(int fd)
 {
@@ -20,6 +22,16 @@ int lock_take(const char *path, pid_t *holder, GError **error)
     fail_errno(error, "cannot lock %s", path);
     if (fd >= 0)
         *holder = holder_of(fd);
+    return -1;
+}
+
+int lock_await(const char *path, GError **error)
+{
+    g_auto(Fd) fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+
+    if (fd >= 0 && TEMP_FAILURE_RETRY(fcntl(fd, F_SETLKW, &(struct flock){.l_type = F_WRLCK})) == 0)
+        return g_steal_fd(&fd);
+    fail_errno(error, "set KUNTUR_HOME to a folder that you can write; cannot lock %s", path);
     return -1;
 }
 

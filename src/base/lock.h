@@ -9,5 +9,8 @@
  * process that has the lock if that is the cause, else to 0. */
 int lock_take(const char *path, pid_t *holder, GError **error);
 
+/* The same, but waits until the lock is free. */
+int lock_await(const char *path, GError **error);
+
 /* The process that has the lock; 0 if none has. */
 pid_t lock_holder(const char *path);

@@ -1,10 +1,11 @@
+#include "base/self.h"
 #include "cli/args.h"
 
 #include <stdio.h>
 
 static int run(Args *args, GError **error)
 {
-    g_autofree char *program = args_end(args, error) ? g_file_read_link("/proc/self/exe", error) : NULL;
+    g_autofree char *program = args_end(args, error) ? self_path(error) : NULL;
 
     if (!program)
         return EXIT_FAILURE;

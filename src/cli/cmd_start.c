@@ -1,3 +1,4 @@
+#include "base/fd.h"
 #include "base/home.h"
 #include "base/lock.h"
 #include "cli/args.h"
@@ -8,7 +9,7 @@
 /* A mistake that only the worker would find must not leave half a pool running. */
 static bool start_missing(bool need_server, bool need_worker, const char *server_lock, GError **error)
 {
-    if (!home_create(error) || (need_server && !service_start("server", error)))
+    if (need_server && !service_start("server", error))
         return false;
     if (!need_worker || service_start("worker", error))
         return true;
@@ -20,8 +21,10 @@ static bool start_missing(bool need_server, bool need_worker, const char *server
 static int run(Args *args, GError **error)
 {
     g_autoptr(Config) config = args_end(args, error) ? config_load(READER_WORKER, error) : NULL;
+    g_autofree char *start_lock = home_file("start.lock");
+    g_auto(Fd) turn = config && home_create(error) ? lock_await(start_lock, error) : -1; /* one start at a time */
 
-    if (!config)
+    if (turn < 0)
         return EXIT_FAILURE;
 
     g_autofree char *server_lock = home_file(HOME_SERVER_LOCK);

@@ -3,6 +3,7 @@
 #include "base/home.h"
 #include "base/lock.h"
 #include "base/log.h"
+#include "base/self.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -59,12 +60,9 @@ static char *relay_log(FILE *log)
 
 static bool spawn(const char *command, int ready, int log, GError **error)
 {
-    g_autofree char *program = g_file_read_link("/proc/self/exe", error);
     g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), STARTED_VARIABLE, "1", TRUE);
-    const char *words[] = {program, "kuntur", command, NULL};
 
-    return program && g_spawn_async_with_fds(NULL, (char **)words, environment, G_SPAWN_FILE_AND_ARGV_ZERO,
-                                             leave_session, NULL, NULL, -1, ready, log, error);
+    return self_spawn((const char *[]){command, NULL}, environment, leave_session, ready, log, error) != 0;
 }
 
 bool service_start(const char *command, GError **error)

@@ -191,24 +191,14 @@ bool client_act(Client *client, const Act *act, ActResult *result, GError **erro
     return call_for_counts(client, request, result, error);
 }
 
-static bool set_submitter(Client *client, const char *submitter, Name field, double value, GError **error)
-{
-    g_autoptr(Message) request = message_new(MSG_SET_SUBMITTER);
-
-    ad_set_string(request->head, FIELD(Submitter), submitter);
-    ad_set_real(request->head, field, value);
-    g_autoptr(Message) done = call(client, request, error);
-    return done != NULL;
-}
-
 bool client_set_factor(Client *client, const char *submitter, double factor, GError **error)
 {
-    return set_submitter(client, submitter, FIELD(Factor), factor, error);
+    return client_change_submitter(client, submitter, CHANGE_FACTOR, factor, error);
 }
 
 bool client_set_floor(Client *client, const char *submitter, double floor, GError **error)
 {
-    return set_submitter(client, submitter, FIELD(Floor), floor, error);
+    return client_change_submitter(client, submitter, CHANGE_FLOOR, floor, error);
 }
 
 bool client_edit(Client *client, const Selection *selection, const Ad *attributes, bool evaluate, ActResult *result,

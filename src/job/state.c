@@ -1,5 +1,8 @@
 #include "job/state.h"
+#include "job/amend.h"
 #include "job/attr.h"
+#include "job/cron.h"
+#include "job/meter.h"
 
 #include <math.h>
 
@@ -18,6 +21,11 @@ bool job_is_waiting(const Ad *job)
     return job_status(job) == JOB_IDLE && !job_run(job);
 }
 
+bool job_is_stopping(const Ad *job)
+{
+    return job_run(job) && ad_get_string(job, ATTR(VacateReason), NULL);
+}
+
 bool job_is_over(const Ad *job)
 {
     JobStatus status = job_status(job);
@@ -25,34 +33,31 @@ bool job_is_over(const Ad *job)
     return (status == JOB_COMPLETED || status == JOB_REMOVED) && !job_run(job);
 }
 
-static void add_int(Ad *job, Name name, int64_t amount)
+bool job_is_local(const Ad *job)
 {
-    int64_t sum;
+    int64_t universe = ad_get_int(job, ATTR(JobUniverse), 0);
 
-    if (!__builtin_add_overflow(ad_get_int(job, name, 0), amount, &sum))
-        ad_set_int(job, name, sum);
+    return universe == JOB_UNIVERSE_SCHEDULER || universe == JOB_UNIVERSE_LOCAL;
 }
 
-static void add_real(Ad *job, Name name, double amount)
+static bool is_active(const Ad *job)
 {
-    ad_set_real(job, name, ad_get_real(job, name, 0) + amount);
+    JobStatus status = job_status(job);
+
+    return status == JOB_RUNNING || status == JOB_SUSPENDED;
 }
 
-/* What the cluster's ad has cannot be removed for one job, only masked. */
-static void unset(Ad *job, Name name)
+static bool has_executed(const Ad *job)
 {
-    ad_remove(job, name);
-    if (ad_lookup(job, name))
-        ad_set(job, name, expr_new_value(&(Value){.type = VALUE_UNDEFINED}));
+    return ad_get_int(job, ATTR(JobCurrentStartExecutingDate), -1) >= 0;
 }
 
-static void move(Ad *job, Name from, Name to)
+void job_plan_next_start(Ad *job, int64_t now)
 {
-    const Expr *expr = ad_lookup(job, from);
+    int64_t next;
 
-    if (expr)
-        ad_set(job, to, expr_ref(expr));
-    unset(job, from);
+    if (cron_is_scheduled(job) && cron_next_start(job, now, &next, NULL))
+        ad_set_int(job, ATTR(DeferralTime), next);
 }
 
 static void emit(const Transition *transition, JobEvent event)
@@ -65,9 +70,121 @@ static void enter(const Transition *transition, JobStatus status)
     ad_set_int(transition->job, ATTR(LastJobStatus), job_status(transition->job));
     ad_set_int(transition->job, ATTR(JobStatus), status);
     ad_set_int(transition->job, ATTR(EnteredCurrentStatus), transition->now);
+    if (status == JOB_IDLE)
+        job_plan_next_start(transition->job, transition->now);
 }
 
-void job_start(const Transition *transition, int64_t run, const char *slot, const Resources *grant)
+/* Orders */
+
+bool job_allows(const Ad *job, JobAction action)
+{
+    JobStatus status = job_status(job);
+
+    switch (action) {
+    case ACTION_HOLD:
+        return status == JOB_IDLE || is_active(job);
+    case ACTION_RELEASE:
+        return status == JOB_HELD;
+    case ACTION_REMOVE:
+        return status != JOB_REMOVED;
+    case ACTION_FORCE_REMOVE:
+        return status == JOB_REMOVED;
+    case ACTION_SUSPEND:
+        return status == JOB_RUNNING && !job_is_stopping(job);
+    case ACTION_CONTINUE:
+        return status == JOB_SUSPENDED && !job_is_stopping(job);
+    case ACTION_VACATE:
+        return is_active(job) && !job_is_stopping(job);
+    case ACTION_VACATE_FAST:
+        return is_active(job);
+    }
+    return false;
+}
+
+/* The first cause for stopping a run is the one that counts. */
+static void blame_eviction(Ad *job, const char *reason, ReasonCode code, int subcode)
+{
+    if (ad_get_string(job, ATTR(VacateReason), NULL))
+        return;
+    ad_set_string(job, ATTR(VacateReason), reason);
+    ad_set_int(job, ATTR(VacateReasonCode), code);
+    ad_set_int(job, ATTR(VacateReasonSubCode), subcode);
+}
+
+static void hold(const Transition *transition, const Order *order)
+{
+    enter(transition, JOB_HELD);
+    ad_set_string(transition->job, ATTR(HoldReason), order->reason);
+    ad_set_int(transition->job, ATTR(HoldReasonCode), order->code);
+    ad_set_int(transition->job, ATTR(HoldReasonSubCode), order->subcode);
+    amend_add_int(transition->job, ATTR(NumHolds), 1);
+    amend_unset(transition->job, ATTR(ReleaseReason));
+}
+
+static void end_hold(const Transition *transition)
+{
+    /* This hold is over before its run has stopped, so it is not in the log yet. */
+    if (job_run(transition->job))
+        emit(transition, EVENT_HELD);
+    amend_move(transition->job, ATTR(HoldReason), ATTR(LastHoldReason));
+    amend_move(transition->job, ATTR(HoldReasonCode), ATTR(LastHoldReasonCode));
+    amend_move(transition->job, ATTR(HoldReasonSubCode), ATTR(LastHoldReasonSubCode));
+}
+
+static void remove_job(const Transition *transition, const Order *order)
+{
+    enter(transition, JOB_REMOVED);
+    ad_set_string(transition->job, ATTR(RemoveReason), order->reason);
+}
+
+/* A hold or a removal is logged once the job has stopped, as in HTCondor. */
+static void announce_if_stopped(const Transition *transition)
+{
+    JobStatus status = job_status(transition->job);
+
+    if (!job_run(transition->job) && (status == JOB_HELD || status == JOB_REMOVED))
+        emit(transition, status == JOB_HELD ? EVENT_HELD : EVENT_ABORTED);
+}
+
+void job_act(const Transition *transition, const Order *order)
+{
+    Ad *job = transition->job;
+
+    if (job_status(job) == JOB_HELD)
+        end_hold(transition);
+    else if (is_active(job) && order->action != ACTION_SUSPEND && order->action != ACTION_CONTINUE)
+        blame_eviction(job, order->reason, order->code, order->subcode);
+
+    switch (order->action) {
+    case ACTION_HOLD:
+        hold(transition, order);
+        announce_if_stopped(transition);
+        break;
+    case ACTION_REMOVE:
+        remove_job(transition, order);
+        announce_if_stopped(transition);
+        break;
+    case ACTION_FORCE_REMOVE:
+        ad_set_bool(job, ATTR(LeaveJobInQueue), false);
+        break;
+    case ACTION_RELEASE:
+        enter(transition, JOB_IDLE);
+        ad_set_string(job, ATTR(ReleaseReason), order->reason);
+        emit(transition, EVENT_RELEASED);
+        break;
+    case ACTION_SUSPEND:
+    case ACTION_CONTINUE:
+        enter(transition, order->action == ACTION_SUSPEND ? JOB_SUSPENDED : JOB_RUNNING);
+        break;
+    case ACTION_VACATE:
+    case ACTION_VACATE_FAST:
+        break;
+    }
+}
+
+/* Runs */
+
+void job_start(const Transition *transition, int64_t run, const char *slot)
 {
     Ad *job = transition->job;
     g_auto(Value) global_id = ad_eval(job, ATTR(GlobalJobId));
@@ -77,23 +194,14 @@ void job_start(const Transition *transition, int64_t run, const char *slot, cons
     ad_set_int(job, ATTR(KunturRunId), run);
     ad_set_string(job, ATTR(RemoteHost), slot);
     ad_set_int(job, ATTR(CurrentHosts), 1);
-    resources_provision(grant, job);
-    if (!ad_lookup(job, ATTR(JobStartDate)))
-        ad_set_int(job, ATTR(JobStartDate), transition->now);
-    ad_set_int(job, ATTR(JobCurrentStartDate), transition->now);
     ad_set_int(job, ATTR(LastMatchTime), transition->now);
-    add_int(job, ATTR(JobRunCount), 1);
-    add_int(job, ATTR(NumJobMatches), 1);
-    add_int(job, ATTR(NumShadowStarts), 1);
-    unset(job, ATTR(JobCurrentStartExecutingDate));
-    unset(job, ATTR(VacateReason));
-    unset(job, ATTR(VacateReasonCode));
-    unset(job, ATTR(VacateReasonSubCode));
-}
-
-static bool has_executed(const Ad *job)
-{
-    return ad_get_int(job, ATTR(JobCurrentStartExecutingDate), -1) >= 0;
+    amend_add_int(job, ATTR(JobRunCount), 1);
+    amend_add_int(job, ATTR(NumJobMatches), 1);
+    amend_add_int(job, ATTR(NumShadowStarts), 1);
+    amend_unset(job, ATTR(VacateReason));
+    amend_unset(job, ATTR(VacateReasonCode));
+    amend_unset(job, ATTR(VacateReasonSubCode));
+    meter_begin_run(job, transition->now);
 }
 
 /* A report can be late, since a worker keeps it while the server is away, and it is by the worker's clock. */
@@ -113,86 +221,95 @@ bool job_execute(const Transition *transition, int64_t when)
     if (has_executed(dated.job))
         return false;
     ad_set_int(dated.job, ATTR(JobCurrentStartExecutingDate), dated.now);
-    add_int(dated.job, ATTR(NumJobStarts), 1);
+    amend_add_int(dated.job, ATTR(NumJobStarts), 1);
     emit(&dated, EVENT_EXECUTE);
     return true;
 }
 
-static void hold(const Transition *transition, const char *reason, ReasonCode code, int subcode)
+bool job_measure(const Transition *transition, const RunEnd *so_far)
 {
-    enter(transition, JOB_HELD);
-    ad_set_string(transition->job, ATTR(HoldReason), reason);
-    ad_set_int(transition->job, ATTR(HoldReasonCode), code);
-    ad_set_int(transition->job, ATTR(HoldReasonSubCode), subcode);
-    add_int(transition->job, ATTR(NumHolds), 1);
-    unset(transition->job, ATTR(ReleaseReason));
+    bool grown = meter_read(transition->job, so_far);
+
+    if (grown)
+        emit(transition, EVENT_IMAGE_SIZE);
+    return grown;
 }
 
-/* The first cause for stopping a run is the one that counts. */
-static void blame_eviction(Ad *job, const char *reason, ReasonCode code, int subcode)
+bool job_freeze(const Transition *transition, bool frozen, int64_t processes)
 {
-    if (ad_get_string(job, ATTR(VacateReason), NULL))
-        return;
-    ad_set_string(job, ATTR(VacateReason), reason);
-    ad_set_int(job, ATTR(VacateReasonCode), code);
-    ad_set_int(job, ATTR(VacateReasonSubCode), subcode);
+    if (!(frozen ? meter_suspend : meter_resume)(transition->job, transition->now))
+        return false;
+    ad_set_int(transition->job, ATTR(NumPids), processes);
+    emit(transition, frozen ? EVENT_SUSPENDED : EVENT_UNSUSPENDED);
+    return true;
 }
 
-static void record_usage(const Transition *transition, const RunEnd *end)
+/* When a job's own rules or the pool's stop it, HTCondor logs the hold or the removal alone. */
+static bool was_stopped_by_rule(const Ad *job)
 {
-    static Expr *memory_usage;
-    Ad *job = transition->job;
-    double seconds = fmax(0, (double)transition->now - ad_get_real(job, ATTR(JobCurrentStartDate), 0));
+    int64_t code = ad_get_int(job, ATTR(VacateReasonCode), 0);
 
-    ad_set_real(job, ATTR(LastRemoteWallClockTime), seconds);
-    add_real(job, ATTR(RemoteWallClockTime), seconds);
-    add_real(job, ATTR(CumulativeSlotTime), seconds * ad_get_real(job, ATTR(CpusProvisioned), 1));
-    ad_set_real(job, ATTR(RemoteUserCpu), end->user_cpu);
-    ad_set_real(job, ATTR(RemoteSysCpu), end->system_cpu);
-    add_real(job, ATTR(CumulativeRemoteUserCpu), end->user_cpu);
-    add_real(job, ATTR(CumulativeRemoteSysCpu), end->system_cpu);
-    if (end->peak_memory <= 0)
-        return;
-    if (!memory_usage)
-        memory_usage = expr_parse("((ResidentSetSize + 1023) / 1024)", SYNTAX_OLD, NULL);
-    ad_set_int(job, ATTR(ResidentSetSize), end->peak_memory);
-    ad_set_int(job, ATTR(ImageSize), MAX(end->peak_memory, ad_get_int(job, ATTR(ImageSize), 0)));
-    ad_set(job, ATTR(MemoryUsage), expr_ref(memory_usage));
+    return code == REASON_JOB_POLICY || code == REASON_SYSTEM_POLICY || code == REASON_JOB_DURATION ||
+           code == REASON_EXECUTE_DURATION;
 }
 
-static void complete(const Transition *transition, const RunEnd *end)
-{
-    Ad *job = transition->job;
-    bool by_signal = end->outcome == RUN_KILLED;
-
-    enter(transition, JOB_COMPLETED);
-    ad_set_bool(job, ATTR(ExitBySignal), by_signal);
-    ad_set_int(job, by_signal ? ATTR(ExitSignal) : ATTR(ExitCode), end->code);
-    if (by_signal)
-        ad_set_bool(job, ATTR(JobCoreDumped), end->core_dumped);
-    ad_set_int(job, ATTR(CompletionDate), transition->now);
-    add_int(job, ATTR(CommittedTime), ad_get_int(job, ATTR(LastRemoteWallClockTime), 0));
-    add_int(job, ATTR(NumJobCompletions), 1);
-    emit(transition, EVENT_TERMINATED);
-}
-
-static void evict(const Transition *transition, const RunEnd *end)
+static void evict(const Transition *transition, const char *cause, ReasonCode code, int subcode)
 {
     if (!has_executed(transition->job))
         return;
-    blame_eviction(transition->job, end->message ? end->message : "the worker gave the job back", end->reason, 0);
+    blame_eviction(transition->job, cause ? cause : "the worker gave the job back", code, subcode);
     ad_set_int(transition->job, ATTR(LastVacateTime), transition->now);
-    add_int(transition->job, ATTR(NumVacates), 1);
-    emit(transition, EVENT_EVICTED);
+    amend_add_int(transition->job, ATTR(NumVacates), 1);
+    if (!was_stopped_by_rule(transition->job))
+        emit(transition, EVENT_EVICTED);
 }
 
-/* A hold or a removal is logged once the job has stopped, as in HTCondor. */
-static void announce_if_stopped(const Transition *transition)
+static void note_exit(Ad *job, const RunEnd *end)
 {
-    JobStatus status = job_status(transition->job);
+    bool by_signal = end->outcome == RUN_KILLED;
 
-    if (!job_run(transition->job) && (status == JOB_HELD || status == JOB_REMOVED))
-        emit(transition, status == JOB_HELD ? EVENT_HELD : EVENT_ABORTED);
+    ad_set_bool(job, ATTR(ExitBySignal), by_signal);
+    ad_set_int(job, by_signal ? ATTR(ExitSignal) : ATTR(ExitCode), end->code);
+    amend_unset(job, by_signal ? ATTR(ExitCode) : ATTR(ExitSignal));
+    if (by_signal)
+        ad_set_bool(job, ATTR(JobCoreDumped), end->core_dumped);
+    amend_add_int(job, ATTR(CommittedTime), ad_get_int(job, ATTR(LastRemoteWallClockTime), 0));
+    amend_add_int(job, ATTR(NumJobCompletions), 1);
+}
+
+static void end_by_exit(const Transition *transition, const RunEnd *end)
+{
+    Ad *job = transition->job;
+    g_auto(Order) order = {0};
+
+    note_exit(job, end);
+    if (!job_rules_on_exit(transition->rules, job, &order)) {
+        enter(transition, JOB_COMPLETED);
+        ad_set_int(job, ATTR(CompletionDate), transition->now);
+        emit(transition, EVENT_TERMINATED);
+    } else if (order.action == ACTION_HOLD) {
+        hold(transition, &order);
+    } else if (order.action == ACTION_REMOVE) {
+        remove_job(transition, &order);
+    } else {
+        enter(transition, JOB_IDLE);
+        ad_set_bool(job, ATTR(TerminatedAndRequeued), true);
+        evict(transition, order.reason, order.code, order.subcode);
+        ad_remove(job, ATTR(TerminatedAndRequeued));
+    }
+}
+
+static void end_by_failure(const Transition *transition, const RunEnd *end)
+{
+    const char *cause = end->message ? end->message : "the job could not be started";
+
+    evict(transition, cause, end->reason, end->code);
+    if (meter_enlarge_request(transition->job, end)) {
+        enter(transition, JOB_IDLE);
+        return;
+    }
+    hold(transition, &(Order){ACTION_HOLD, (char *)cause, end->reason, end->code});
+    amend_add_int(transition->job, ATTR(NumSystemHolds), 1);
 }
 
 void job_end_run(const Transition *transition, const RunEnd *end)
@@ -200,76 +317,20 @@ void job_end_run(const Transition *transition, const RunEnd *end)
     Transition dated = as_of(transition, end->time);
     Ad *job = dated.job;
 
-    record_usage(&dated, end);
-    unset(job, ATTR(KunturRunId));
-    move(job, ATTR(RemoteHost), ATTR(LastRemoteHost));
+    meter_end_run(job, end, dated.now);
+    amend_unset(job, ATTR(KunturRunId));
+    amend_move(job, ATTR(RemoteHost), ATTR(LastRemoteHost));
     ad_set_int(job, ATTR(CurrentHosts), 0);
 
-    if (job_status(job) != JOB_RUNNING) {
-        evict(&dated, end);
-    } else if (end->outcome == RUN_FAILED) {
-        hold(&dated, end->message ? end->message : "the job could not be started", end->reason, end->code);
-        add_int(job, ATTR(NumSystemHolds), 1);
+    if (!is_active(job)) {
+        evict(&dated, end->message, end->reason, 0);
     } else if (end->outcome == RUN_EVICTED) {
-        enter(&dated, JOB_IDLE);
-        evict(&dated, end);
-    } else {
-        complete(&dated, end);
-    }
-    announce_if_stopped(transition);
-}
-
-bool job_allows(const Ad *job, JobAction action)
-{
-    JobStatus status = job_status(job);
-    bool active = status == JOB_IDLE || status == JOB_RUNNING;
-
-    switch (action) {
-    case ACTION_HOLD:
-        return active;
-    case ACTION_RELEASE:
-        return status == JOB_HELD;
-    case ACTION_REMOVE:
-        return active || status == JOB_HELD;
-    default:
-        return false;
-    }
-}
-
-static void end_hold(const Transition *transition)
-{
-    /* This hold is over before its run has stopped, so it is not in the log yet. */
-    if (job_run(transition->job))
-        emit(transition, EVENT_HELD);
-    move(transition->job, ATTR(HoldReason), ATTR(LastHoldReason));
-    move(transition->job, ATTR(HoldReasonCode), ATTR(LastHoldReasonCode));
-    move(transition->job, ATTR(HoldReasonSubCode), ATTR(LastHoldReasonSubCode));
-}
-
-void job_act(const Transition *transition, JobAction action, const char *reason, int subcode)
-{
-    Ad *job = transition->job;
-
-    if (job_status(job) == JOB_HELD)
-        end_hold(transition);
-    else if (job_status(job) == JOB_RUNNING)
-        blame_eviction(job, reason, action == ACTION_HOLD ? REASON_USER_REQUEST : REASON_JOB_REMOVED, subcode);
-
-    switch (action) {
-    case ACTION_HOLD:
-        hold(transition, reason, REASON_USER_REQUEST, subcode);
-        break;
-    case ACTION_RELEASE:
         enter(transition, JOB_IDLE);
-        ad_set_string(job, ATTR(ReleaseReason), reason);
-        emit(transition, EVENT_RELEASED);
-        break;
-    case ACTION_REMOVE:
-        enter(transition, JOB_REMOVED);
-        ad_set_string(job, ATTR(RemoveReason), reason);
-        break;
-    default:
-        g_assert_not_reached();
+        evict(&dated, end->message, end->reason, 0);
+    } else if (end->outcome == RUN_FAILED) {
+        end_by_failure(&dated, end);
+    } else {
+        end_by_exit(&dated, end);
     }
     announce_if_stopped(transition);
 }

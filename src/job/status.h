@@ -10,6 +10,8 @@ typedef enum {
     JOB_SUSPENDED = 7,
 } JobStatus;
 
+enum { JOB_UNIVERSE_SCHEDULER = 7, JOB_UNIVERSE_LOCAL = 12 };
+
 /* HoldReasonCode and VacateReasonCode. Where a system call failed, the subcode is its errno. */
 typedef enum {
     REASON_UNSPECIFIED = 0,

@@ -1,17 +1,20 @@
 #include "server/answer.h"
 #include "base/clock.h"
-#include "server/selection.h"
+#include "server/walk.h"
 
 static const double SLICE_SECONDS = 0.002;
 
 struct Answer {
-    Selection selection;
+    Walk walk;
     int64_t rows_left;
     /* The source is one of these. */
-    const Queue *queue;
+    const JobTable *table;
     HistoryCursor *history;
     GPtrArray *ads;
     guint next_ad;
+    /* For the queue. */
+    Sched *sched;
+    RowMaker *make_row;
 };
 
 static Answer *answer_new(const Ad *request, GError **error)
@@ -20,15 +23,18 @@ static Answer *answer_new(const Ad *request, GError **error)
     int64_t limit = ad_get_int(request, FIELD(Limit), 0);
 
     answer->rows_left = limit > 0 ? limit : INT64_MAX;
-    return selection_read(&answer->selection, request, error) ? g_steal_pointer(&answer) : NULL;
+    return walk_read(&answer->walk, request, error) ? g_steal_pointer(&answer) : NULL;
 }
 
-Answer *answer_from_queue(const Queue *queue, const Ad *request, GError **error)
+Answer *answer_from_queue(const JobTable *table, Sched *sched, RowMaker *make_row, const Ad *request, GError **error)
 {
     Answer *answer = answer_new(request, error);
 
-    if (answer)
-        answer->queue = queue;
+    if (answer) {
+        answer->table = table;
+        answer->sched = sched;
+        answer->make_row = make_row;
+    }
     return answer;
 }
 
@@ -37,7 +43,7 @@ Answer *answer_from_history(History *history, const Ad *request, GError **error)
     g_autoptr(Answer) answer = answer_new(request, error);
     bool forwards = ad_get_bool(request, FIELD(Forwards), false);
 
-    if (!answer || !(answer->history = history_cursor_new(history, answer->selection.ids, forwards, error)))
+    if (!answer || !(answer->history = history_cursor_new(history, answer->walk.ids, forwards, error)))
         return NULL;
     return g_steal_pointer(&answer);
 }
@@ -53,21 +59,40 @@ Answer *answer_from_ads(GPtrArray *ads, const Ad *request, GError **error)
 
 void answer_free(Answer *answer)
 {
-    selection_clear(&answer->selection);
+    walk_clear(&answer->walk);
     g_clear_pointer(&answer->history, history_cursor_free);
     g_clear_pointer(&answer->ads, g_ptr_array_unref);
     g_free(answer);
 }
 
-static Ad *next_candidate(Answer *answer, GError **error)
+/* A constraint is on the job as `q` shows it, whatever row is made of it. */
+static Ad *row_if_selected(const Answer *answer, const Job *job)
 {
-    if (answer->history)
-        return history_cursor_next(answer->history, error);
-    if (answer->ads)
-        return answer->next_ad < answer->ads->len ? ad_ref(answer->ads->pdata[answer->next_ad++]) : NULL;
+    if (job->dormant)
+        return NULL;
 
-    const Job *job = selection_next(&answer->selection, answer->queue);
-    return job ? ad_ref(job->ad) : NULL;
+    g_autoptr(Ad) shown = row_for_job(answer->sched, job);
+    if (!walk_admits(&answer->walk, shown))
+        return NULL;
+    return answer->make_row == row_for_job ? g_steal_pointer(&shown) : answer->make_row(answer->sched, job);
+}
+
+/* Looks at one more candidate, and sets *row if it is selected. Returns false if there is none. */
+static bool take_candidate(Answer *answer, Ad **row, GError **error)
+{
+    g_autoptr(Ad) ad = NULL;
+
+    if (answer->table) {
+        const Job *job = walk_next(&answer->walk, answer->table);
+        *row = job ? row_if_selected(answer, job) : NULL;
+        return job != NULL;
+    }
+    if (answer->history)
+        ad = history_cursor_next(answer->history, error);
+    else if (answer->next_ad < answer->ads->len)
+        ad = ad_ref(answer->ads->pdata[answer->next_ad++]);
+    *row = ad && walk_admits(&answer->walk, ad) ? ad_ref(ad) : NULL;
+    return ad != NULL;
 }
 
 /* Rows that share a parent travel together, and the parent once. */
@@ -91,13 +116,15 @@ bool answer_send_slice(Answer *answer, Peer *peer, GError **error)
     double deadline = clock_boot() + SLICE_SECONDS;
     bool more = true;
 
+    if (answer->sched)
+        sched_set_time(answer->sched, clock_wall());
     do {
-        g_autoptr(Ad) ad = next_candidate(answer, error);
-        if (ad && selection_admits(&answer->selection, ad)) {
-            add_row(rows, ad, peer);
-            answer->rows_left--;
+        g_autoptr(Ad) row = NULL;
+        more = take_candidate(answer, &row, error);
+        if (row) {
+            add_row(rows, row, peer);
+            more = --answer->rows_left > 0;
         }
-        more = ad && answer->rows_left > 0;
     } while (more && clock_boot() < deadline);
     peer_send(peer, rows);
     return more;

@@ -2,13 +2,13 @@
  * is read, it holds up the loop for no more than a slice and costs no more memory than one. */
 #pragma once
 #include "server/peer.h"
-#include "server/queue.h"
+#include "server/rows.h"
 #include "store/history.h"
 
 typedef struct Answer Answer;
 
 /* Each reads the selection and the limit from the request. NULL on error. */
-Answer *answer_from_queue(const Queue *queue, const Ad *request, GError **error);
+Answer *answer_from_queue(const JobTable *table, Sched *sched, RowMaker *make_row, const Ad *request, GError **error);
 Answer *answer_from_history(History *history, const Ad *request, GError **error);
 Answer *answer_from_ads(GPtrArray *ads, const Ad *request, GError **error); /* keeps a reference to the array */
 

@@ -1,24 +1,13 @@
-/* The front desk: answers clients' requests, and passes workers on to the fleet. */
+/* The front desk: keeps the clients' sessions, and gives each request to its handler. */
 #pragma once
-#include "server/fleet.h"
-#include "store/history.h"
+#include "server/parts.h"
 
 typedef struct Desk Desk;
 
-/* What requests act on. All are borrowed. */
-typedef struct {
-    const Config *config;
-    Journal *journal;
-    Outbox *outbox;
-    Sched *sched;
-    Queue *queue;
-    Fleet *fleet;
-    History *history;
-} Pool;
+/* Borrows the parts. */
+Desk *desk_new(Parts *parts);
 
-Desk *desk_new(const Pool *pool);
-
-/* No effect of the journal or the outbox may run afterwards. */
+/* No effect may run afterwards. */
 void desk_free(Desk *desk);
 
 /* Takes over a new connection from the named account. */

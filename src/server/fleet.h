@@ -1,26 +1,32 @@
-/* The workers, and the runs that they hold. A run ends in one of three ways: its worker reports the end, its worker
- * joins again without it, or its worker is silent until the lease is surely over. Only then may the job run again. */
+/* The machines: their workers' connections, their leases, and whether they take jobs. */
 #pragma once
-#include "server/peer.h"
-#include "server/queue.h"
+#include "server/runs.h"
 
 typedef struct Fleet Fleet;
 
 /* Borrows its arguments. */
-Fleet *fleet_new(struct event_base *loop, Journal *journal, Queue *queue, Sched *sched);
+Fleet *fleet_new(struct event_base *loop, Journal *journal, Queue *queue, RunTable *runs, Sched *sched);
 void fleet_free(Fleet *fleet);
 
-/* Finds the runs in the loaded queue. Their leases count afresh from now. */
+/* Finds the closed machines, and the runs in the loaded queue. Their leases count afresh from now. */
 bool fleet_load(Fleet *fleet, Store *store, GError **error);
 
 /* Takes over a peer that has sent JOIN. */
 void fleet_join(Fleet *fleet, Peer *peer, const Message *join);
 
-/* Starts every job that the scheduler will start now. */
-void fleet_dispatch(Fleet *fleet);
+/* The name of the worker that runs the local and scheduler universes. It is no part of the pool. */
+const char *fleet_local_name(void);
 
-/* Tells the worker to stop a run whose job has been held or removed. */
-void fleet_stop_run(Fleet *fleet, int64_t run);
+/* That worker, if it takes jobs now; else NULL. The scheduler's own decisions name a Host as the machine's owner. */
+Host *fleet_local_host(const Fleet *fleet);
 
-/* A new ad for each slot of the machines that take jobs, in order. The array owns them. */
+bool fleet_set_mode(Fleet *fleet, const char *name, MachineMode mode, bool resume, GError **error);
+
+/* Sends a message to every worker. */
+void fleet_broadcast(Fleet *fleet, const Message *message);
+
+/* Passes a TAIL on to the run's worker, makes `reply` the answer to it, and then runs the effect. */
+void fleet_tail(const Run *run, const Ad *request, Message *reply, Effect answered);
+
+/* A new ad for each slot of the pool, in order. The array owns them. */
 GPtrArray *fleet_describe(const Fleet *fleet);

@@ -21,7 +21,7 @@ static Commit *commit_new(void)
 {
     Commit *commit = g_new(Commit, 1);
 
-    *commit = (Commit){batch_new(), g_array_new(FALSE, FALSE, sizeof(Effect))};
+    *commit = (Commit){batch_new(), effects_new()};
     return commit;
 }
 
@@ -52,8 +52,7 @@ static void on_written(void *item, void *data)
     Commit *commit = item;
     Journal *journal = data;
 
-    for (guint i = 0; i < commit->effects->len; i++) /* an effect may add more */
-        effect_run(g_array_index(commit->effects, Effect, i));
+    effects_run(commit->effects);
     g_clear_pointer(&journal->writing, commit_free);
 }
 
@@ -88,10 +87,7 @@ void journal_after(Journal *journal, Effect effect)
 {
     Commit *last = batch_is_empty(journal->open->batch) ? journal->writing : journal->open;
 
-    if (last)
-        g_array_append_val(last->effects, effect);
-    else
-        effect_run(effect);
+    effects_add_or_run(last ? last->effects : NULL, effect);
 }
 
 bool journal_is_ready(const Journal *journal)

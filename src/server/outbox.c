@@ -1,9 +1,6 @@
 #include "server/outbox.h"
 #include "base/clock.h"
 #include "base/log.h"
-#include "classad/eval.h"
-#include "eventlog/format.h"
-#include "job/attr.h"
 #include "server/user_files.h"
 #include "store/load.h"
 
@@ -20,7 +17,8 @@ enum {
 typedef struct {
     int64_t id;
     GBytes *records;
-    GArray *effects; /* to run once they are written */
+    GArray *after_written; /* effects */
+    GArray *after_attempt;
 } Parcel;
 
 typedef struct {
@@ -30,16 +28,19 @@ typedef struct {
     GQueue parcels;    /* not yet written, oldest first */
     guint stored;      /* how many of them are on disk */
     guint writing;     /* how many of those are being written */
-    int64_t mark;
-    bool uncertain; /* the stored parcels may be partly in the file */
-    bool failing;
+    int64_t mark;      /* where the written ones end */
+    bool uncertain;    /* the stored parcels may be partly in the file */
+    int fault;         /* the errno of the last attempt */
     double last_written;
+    GArray *written;     /* the ids of the parcels that are written but still in the store */
+    guint syncing;       /* how many of them the sync under way covers */
+    int64_t synced_mark; /* where those end */
 } Log;
 
 struct Outbox {
     Journal *journal;
     UserFiles *files;
-    bool sync;
+    const Rulebook *rulebook;
     GHashTable *logs;     /* a set of Log, by name */
     GHashTable *unsealed; /* a set of those with unsealed records */
     int64_t last_parcel;
@@ -51,7 +52,8 @@ static void parcel_free(void *item)
     Parcel *parcel = item;
 
     g_bytes_unref(parcel->records);
-    g_array_unref(parcel->effects);
+    g_array_unref(parcel->after_written);
+    g_array_unref(parcel->after_attempt);
     g_free(parcel);
 }
 
@@ -59,7 +61,7 @@ static void add_parcel(Log *log, int64_t id, GBytes *records)
 {
     Parcel *parcel = g_new(Parcel, 1);
 
-    *parcel = (Parcel){id, records, g_array_new(FALSE, FALSE, sizeof(Effect))};
+    *parcel = (Parcel){id, records, effects_new(), effects_new()};
     g_queue_push_tail(&log->parcels, parcel);
 }
 
@@ -72,6 +74,7 @@ static void log_free(void *item)
     if (log->unsealed)
         g_string_free(log->unsealed, TRUE);
     g_queue_clear_full(&log->parcels, parcel_free);
+    g_array_unref(log->written);
     g_free(log);
 }
 
@@ -87,29 +90,62 @@ static gboolean names_equal(const void *first, const void *second)
     return g_str_equal(a->path, b->path) && g_str_equal(a->owner, b->owner);
 }
 
+static Log *find_log(const Outbox *outbox, LogName name)
+{
+    return name.path ? g_hash_table_lookup(outbox->logs, &name) : NULL;
+}
+
 static Log *log_named(Outbox *outbox, LogName name)
 {
-    Log *log = g_hash_table_lookup(outbox->logs, &name);
+    Log *log = find_log(outbox, name);
 
     if (!log) {
         log = g_new(Log, 1);
-        *log =
-            (Log){.name = {g_strdup(name.owner), g_strdup(name.path)}, .outbox = outbox, .last_written = clock_boot()};
+        *log = (Log){.name = {g_strdup(name.owner), g_strdup(name.path)},
+                     .outbox = outbox,
+                     .last_written = clock_boot(),
+                     .written = g_array_new(FALSE, FALSE, sizeof(int64_t))};
         g_hash_table_add(outbox->logs, log);
     }
     return log;
 }
 
-/* NULL if the job has none. */
-static Log *log_of(Outbox *outbox, const Ad *job)
+static bool is_pools(const Log *log)
 {
-    const char *path = ad_get_string(job, ATTR(UserLog), "");
+    return g_str_equal(log->name.owner, POOL_LOG_OWNER);
+}
 
-    if (!*path)
-        return NULL;
-    g_autofree char *joined =
-        g_path_is_absolute(path) ? NULL : g_build_filename(ad_get_string(job, ATTR(Iwd), "/"), path, NULL);
-    return log_named(outbox, (LogName){ad_get_string(job, ATTR(Owner), ""), joined ? joined : path});
+/* Syncing. Nobody waits for it, since until then the records are safe in the store. */
+
+static void on_synced(void *item, int64_t end G_GNUC_UNUSED, int fault)
+{
+    Log *log = item;
+    Batch *batch = journal_batch(log->outbox->journal);
+
+    if (fault)
+        log_warning("cannot sync the event log %s: %s", log->name.path, g_strerror(fault));
+    for (guint i = 0; i < log->syncing; i++)
+        batch_drop_parcel(batch, g_array_index(log->written, int64_t, i));
+    batch_set_mark(batch, log->name, log->synced_mark);
+    g_array_remove_range(log->written, 0, log->syncing);
+    log->syncing = 0;
+}
+
+static bool wants_sync(const Log *log)
+{
+    return config_bool(log->outbox->rulebook->config, is_pools(log) ? "EVENT_LOG_FSYNC" : "ENABLE_USERLOG_FSYNC");
+}
+
+static void sync_written(Log *log)
+{
+    if (log->syncing || !log->written->len)
+        return;
+    log->syncing = log->written->len;
+    log->synced_mark = log->mark;
+    if (wants_sync(log))
+        user_files_sync(log->outbox->files, log->name.owner, log->name.path, on_synced, log);
+    else
+        on_synced(log, 0, 0);
 }
 
 /* Writing */
@@ -118,6 +154,8 @@ static AppendHandler on_written;
 
 static void write_stored(Log *log)
 {
+    const Config *config = log->outbox->rulebook->config;
+
     if (log->writing || !log->stored)
         return;
 
@@ -127,7 +165,13 @@ static void write_stored(Log *log)
         g_byte_array_append(joined, g_bytes_get_data(parcel->records, NULL), g_bytes_get_size(parcel->records));
     }
     g_autoptr(GBytes) records = g_byte_array_free_to_bytes(joined);
-    EventlogAppend append = {log->name.path, records, log->outbox->sync, log->uncertain, log->mark};
+    EventlogAppend append = {
+        .path = log->name.path, .records = records, .uncertain = log->uncertain, .mark = log->mark};
+    if (is_pools(log)) {
+        append.sync = wants_sync(log); /* before a rotation takes the file away */
+        append.rotate_at = config_int(config, "EVENT_LOG_MAX_SIZE");
+        append.rotations = (int)config_int(config, "EVENT_LOG_MAX_ROTATIONS");
+    }
     user_files_append(log->outbox->files, log->name.owner, &append, on_written, log);
 }
 
@@ -138,35 +182,47 @@ static bool may_pass(int fault)
            fault == ENFILE || fault == ENOMEM;
 }
 
-static void retire_parcels(Log *log)
+static char *complaint_about(const Log *log)
 {
-    for (; log->writing; log->writing--, log->stored--) {
-        Parcel *parcel = g_queue_pop_head(&log->parcels);
-        batch_drop_parcel(journal_batch(log->outbox->journal), parcel->id);
-        for (guint i = 0; i < parcel->effects->len; i++)
-            effect_run(g_array_index(parcel->effects, Effect, i));
-        parcel_free(parcel);
-    }
+    return g_strdup_printf("cannot write the event log %s: %s; %s", log->name.path, g_strerror(log->fault),
+                           may_pass(log->fault) ? "make room there, as its events and finished jobs wait until then"
+                                                : "its events are dropped");
+}
+
+static void on_failed_for_now(Log *log)
+{
+    GList *link = log->parcels.head;
+
+    for (; log->writing; log->writing--, link = link->next)
+        effects_run(((Parcel *)link->data)->after_attempt);
 }
 
 static void on_written(void *item, int64_t end, int fault)
 {
     Log *log = item;
+    bool is_news = fault && fault != log->fault;
 
-    if (fault && !log->failing) {
-        log_warning("cannot write the event log %s: %s; its events %s", log->name.path, g_strerror(fault),
-                    may_pass(fault) ? "and its finished jobs wait until it can be written" : "are dropped");
-    }
-    log->failing = fault != 0;
+    log->fault = fault;
     log->uncertain = may_pass(fault);
     log->last_written = clock_boot();
+    if (is_news) {
+        g_autofree char *complaint = complaint_about(log);
+        log_warning("%s", complaint);
+    }
     if (log->uncertain) {
-        log->writing = 0; /* the sweep tries again */
+        on_failed_for_now(log); /* the sweep tries again */
         return;
     }
     log->mark = MAX(end, 0);
-    batch_set_mark(journal_batch(log->outbox->journal), log->name, log->mark);
-    retire_parcels(log);
+    for (; log->writing; log->writing--, log->stored--) {
+        Parcel *parcel = g_queue_pop_head(&log->parcels);
+        g_array_append_val(log->written, parcel->id);
+        effects_run(parcel->after_attempt);
+        effects_run(parcel->after_written);
+        parcel_free(parcel);
+    }
+    if (is_pools(log))
+        sync_written(log); /* recovery looks back over one rotation only */
     write_stored(log);
 }
 
@@ -179,13 +235,14 @@ static void on_stored(void *item, void *data G_GNUC_UNUSED)
         write_stored(log);
 }
 
-/* Retries a log that has failed, and forgets one that is idle. */
+/* Retries a log that has failed, syncs one that has been written, and forgets one that is idle. */
 static gboolean sweep_log(void *item, void *same G_GNUC_UNUSED, void *data G_GNUC_UNUSED)
 {
     Log *log = item;
 
     write_stored(log);
-    if (log->parcels.length || clock_boot() < log->last_written + LINGER_SECONDS)
+    sync_written(log);
+    if (log->parcels.length || log->written->len || clock_boot() < log->last_written + LINGER_SECONDS)
         return FALSE;
     batch_drop_mark(journal_batch(log->outbox->journal), log->name);
     return TRUE;
@@ -196,6 +253,17 @@ static void on_sweep(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED,
     Outbox *outbox = data;
 
     g_hash_table_foreach_remove(outbox->logs, sweep_log, NULL);
+}
+
+static void flush_log(void *log, void *same G_GNUC_UNUSED, void *data G_GNUC_UNUSED)
+{
+    sync_written(log);
+}
+
+void outbox_flush(Outbox *outbox)
+{
+    if (outbox_is_quiet(outbox))
+        g_hash_table_foreach(outbox->logs, flush_log, NULL);
 }
 
 /* Posting */
@@ -216,32 +284,58 @@ void outbox_seal(Outbox *outbox)
     g_hash_table_foreach_remove(outbox->unsealed, seal_log, NULL);
 }
 
-void outbox_post(Outbox *outbox, JobEvent event, const Ad *job, int64_t when)
+GString *outbox_post(Outbox *outbox, LogName name)
 {
-    Log *log = log_of(outbox, job);
+    Log *log = log_named(outbox, name);
 
-    if (!log)
-        return;
+    if (log->unsealed && log->unsealed->len > PARCEL_SIZE)
+        outbox_seal(outbox);
     if (!log->unsealed) {
         log->unsealed = g_string_new(NULL);
         add_parcel(log, ++outbox->last_parcel, NULL);
         g_hash_table_add(outbox->unsealed, log);
     }
-    const char *machine = strchr(ad_get_string(job, ATTR(RemoteHost), ""), '@');
-    eventlog_format(log->unsealed, event, job, machine ? machine + 1 : g_get_host_name(), when);
-    if (log->unsealed->len > PARCEL_SIZE)
-        outbox_seal(outbox);
+    return log->unsealed;
 }
 
-void outbox_after_job(Outbox *outbox, const Ad *job, Effect effect)
-{
-    Log *log = log_of(outbox, job);
-    Parcel *newest = log ? g_queue_peek_tail(&log->parcels) : NULL;
+/* Waiting */
 
-    if (newest)
-        g_array_append_val(newest->effects, effect);
-    else
-        effect_run(effect);
+static Parcel *newest_parcel(const Outbox *outbox, LogName name)
+{
+    Log *log = find_log(outbox, name);
+
+    return log ? g_queue_peek_tail(&log->parcels) : NULL;
+}
+
+void outbox_after_written(Outbox *outbox, LogName log, Effect effect)
+{
+    Parcel *newest = newest_parcel(outbox, log);
+
+    effects_add_or_run(newest ? newest->after_written : NULL, effect);
+}
+
+void outbox_after_attempt(Outbox *outbox, LogName log, Effect effect)
+{
+    Parcel *newest = newest_parcel(outbox, log);
+
+    effects_add_or_run(newest ? newest->after_attempt : NULL, effect);
+}
+
+void outbox_give_up(Outbox *outbox, LogName name)
+{
+    const Log *log = find_log(outbox, name);
+
+    for (const GList *link = log ? log->parcels.head : NULL; link; link = link->next) {
+        effects_run(((Parcel *)link->data)->after_attempt);
+        effects_run(((Parcel *)link->data)->after_written);
+    }
+}
+
+char *outbox_complaint(const Outbox *outbox, LogName name)
+{
+    const Log *log = find_log(outbox, name);
+
+    return log && log->fault ? complaint_about(log) : NULL;
 }
 
 static void await_writes(void *item, void *data)
@@ -265,14 +359,14 @@ bool outbox_is_quiet(const Outbox *outbox)
 
 /* Starting and stopping */
 
-Outbox *outbox_new(struct event_base *loop, Journal *journal, bool sync)
+Outbox *outbox_new(struct event_base *loop, Journal *journal, const Rulebook *rulebook)
 {
     Outbox *outbox = g_new(Outbox, 1);
 
     *outbox = (Outbox){
         .journal = journal,
         .files = user_files_new(loop),
-        .sync = sync,
+        .rulebook = rulebook,
         .logs = g_hash_table_new_full(name_hash, names_equal, log_free, NULL),
         .unsealed = g_hash_table_new(NULL, NULL),
         .sweep_timer = event_new(loop, -1, EV_PERSIST, on_sweep, outbox),

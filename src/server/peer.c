@@ -4,13 +4,14 @@
 struct Peer {
     Link *link; /* NULL once freed; the rest stays until the last held message is dropped */
     Journal *journal;
+    guint held; /* messages that wait for a commit */
 };
 
 Peer *peer_new(struct event_base *loop, Journal *journal, int fd)
 {
     Peer *peer = g_rc_box_new(Peer);
 
-    *peer = (Peer){link_new(loop, fd, NULL, NULL), journal};
+    *peer = (Peer){link_new(loop, fd, NULL, NULL), journal, 0};
     return peer;
 }
 
@@ -25,10 +26,19 @@ void peer_free(Peer *peer)
     g_rc_box_release(peer);
 }
 
+int peer_detach(Peer *peer)
+{
+    int fd = link_detach(g_steal_pointer(&peer->link));
+
+    peer_free(peer);
+    return fd;
+}
+
 static void release(void *frames, void *data)
 {
     Peer *peer = data;
 
+    peer->held--;
     if (peer->link)
         link_send_frames(peer->link, frames);
     evbuffer_free(frames);
@@ -40,7 +50,16 @@ void peer_send(Peer *peer, const Message *message)
     struct evbuffer *frames = evbuffer_new();
 
     frame_write(frames, message);
+    peer->held++;
     journal_after(peer->journal, (Effect){release, frames, g_rc_box_acquire(peer)});
+}
+
+void peer_send_in_turn(Peer *peer, const Message *message)
+{
+    if (peer->held)
+        peer_send(peer, message);
+    else
+        link_send(peer->link, message);
 }
 
 void peer_refuse(Peer *peer, const char *sentence)

@@ -15,7 +15,13 @@ void peer_own(Peer *peer, const LinkHandlers *handlers, void *owner);
 /* Hangs up at once. */
 void peer_free(Peer *peer);
 
+/* Frees the peer but not its socket, which it returns; -1 on error. */
+int peer_detach(Peer *peer);
+
 void peer_send(Peer *peer, const Message *message);
+
+/* For a message that tells of no change: it waits only for those sent to this peer before it. */
+void peer_send_in_turn(Peer *peer, const Message *message);
 
 /* Sends FAILED, then hangs up and frees the peer. Its owner hears no more. */
 void peer_refuse(Peer *peer, const char *sentence);

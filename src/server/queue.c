@@ -1,130 +1,195 @@
 #include "server/queue.h"
 #include "base/clock.h"
 #include "job/attr.h"
+#include "job/match.h"
+#include "server/slot.h"
 #include "store/load.h"
 
 static const char CLUSTER_COUNTER[] = "last cluster";
 
-typedef struct {
-    int size;
-    int queued;
-    int first;  /* no job before this one is still queued */
-    Job jobs[]; /* by proc; one that has left has no ad */
-} Cluster;
-
 struct Queue {
-    Journal *journal;
-    Outbox *outbox;
+    const Herald *herald;
     Sched *sched;
-    GTree *clusters; /* id -> Cluster */
+    Transfers *transfers;
+    JobTable *table;
+    GTree *local_jobs;
+    GHashTable *stirred; /* a set of the ids of clusters that may have room for a dormant job */
     int64_t last_cluster;
 };
 
-static int compare_cluster_ids(const void *a, const void *b, void *data G_GNUC_UNUSED)
+static int compare_jobs(const void *a, const void *b)
 {
-    return GPOINTER_TO_INT(a) - GPOINTER_TO_INT(b);
+    return job_id_compare(((const Job *)a)->id, ((const Job *)b)->id);
 }
 
-static void cluster_free(void *item)
-{
-    Cluster *cluster = item;
-
-    for (int proc = cluster->first; proc < cluster->size; proc++)
-        g_clear_pointer(&cluster->jobs[proc].ad, ad_unref);
-    g_free(cluster);
-}
-
-Queue *queue_new(Journal *journal, Outbox *outbox, Sched *sched)
+Queue *queue_new(const Herald *herald, Sched *sched, Transfers *transfers)
 {
     Queue *queue = g_new(Queue, 1);
 
-    *queue = (Queue){journal, outbox, sched, g_tree_new_full(compare_cluster_ids, NULL, NULL, cluster_free), 0};
+    *queue = (Queue){herald, sched, transfers, table_new(), g_tree_new(compare_jobs), g_hash_table_new(NULL, NULL), 0};
     return queue;
 }
 
 void queue_free(Queue *queue)
 {
-    g_tree_unref(queue->clusters);
+    g_hash_table_unref(queue->stirred);
+    g_tree_unref(queue->local_jobs);
+    table_free(queue->table);
     g_free(queue);
 }
 
-/* The table */
-
-/* A cluster's jobs must be inserted in order. */
-static Job *insert(Queue *queue, JobId id, int cluster_size, const Ad *ad)
+const JobTable *queue_table(const Queue *queue)
 {
-    Cluster *cluster = g_tree_lookup(queue->clusters, GINT_TO_POINTER(id.cluster));
+    return queue->table;
+}
 
-    if (!cluster) {
-        cluster = g_malloc0(sizeof(Cluster) + cluster_size * sizeof(Job));
-        cluster->size = cluster_size;
-        cluster->first = id.proc;
-        g_tree_insert(queue->clusters, GINT_TO_POINTER(id.cluster), cluster);
-    }
-    cluster->queued++;
-    cluster->jobs[id.proc] = (Job){id, ad_ref(ad), NULL};
-    return &cluster->jobs[id.proc];
+GTree *queue_local_jobs(const Queue *queue)
+{
+    return queue->local_jobs;
+}
+
+static Batch *open_batch(const Queue *queue)
+{
+    return journal_batch(queue->herald->journal);
+}
+
+/* Acting on a job's state */
+
+static void stir(Queue *queue, Job *job)
+{
+    if (cluster_of(job)->dormant)
+        g_hash_table_add(queue->stirred, GINT_TO_POINTER(job->id.cluster));
 }
 
 static void retire(void *item, void *data)
 {
     Job *job = item;
     Queue *queue = data;
-    Cluster *cluster = g_tree_lookup(queue->clusters, GINT_TO_POINTER(job->id.cluster));
 
-    batch_retire_job(journal_batch(queue->journal), job->id);
-    g_clear_pointer(&job->ad, ad_unref);
-    while (cluster->first < cluster->size && !cluster->jobs[cluster->first].ad)
-        cluster->first++;
-    if (--cluster->queued == 0)
-        g_tree_remove(queue->clusters, GINT_TO_POINTER(job->id.cluster));
+    batch_retire_job(open_batch(queue), job->id);
+    transfers_forget_job(queue->transfers, job->ad);
+    stir(queue, job);
+    table_remove(queue->table, job);
 }
 
-Job *queue_first_from(const Queue *queue, JobId id)
+void queue_review(Queue *queue, Job *job)
 {
-    for (GTreeNode *node = g_tree_lower_bound(queue->clusters, GINT_TO_POINTER(id.cluster)); node;
-         node = g_tree_node_next(node)) {
-        Cluster *cluster = g_tree_node_value(node);
-        int from = GPOINTER_TO_INT(g_tree_node_key(node)) == id.cluster ? id.proc : 0;
-        for (int proc = MAX(from, cluster->first); proc < cluster->size; proc++) {
-            if (cluster->jobs[proc].ad)
-                return &cluster->jobs[proc];
-        }
+    if (job->leaving || !job_is_over(job->ad) || ad_get_bool(job->ad, ATTR(LeaveJobInQueue), false))
+        return;
+    job->leaving = true;
+    herald_after_written(queue->herald, job->ad, (Effect){retire, job, queue});
+}
+
+static void schedule(Queue *queue, Job *job)
+{
+    if (job_is_local(job->ad)) {
+        if (job_is_waiting(job->ad))
+            g_tree_insert(queue->local_jobs, job, job);
+    } else if (job_is_waiting(job->ad)) {
+        job->scheduled = sched_add_job(queue->sched, job->id, job->ad, job);
+    } else if (job_run(job->ad)) {
+        Resources grant = resources_provisioned(job->ad);
+        job->scheduled = sched_add_running_job(queue->sched, job->id, job->ad, &grant, job);
+    } else if (job_status(job->ad) == JOB_HELD) {
+        job->scheduled = sched_add_held_job(queue->sched, job->id, job->ad, job);
     }
-    return NULL;
 }
 
-/* Changes */
-
-static void post_event(JobEvent event, const Ad *job, int64_t when, void *outbox)
-{
-    outbox_post(outbox, event, job, when);
-}
-
-static Transition transition_of(Queue *queue, Job *job)
-{
-    return (Transition){job->ad, (int64_t)clock_wall(), post_event, queue->outbox};
-}
-
+/* A job's ad must not change while the scheduler has it waiting. A run keeps its claim until it ends. */
 static void unschedule(Queue *queue, Job *job)
 {
-    sched_set_time(queue->sched, clock_wall());
-    sched_remove_job(queue->sched, g_steal_pointer(&job->scheduled));
+    if (job_run(job->ad))
+        return;
+    g_tree_remove(queue->local_jobs, job);
+    if (job->scheduled)
+        sched_remove_job(queue->sched, g_steal_pointer(&job->scheduled));
 }
 
-/* Acts on the state that a job has come to. The job may be gone afterwards. */
 static void follow_state(Queue *queue, Job *job)
 {
-    if (job_is_waiting(job->ad))
-        job->scheduled = sched_add_job(queue->sched, job->id, job->ad, job);
-    else if (job_is_over(job->ad))
-        outbox_after_job(queue->outbox, job->ad, (Effect){retire, job, queue});
+    JobStatus status = job_status(job->ad);
+    bool idle = status == JOB_IDLE || status == JOB_HELD;
+
+    cluster_of(job)->idle += idle - job->counts_as_idle;
+    job->counts_as_idle = idle;
+    stir(queue, job);
+    if (!job->scheduled)
+        schedule(queue, job);
+    queue_review(queue, job);
 }
 
 static void save(Queue *queue, Job *job)
 {
-    batch_put_job(journal_batch(queue->journal), job->id, job->ad);
-    follow_state(queue, job);
+    batch_put_job(open_batch(queue), job->id, job->ad);
+    if (!job->dormant)
+        follow_state(queue, job);
+}
+
+/* Entering the queue */
+
+/* Every job of a submission is stored, but if its cluster has these limits it shows only once it is woken. */
+static bool lies_dormant(const Ad *job)
+{
+    const Ad *cluster = ad_parent(job);
+
+    return (ad_lookup(cluster, ATTR(JobMaterializeLimit)) || ad_lookup(cluster, ATTR(JobMaterializeMaxIdle))) &&
+           !ad_lookup(job, ATTR(JobMaterializeDate));
+}
+
+static Job *insert(Queue *queue, JobId id, int cluster_size, const Ad *ad)
+{
+    Job *job = table_insert(queue->table, id, cluster_size, ad);
+
+    job->dormant = lies_dormant(ad);
+    cluster_of(job)->dormant += job->dormant;
+    stir(queue, job);
+    return job;
+}
+
+static void enter(Queue *queue, Job *job, int64_t now)
+{
+    job_plan_next_start(job->ad, now);
+    herald_announce(queue->herald, EVENT_SUBMIT, job->ad, now);
+    save(queue, job);
+}
+
+static bool has_room_for(const Cluster *cluster, const Job *job)
+{
+    return cluster->queued - cluster->dormant < MAX(1, ad_get_int(job->ad, ATTR(JobMaterializeLimit), INT64_MAX)) &&
+           cluster->idle < MAX(1, ad_get_int(job->ad, ATTR(JobMaterializeMaxIdle), INT64_MAX));
+}
+
+static bool wake_jobs(Queue *queue, Cluster *cluster)
+{
+    int64_t now = (int64_t)clock_wall();
+    int dormant_before = cluster->dormant;
+
+    for (; cluster->dormant; cluster->first_dormant++) {
+        Job *job = &cluster->jobs[cluster->first_dormant];
+        if (!job->ad || !job->dormant)
+            continue;
+        if (!has_room_for(cluster, job))
+            break;
+        job->dormant = false;
+        cluster->dormant--;
+        ad_set_int(job->ad, ATTR(JobMaterializeDate), now);
+        ad_set_int(job->ad, ATTR(EnteredCurrentStatus), now);
+        enter(queue, job, now);
+    }
+    return cluster->dormant != dormant_before;
+}
+
+bool queue_materialize(Queue *queue)
+{
+    g_autoptr(GList) ids = g_hash_table_get_keys(queue->stirred);
+    bool woke = false;
+
+    for (const GList *id = ids; id; id = id->next) {
+        Cluster *cluster = table_cluster(queue->table, GPOINTER_TO_INT(id->data));
+        woke |= cluster && wake_jobs(queue, cluster);
+        g_hash_table_remove(queue->stirred, id->data);
+    }
+    return woke;
 }
 
 int queue_reserve_cluster(Queue *queue)
@@ -137,22 +202,76 @@ void queue_add_cluster(Queue *queue, int id, const GPtrArray *jobs)
     const Ad *shared = ad_parent(jobs->pdata[0]);
     int64_t submitted = ad_get_int(shared, ATTR(QDate), 0);
 
-    sched_set_time(queue->sched, clock_wall());
-    batch_set_counter(journal_batch(queue->journal), CLUSTER_COUNTER, queue->last_cluster);
-    batch_add_cluster(journal_batch(queue->journal), id, (int)jobs->len, shared);
+    batch_set_counter(open_batch(queue), CLUSTER_COUNTER, queue->last_cluster);
+    batch_add_cluster(open_batch(queue), id, (int)jobs->len, shared);
     for (guint proc = 0; proc < jobs->len; proc++) {
         Job *job = insert(queue, (JobId){id, (int32_t)proc}, (int)jobs->len, jobs->pdata[proc]);
-        outbox_post(queue->outbox, EVENT_SUBMIT, job->ad, submitted);
-        save(queue, job);
+        if (job->dormant)
+            save(queue, job);
+        else
+            enter(queue, job, submitted);
     }
+    queue_materialize(queue);
 }
 
-void queue_start(Queue *queue, Job *job, int64_t run, const char *slot, const Resources *grant)
+static void load_job(JobId id, int cluster_size, Ad *ad, void *queue)
 {
-    Transition transition = transition_of(queue, job);
+    insert(queue, id, cluster_size, ad);
+}
 
-    job_start(&transition, run, slot, grant);
+bool queue_load(Queue *queue, Store *store, GError **error)
+{
+    JobId next = {0};
+
+    if (!store_load_counter(store, CLUSTER_COUNTER, &queue->last_cluster, error) ||
+        !store_load_jobs(store, load_job, queue, error))
+        return false;
+    for (Job *job; (job = table_first_from(queue->table, next));) {
+        next = job_id_after(job->id);
+        if (!job->dormant)
+            follow_state(queue, job);
+    }
+    return true;
+}
+
+/* Transitions */
+
+static void announce(JobEvent event, const Ad *job, int64_t when, void *herald)
+{
+    herald_announce(herald, event, job, when);
+}
+
+/* Also tells the scheduler the time, since what follows may change a submitter's usage. */
+static Transition transition_of(Queue *queue, const Job *job)
+{
+    double now = clock_wall();
+
+    sched_set_time(queue->sched, now);
+    return (Transition){job->ad, (int64_t)now, queue->herald->rulebook->job_rules, announce, (void *)queue->herald};
+}
+
+bool queue_start(Queue *queue, Job *job, const Placement *placement, Message *order, GError **error)
+{
+    const Config *config = queue->herald->rulebook->config;
+    Transition transition = {.job = job->ad, .now = (int64_t)clock_wall()}; /* a start makes no event */
+    g_autofree char *name = slot_name(placement->machine, placement->slot);
+
+    g_tree_remove(queue->local_jobs, job);
+    job_start(&transition, placement->run, name);
+    resources_provision(&placement->grant, job->ad);
+    if (job->scheduled)
+        sched_provision_job(job->scheduled, job->ad);
+
+    g_autoptr(Ad) slot = slot_dynamic(placement->machine, placement->slot, job);
+    job_record_machine(job->ad, slot, config_list(config, "SYSTEM_JOB_MACHINE_ATTRS"),
+                       (int)config_int(config, "SYSTEM_JOB_MACHINE_ATTRS_HISTORY_LENGTH"));
+    g_autoptr(Ad) expanded = job_expand_for_slot(job->ad, slot, error);
     save(queue, job);
+    if (!expanded)
+        return false;
+    message_add(order, expanded);
+    message_add(order, slot);
+    return true;
 }
 
 void queue_execute(Queue *queue, Job *job, int64_t when)
@@ -163,62 +282,61 @@ void queue_execute(Queue *queue, Job *job, int64_t when)
         save(queue, job);
 }
 
-void queue_end_run(Queue *queue, Job *job, const RunEnd *end)
+void queue_measure(Queue *queue, Job *job, const RunEnd *so_far)
 {
     Transition transition = transition_of(queue, job);
 
-    unschedule(queue, job);
+    if (job_measure(&transition, so_far))
+        save(queue, job);
+}
+
+void queue_freeze(Queue *queue, Job *job, bool frozen, int64_t processes)
+{
+    Transition transition = transition_of(queue, job);
+
+    if (job_freeze(&transition, frozen, processes))
+        save(queue, job);
+}
+
+void queue_end_run(Queue *queue, Job *job, const RunEnd *end)
+{
+    Transition transition = transition_of(queue, job);
+    double run_time = end->time - ad_get_real(job->ad, ATTR(JobCurrentStartDate), end->time);
+
+    transfers_end_run(queue->transfers, job_run(job->ad));
+    if (job->scheduled && (end->outcome == RUN_EXITED || end->outcome == RUN_KILLED))
+        sched_end_job(queue->sched, g_steal_pointer(&job->scheduled), MAX(run_time, 0));
+    else if (job->scheduled)
+        sched_remove_job(queue->sched, g_steal_pointer(&job->scheduled));
     job_end_run(&transition, end);
     save(queue, job);
 }
 
-void queue_act(Queue *queue, Job *job, JobAction action, const char *reason, int subcode)
+void queue_act(Queue *queue, Job *job, const Order *order)
 {
     Transition transition = transition_of(queue, job);
 
-    if (job_is_waiting(job->ad))
-        unschedule(queue, job);
-    job_act(&transition, action, reason, subcode);
+    if (job->dormant) {
+        cluster_of(job)->dormant--;
+        batch_drop_job(open_batch(queue), job->id);
+        table_remove(queue->table, job);
+        return;
+    }
+    unschedule(queue, job);
+    job_act(&transition, order);
     save(queue, job);
 }
 
-void queue_save_usage(Queue *queue)
+void queue_mention(Queue *queue, const Job *job, JobEvent event)
 {
-    g_autoptr(GPtrArray) records = sched_take_changed_submitters(queue->sched);
-
-    for (guint i = 0; i < records->len; i++) {
-        const Ad *record = records->pdata[i];
-        batch_put_submitter(journal_batch(queue->journal), ad_get_string(record, ATTR(Name), ""), record);
-    }
+    herald_announce(queue->herald, event, job->ad, (int64_t)clock_wall());
 }
 
-/* Loading */
-
-static void load_submitter(const Ad *record, void *sched)
+void queue_edit(Queue *queue, Job *job, const Ad *edited)
 {
-    sched_restore_submitter(sched, record);
-}
-
-static void load_job(JobId id, int cluster_size, Ad *ad, void *queue)
-{
-    insert(queue, id, cluster_size, ad);
-}
-
-bool queue_load(Queue *queue, Store *store, GError **error)
-{
-    if (!store_load_counter(store, CLUSTER_COUNTER, &queue->last_cluster, error) ||
-        !store_load_submitters(store, load_submitter, queue->sched, error) ||
-        !store_load_jobs(store, load_job, queue, error))
-        return false;
-
-    JobId next = {0};
-    for (Job *job; (job = queue_first_from(queue, next));) {
-        next = job_id_after(job->id);
-        if (job_run(job->ad)) {
-            Resources grant = resources_provisioned(job->ad);
-            job->scheduled = sched_add_running_job(queue->sched, job->id, job->ad, &grant, job);
-        }
-        follow_state(queue, job);
-    }
-    return true;
+    unschedule(queue, job);
+    while (ad_size(job->ad))
+        ad_remove(job->ad, ad_attribute(job->ad, ad_size(job->ad) - 1)->name);
+    ad_update(job->ad, edited);
+    save(queue, job);
 }

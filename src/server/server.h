@@ -2,5 +2,6 @@
 #pragma once
 #include "config/config.h"
 
-/* Runs until SIGTERM or SIGINT, and leaves jobs running. `on_ready` is called once it answers requests. */
-bool server_run(const Config *config, void (*on_ready)(void), GError **error);
+/* Takes over the configuration, and reads it again on SIGHUP. Runs until SIGTERM or SIGINT, and leaves jobs running.
+ * `on_ready` is called once it answers requests. */
+bool server_run(Config *config, void (*on_ready)(void), GError **error);

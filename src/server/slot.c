@@ -1,11 +1,12 @@
 #include "server/slot.h"
 #include "job/attr.h"
+#include "job/state.h"
 
 static const char PREFIX[] = "slot1_";
 
-char *slot_name(const char *machine, guint number)
+char *slot_name(const Ad *machine, guint number)
 {
-    return g_strdup_printf("%s%u@%s", PREFIX, number, machine);
+    return g_strdup_printf("%s%u@%s", PREFIX, number, ad_get_string(machine, ATTR(Machine), ""));
 }
 
 bool slot_name_parse(const char *name, const char **machine, guint *number)
@@ -19,19 +20,35 @@ bool slot_name_parse(const char *name, const char **machine, guint *number)
     return *number > 0 && *rest == '@';
 }
 
-Ad *slot_partitionable(const Ad *machine, const Resources *free, guint dynamic_slots)
+static void set_state(Ad *slot, const char *state, const char *activity)
+{
+    ad_set_string(slot, ATTR(State), state);
+    ad_set_string(slot, ATTR(Activity), activity);
+}
+
+Ad *slot_partitionable(const Ad *machine, const SchedMachine *scheduled, const GPtrArray *dynamic_slots)
 {
     Ad *slot = ad_new(machine);
+    Resources free = resources_of_slot(machine);
 
-    resources_publish(free, slot);
-    ad_set_int(slot, ATTR(NumDynamicSlots), dynamic_slots);
+    ad_set_int(slot, ATTR(NumDynamicSlots), dynamic_slots->len);
+    if (scheduled) {
+        sched_describe_machine(scheduled, slot);
+        return slot;
+    }
+    for (guint i = 0; i < dynamic_slots->len; i++) {
+        Resources taken = resources_of_slot(dynamic_slots->pdata[i]);
+        resources_subtract(&free, &taken);
+    }
+    resources_publish(&free, slot);
+    ad_set_bool(slot, ATTR(Draining), true);
+    set_state(slot, "Drained", dynamic_slots->len ? "Retiring" : "Idle");
     return slot;
 }
 
 Ad *slot_dynamic(const Ad *machine, guint number, const Job *job)
 {
     Ad *slot = ad_new(machine);
-    Resources grant = resources_provisioned(job->ad);
     g_autofree char *id = g_strdup_printf("%d.%d", job->id.cluster, job->id.proc);
     int64_t since = ad_get_int(job->ad, ATTR(JobCurrentStartDate), 0);
 
@@ -40,19 +57,19 @@ Ad *slot_dynamic(const Ad *machine, guint number, const Job *job)
     ad_set_bool(slot, ATTR(PartitionableSlot), false);
     ad_set_bool(slot, ATTR(DynamicSlot), true);
     ad_set_int(slot, ATTR(DSlotId), number);
-    resources_publish(&grant, slot);
-    ad_set_int(slot, ATTR(TotalSlotCpus), grant.amount[RESOURCE_CPUS]);
-    ad_set_int(slot, ATTR(TotalSlotMemory), grant.amount[RESOURCE_MEMORY]);
-    ad_set_int(slot, ATTR(TotalSlotDisk), grant.amount[RESOURCE_DISK]);
+    if (job->scheduled) {
+        sched_describe_grant(job->scheduled, slot);
+        ad_set_string(slot, ATTR(AccountingGroup), sched_job_submitter(job->scheduled));
+    }
 
-    bool running = job_status(job->ad) == JOB_RUNNING;
-    ad_set_string(slot, ATTR(State), running ? "Claimed" : "Preempting");
-    ad_set_string(slot, ATTR(Activity), running ? "Busy" : "Vacating");
+    if (job_is_stopping(job->ad))
+        set_state(slot, "Preempting", "Vacating");
+    else
+        set_state(slot, "Claimed", job_status(job->ad) == JOB_SUSPENDED ? "Suspended" : "Busy");
     ad_set_int(slot, ATTR(EnteredCurrentState), since);
     ad_set_int(slot, ATTR(EnteredCurrentActivity), since);
     ad_set_string(slot, ATTR(JobId), id);
     ad_set_string(slot, ATTR(RemoteOwner), ad_get_string(job->ad, ATTR(User), ""));
     ad_set_string(slot, ATTR(RemoteUser), ad_get_string(job->ad, ATTR(User), ""));
-    ad_set_string(slot, ATTR(AccountingGroup), sched_job_submitter(job->scheduled));
     return slot;
 }

@@ -29,7 +29,7 @@ static int count_bytes(void *total, const char *bytes G_GNUC_UNUSED, size_t leng
     return 0;
 }
 
-static bool check_size(const Ad *ad, GError **error)
+bool submission_check_size(const Ad *ad, GError **error)
 {
     size_t size = 0;
 
@@ -42,10 +42,17 @@ static bool check_size(const Ad *ad, GError **error)
 static void remove_reserved(Ad *ad)
 {
     const Name reserved[] = {
-        ATTR(ClusterId),   ATTR(Owner),       ATTR(User),
-        ATTR(QDate),       ATTR(GlobalJobId), ATTR(TotalSubmitProcs),
-        ATTR(KunturRunId), ATTR(RemoteHost),  ATTR(EnteredCurrentStatus),
+        ATTR(ClusterId),
+        ATTR(Owner),
+        ATTR(User),
+        ATTR(QDate),
+        ATTR(GlobalJobId),
+        ATTR(TotalSubmitProcs),
+        ATTR(KunturRunId),
+        ATTR(RemoteHost),
+        ATTR(EnteredCurrentStatus),
         ATTR(ProcId),
+        ATTR(JobMaterializeDate),
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(reserved); i++)
@@ -62,8 +69,6 @@ bool submission_add(Submission *submission, const GPtrArray *jobs, const Config 
     }
     for (guint i = 0; i < jobs->len; i++) {
         Ad *job = jobs->pdata[i];
-        if (!check_size(job, error))
-            return false;
         remove_reserved(job);
         ad_set_int(job, ATTR(ProcId), submission->jobs->len);
         g_ptr_array_add(submission->jobs, ad_ref(job));
@@ -82,7 +87,7 @@ static Expr *global_id(void)
     return expr_parse(text->str, SYNTAX_NEW, NULL);
 }
 
-static void stamp(Ad *cluster, const Submission *submission, const char *owner, const Config *config)
+void submission_stamp(Submission *submission, Ad *cluster, const char *owner, const Config *config)
 {
     const char *domain = config_string(config, "UID_DOMAIN");
     g_autofree char *user = g_strconcat(owner, "@", domain, NULL);
@@ -96,6 +101,8 @@ static void stamp(Ad *cluster, const Submission *submission, const char *owner, 
     ad_set_int(cluster, ATTR(EnteredCurrentStatus), now);
     ad_set_int(cluster, ATTR(TotalSubmitProcs), submission->jobs->len);
     ad_set(cluster, ATTR(GlobalJobId), global_id());
+    for (guint i = 0; i < submission->jobs->len; i++)
+        ad_set_parent(submission->jobs->pdata[i], cluster);
 }
 
 /* A status that is an expression could change behind the server's back. */
@@ -111,15 +118,12 @@ static bool check_status(const Ad *job, GError **error)
                 JOB_HELD);
 }
 
-bool submission_finish(Submission *submission, Ad *cluster, const char *owner, const Config *config, GError **error)
+bool submission_check(const Submission *submission, const Ad *cluster, GError **error)
 {
-    if (!check_size(cluster, error))
-        return false;
-    stamp(cluster, submission, owner, config);
     for (guint i = 0; i < submission->jobs->len; i++) {
-        ad_set_parent(submission->jobs->pdata[i], cluster);
-        if (!check_status(submission->jobs->pdata[i], error))
+        if (!submission_check_size(submission->jobs->pdata[i], error) ||
+            !check_status(submission->jobs->pdata[i], error))
             return false;
     }
-    return true;
+    return submission_check_size(cluster, error);
 }

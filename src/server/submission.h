@@ -15,4 +15,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Submission, submission_free)
 bool submission_add(Submission *submission, const GPtrArray *jobs, const Config *config, GError **error);
 
 /* Joins the jobs to their cluster's ad, and overwrites what only the server may say, such as who owns them. */
-bool submission_finish(Submission *submission, Ad *cluster, const char *owner, const Config *config, GError **error);
+void submission_stamp(Submission *submission, Ad *cluster, const char *owner, const Config *config);
+
+/* Whether the server can keep the jobs as they now are. */
+bool submission_check(const Submission *submission, const Ad *cluster, GError **error);
+
+/* Whether a job's or a cluster's own attributes are within the limit. */
+bool submission_check_size(const Ad *ad, GError **error);

@@ -1,21 +1,25 @@
 #include "server/user_files.h"
 #include "base/clock.h"
+#include "base/fd.h"
 #include "base/mailbox.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 /* An append that takes longer than this gives up its lane, and keeps its thread to itself. */
 static const double STUCK_AFTER = 0.25;
 enum { LANES = 4 };
 
 typedef struct {
-    EventlogAppend append; /* owns the path and the records */
+    EventlogAppend append; /* owns the path, and the records, of which a sync has none */
     AppendHandler *handler;
     void *item;
     int64_t end;
     int fault;
     double started;
-    GArray *effects; /* to run when this task and all before it have left their lanes */
+    GArray *effects; /* to run when this append and all before it have left their lanes */
 } Task;
 
 struct UserFiles {
@@ -23,8 +27,10 @@ struct UserFiles {
     Mailbox *finished;
     struct event *stuck_timer;
     GQueue waiting;
-    GQueue lanes; /* the tasks under way that are not stuck, oldest first */
+    GQueue waiting_syncs; /* nobody waits for these */
+    GQueue lanes;         /* the tasks under way that are not stuck, oldest first */
     guint threads_busy;
+    bool newest_next;
 };
 
 static void task_free(void *item)
@@ -37,21 +43,40 @@ static void task_free(void *item)
     g_free(task);
 }
 
+/* A log that has been deleted since, or is no regular file, has nothing to sync. */
+static int64_t sync_file(const char *path)
+{
+    struct stat status;
+
+    if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
+        return 0;
+    g_auto(Fd) fd = open(path, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
+    return fd < 0 ? -1 : fdatasync(fd);
+}
+
 /* On a helper thread. */
 static void perform(void *item, void *data)
 {
     Task *task = item;
     UserFiles *files = data;
 
-    task->end = eventlog_append(&task->append);
+    task->end = task->append.records ? eventlog_append(&task->append) : sync_file(task->append.path);
     task->fault = task->end < 0 ? errno : 0;
     mailbox_post(files->finished, task);
 }
 
+/* Taking from both ends lets a newcomer pass a thousand logs on a dead mount, and still starves nobody. */
+static Task *take_waiting(UserFiles *files)
+{
+    if (!files->waiting.length)
+        return g_queue_pop_head(&files->waiting_syncs);
+    files->newest_next = !files->newest_next;
+    return files->newest_next ? g_queue_pop_head(&files->waiting) : g_queue_pop_tail(&files->waiting);
+}
+
 static void fill_lanes(UserFiles *files)
 {
-    while (files->lanes.length < LANES && files->waiting.length) {
-        Task *task = g_queue_pop_head(&files->waiting);
+    for (Task *task; files->lanes.length < LANES && (task = take_waiting(files));) {
         task->started = clock_boot();
         g_queue_push_tail(&files->lanes, task);
         files->threads_busy++;
@@ -66,19 +91,24 @@ static void fill_lanes(UserFiles *files)
     }
 }
 
+static Task *append_at_or_before(const GList *lane)
+{
+    while (lane && !((const Task *)lane->data)->append.records)
+        lane = lane->prev;
+    return lane ? lane->data : NULL;
+}
+
 static void leave_lane(UserFiles *files, GList *lane)
 {
     Task *task = lane->data;
-    Task *earlier = lane->prev ? lane->prev->data : NULL;
+    Task *earlier = append_at_or_before(lane->prev);
 
     g_queue_delete_link(&files->lanes, lane);
     fill_lanes(files);
-    if (earlier) {
+    if (earlier)
         g_array_append_vals(earlier->effects, task->effects->data, task->effects->len);
-        return;
-    }
-    for (guint i = 0; i < task->effects->len; i++)
-        effect_run(g_array_index(task->effects, Effect, i));
+    else
+        effects_run(task->effects);
 }
 
 static void on_finished(void *item, void *data)
@@ -117,6 +147,7 @@ void user_files_free(UserFiles *files)
 {
     event_free(files->stuck_timer);
     g_queue_clear_full(&files->waiting, task_free);
+    g_queue_clear_full(&files->waiting_syncs, task_free);
     g_queue_clear(&files->lanes);
     if (files->threads_busy)
         return; /* a stuck thread cannot be stopped, and will need the mailbox if it ever wakes */
@@ -132,20 +163,22 @@ void user_files_append(UserFiles *files, const char *owner G_GNUC_UNUSED, const 
 
     *task = (Task){.append = *append, .handler = handler, .item = item};
     task->append.path = g_strdup(append->path);
-    g_bytes_ref(append->records);
-    task->effects = g_array_new(FALSE, FALSE, sizeof(Effect));
-    g_queue_push_tail(&files->waiting, task);
+    task->append.records = append->records ? g_bytes_ref(append->records) : NULL;
+    task->effects = effects_new();
+    g_queue_push_tail(append->records ? &files->waiting : &files->waiting_syncs, task);
     fill_lanes(files);
+}
+
+void user_files_sync(UserFiles *files, const char *owner, const char *path, AppendHandler *handler, void *item)
+{
+    user_files_append(files, owner, &(EventlogAppend){.path = path}, handler, item);
 }
 
 void user_files_after(UserFiles *files, Effect effect)
 {
-    Task *newest = g_queue_peek_tail(&files->lanes);
+    Task *newest = append_at_or_before(files->lanes.tail);
 
-    if (newest)
-        g_array_append_val(newest->effects, effect);
-    else
-        effect_run(effect);
+    effects_add_or_run(newest ? newest->effects : NULL, effect);
 }
 
 bool user_files_are_quiet(const UserFiles *files)

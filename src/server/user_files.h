@@ -20,8 +20,11 @@ typedef void AppendHandler(void *item, int64_t end, int fault);
 void user_files_append(UserFiles *files, const char *owner, const EventlogAppend *append, AppendHandler *handler,
                        void *item);
 
+/* Has what was appended to the file put on disk. The handler's `end` is 0. */
+void user_files_sync(UserFiles *files, const char *owner, const char *path, AppendHandler *handler, void *item);
+
 /* Runs the effect once each append that is now under way has been handled or has proved to be stuck. */
 void user_files_after(UserFiles *files, Effect effect);
 
-/* Whether nothing is under way but stuck appends. */
+/* Whether nothing is under way but what is stuck. */
 bool user_files_are_quiet(const UserFiles *files);

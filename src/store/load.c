@@ -15,16 +15,39 @@ bool store_load_counter(Store *store, const char *name, int64_t *value, GError *
     return !*error;
 }
 
-bool store_load_submitters(Store *store, void (*handler)(const Ad *record, void *data), void *data, GError **error)
+static bool load_records(Store *store, const char *sql, RecordHandler *handler, void *data, GError **error)
 {
-    g_autoptr(sqlite3_stmt) rows =
-        database_prepare(store_database(store), "SELECT ad FROM submitters ORDER BY name", error);
+    g_autoptr(sqlite3_stmt) rows = database_prepare(store_database(store), sql, error);
 
     while (rows && database_next_row(rows, error)) {
         g_autoptr(Ad) record = database_column_ad(rows, 0, NULL, error);
         if (!record)
             return false;
         handler(record, data);
+    }
+    return !*error;
+}
+
+bool store_load_submitters(Store *store, RecordHandler *handler, void *data, GError **error)
+{
+    return load_records(store, "SELECT ad FROM submitters ORDER BY name", handler, data, error);
+}
+
+bool store_load_machines(Store *store, RecordHandler *handler, void *data, GError **error)
+{
+    return load_records(store, "SELECT ad FROM machines", handler, data, error);
+}
+
+bool store_load_submissions(Store *store, void (*handler)(const SchedSubmission *submission, void *data), void *data,
+                            GError **error)
+{
+    g_autoptr(sqlite3_stmt) rows = database_prepare(
+        store_database(store), "SELECT submitter, serial, jobs, time FROM submissions ORDER BY serial", error);
+
+    while (rows && database_next_row(rows, error)) {
+        SchedSubmission submission = {(const char *)sqlite3_column_text(rows, 0), sqlite3_column_int64(rows, 1),
+                                      sqlite3_column_int64(rows, 2), sqlite3_column_double(rows, 3)};
+        handler(&submission, data);
     }
     return !*error;
 }

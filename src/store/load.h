@@ -6,7 +6,14 @@
 /* Leaves *value as it is if the counter was never set. */
 bool store_load_counter(Store *store, const char *name, int64_t *value, GError **error);
 
-bool store_load_submitters(Store *store, void (*handler)(const Ad *record, void *data), void *data, GError **error);
+typedef void RecordHandler(const Ad *record, void *data);
+
+bool store_load_submitters(Store *store, RecordHandler *handler, void *data, GError **error);
+bool store_load_machines(Store *store, RecordHandler *handler, void *data, GError **error);
+
+/* In order of serial. */
+bool store_load_submissions(Store *store, void (*handler)(const SchedSubmission *submission, void *data), void *data,
+                            GError **error);
 
 /* The queue's jobs, in order. The parent of each ad is its cluster's, and `size` is how many jobs that began with. */
 bool store_load_jobs(Store *store, void (*handler)(JobId id, int size, Ad *ad, void *data), void *data, GError **error);

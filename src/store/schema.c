@@ -12,6 +12,10 @@ static const char *const migrations[] = {
     "CREATE TABLE history (position INTEGER PRIMARY KEY, key INTEGER NOT NULL, ad BLOB NOT NULL);"
     "CREATE INDEX history_by_key ON history (key);"
     "CREATE TABLE submitters (name TEXT PRIMARY KEY, ad BLOB NOT NULL) WITHOUT ROWID;"
+    /* When each submitter submitted how many jobs, for as long as that counts. */
+    "CREATE TABLE submissions (time REAL, submitter TEXT, serial INTEGER, jobs INTEGER NOT NULL,"
+    " PRIMARY KEY (time, submitter, serial)) WITHOUT ROWID;"
+    "CREATE TABLE machines (name TEXT PRIMARY KEY, ad BLOB NOT NULL) WITHOUT ROWID;"
     /* Event records that may not be in their logs yet, and where each busy log's known records end. */
     "CREATE TABLE outbox (id INTEGER PRIMARY KEY, owner TEXT NOT NULL, path TEXT NOT NULL, records BLOB NOT NULL);"
     "CREATE TABLE log_marks (owner TEXT, path TEXT, mark INTEGER NOT NULL, PRIMARY KEY (owner, path)) WITHOUT ROWID;",

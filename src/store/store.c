@@ -12,6 +12,10 @@ typedef enum {
     ARCHIVE_JOB,
     DROP_JOB,
     PUT_SUBMITTER,
+    ADD_SUBMISSION,
+    DROP_SUBMISSIONS,
+    PUT_MACHINE,
+    DROP_MACHINE,
     ADD_PARCEL,
     DROP_PARCEL,
     SET_MARK,
@@ -19,7 +23,7 @@ typedef enum {
     CHANGE_KINDS,
 } ChangeKind;
 
-/* The parameters are the fields of a Change: ?1 key, ?2 bytes, ?3 number, ?4 name, ?5 path. */
+/* The parameters are the fields of a Change: ?1 key, ?2 bytes, ?3 number, ?4 name, ?5 path, ?6 time. */
 static const char *const change_sql[CHANGE_KINDS] = {
     [SET_COUNTER] = "REPLACE INTO counters VALUES (?4, ?3)",
     [ADD_CLUSTER] = "INSERT INTO clusters VALUES (?1, ?3, ?2)",
@@ -27,6 +31,10 @@ static const char *const change_sql[CHANGE_KINDS] = {
     [ARCHIVE_JOB] = "INSERT INTO history (key, ad) SELECT key, ad FROM jobs WHERE key = ?1",
     [DROP_JOB] = "DELETE FROM jobs WHERE key = ?1",
     [PUT_SUBMITTER] = "REPLACE INTO submitters VALUES (?4, ?2)",
+    [ADD_SUBMISSION] = "REPLACE INTO submissions VALUES (?6, ?4, ?1, ?3)",
+    [DROP_SUBMISSIONS] = "DELETE FROM submissions WHERE time <= ?6",
+    [PUT_MACHINE] = "REPLACE INTO machines VALUES (?4, ?2)",
+    [DROP_MACHINE] = "DELETE FROM machines WHERE name = ?4",
     [ADD_PARCEL] = "INSERT INTO outbox VALUES (?1, ?4, ?5, ?2)",
     [DROP_PARCEL] = "DELETE FROM outbox WHERE id = ?1",
     [SET_MARK] = "REPLACE INTO log_marks VALUES (?4, ?5, ?3)",
@@ -40,6 +48,7 @@ typedef struct {
     int64_t number;
     char *name;
     char *path;
+    double time;
 } Change;
 
 struct Batch {
@@ -102,6 +111,8 @@ static bool apply(Store *store, const Change *change, GError **error)
         sqlite3_bind_text(statement, 4, change->name, -1, SQLITE_STATIC);
     if (change->path)
         sqlite3_bind_text(statement, 5, change->path, -1, SQLITE_STATIC);
+    if (sqlite3_bind_parameter_count(statement) >= 6)
+        sqlite3_bind_double(statement, 6, change->time);
     return sqlite3_step(statement) == SQLITE_DONE || database_fail(store->db, error);
 }
 
@@ -173,15 +184,44 @@ void batch_put_job(Batch *batch, JobId id, const Ad *ad)
     add(batch, (Change){.kind = PUT_JOB, .key = job_key(id), .bytes = ad_to_bytes(ad)});
 }
 
+void batch_drop_job(Batch *batch, JobId id)
+{
+    add(batch, (Change){.kind = DROP_JOB, .key = job_key(id)});
+}
+
 void batch_retire_job(Batch *batch, JobId id)
 {
     add(batch, (Change){.kind = ARCHIVE_JOB, .key = job_key(id)});
-    add(batch, (Change){.kind = DROP_JOB, .key = job_key(id)});
+    batch_drop_job(batch, id);
 }
 
 void batch_put_submitter(Batch *batch, const char *name, const Ad *ad)
 {
     add(batch, (Change){.kind = PUT_SUBMITTER, .name = g_strdup(name), .bytes = ad_to_bytes(ad)});
+}
+
+void batch_add_submission(Batch *batch, const SchedSubmission *submission)
+{
+    add(batch, (Change){.kind = ADD_SUBMISSION,
+                        .name = g_strdup(submission->submitter),
+                        .key = submission->serial,
+                        .number = submission->jobs,
+                        .time = submission->time});
+}
+
+void batch_drop_submissions(Batch *batch, double until)
+{
+    add(batch, (Change){.kind = DROP_SUBMISSIONS, .time = until});
+}
+
+void batch_put_machine(Batch *batch, const char *name, const Ad *ad)
+{
+    add(batch, (Change){.kind = PUT_MACHINE, .name = g_strdup(name), .bytes = ad_to_bytes(ad)});
+}
+
+void batch_drop_machine(Batch *batch, const char *name)
+{
+    add(batch, (Change){.kind = DROP_MACHINE, .name = g_strdup(name)});
 }
 
 void batch_add_parcel(Batch *batch, int64_t id, LogName log, GBytes *records)

@@ -1,6 +1,6 @@
 /* The pool's durable state, in one SQLite file. Changes are gathered in a batch, and a batch is one transaction. */
 #pragma once
-#include "job/id.h"
+#include "sched/sched.h"
 
 typedef struct Store Store;
 typedef struct Batch Batch;
@@ -29,8 +29,13 @@ typedef struct {
 void batch_set_counter(Batch *batch, const char *name, int64_t value);
 void batch_add_cluster(Batch *batch, int id, int size, const Ad *ad);
 void batch_put_job(Batch *batch, JobId id, const Ad *ad);
+void batch_drop_job(Batch *batch, JobId id);
 void batch_retire_job(Batch *batch, JobId id); /* from the queue to the history, as it was last put */
 void batch_put_submitter(Batch *batch, const char *name, const Ad *ad);
+void batch_add_submission(Batch *batch, const SchedSubmission *submission);
+void batch_drop_submissions(Batch *batch, double until);
+void batch_put_machine(Batch *batch, const char *name, const Ad *ad); /* what an administrator has set for it */
+void batch_drop_machine(Batch *batch, const char *name);
 void batch_add_parcel(Batch *batch, int64_t id, LogName log, GBytes *records);
 void batch_drop_parcel(Batch *batch, int64_t id);
 void batch_set_mark(Batch *batch, LogName log, int64_t mark);

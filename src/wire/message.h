@@ -50,9 +50,9 @@ typedef enum {
 
 /* clang-format off */
 #define MESSAGE_FIELDS(X)                                                                                             \
-    X(Action) X(Beat) X(Change) X(Changed) X(Cluster) X(Constraint) X(Count) X(Data) X(Evaluate) X(Factor) X(File)    \
-    X(Floor) X(Forwards) X(Frozen) X(Jobs) X(Lease) X(Limit) X(Machine) X(Message) X(Mode) X(Offset) X(Resume) X(Run) \
-    X(Selected) X(Subcode) X(Submitter) X(Ticket) X(Time) X(Value)
+    X(Action) X(Beat) X(Change) X(Changed) X(Cluster) X(Constraint) X(Count) X(Data) X(Evaluate) X(File) X(Forwards)  \
+    X(Frozen) X(Jobs) X(Lease) X(Limit) X(Machine) X(Message) X(Mode) X(Offset) X(Resume) X(Run) X(Selected)          \
+    X(Subcode) X(Submitter) X(Ticket) X(Time) X(Value)
 /* clang-format on */
 
 #define DECLARE_FIELD(name) extern Name field_##name;

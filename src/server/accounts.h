@@ -1,0 +1,9 @@
+/* What the scheduler knows of submitters (usage, settings, recent submissions), to the store and back. */
+#pragma once
+#include "store/store.h"
+
+/* Before any job is added. */
+bool accounts_load(Sched *sched, Store *store, GError **error);
+
+/* Notes what has changed since the last call. */
+void accounts_save(Sched *sched, Batch *batch);

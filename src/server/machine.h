@@ -1,0 +1,43 @@
+/* Private to the fleet: one machine, from its worker's JOIN to its silence. */
+#pragma once
+#include "server/runs.h"
+
+/* What every machine borrows. */
+typedef struct {
+    Journal *journal;
+    Queue *queue;
+    RunTable *runs;
+    Sched *sched;
+} MachineContext;
+
+/* A machine is known while its worker is connected, it has runs, or it is closed. */
+typedef struct {
+    Host host; /* first, so that a Host is its Machine */
+    const MachineContext *context;
+    char *name;
+    bool is_local;
+    bool is_leaving;
+    MachineMode mode;
+    bool resumes;            /* it opens again once it is empty */
+    SchedMachine *scheduled; /* NULL while it takes no jobs of the pool */
+    double last_heard;       /* by clock_boot; never before the sending of a beat that was echoed */
+    GQueue questions;        /* the TAILs that await its answer */
+} Machine;
+
+Machine *machine_new(const MachineContext *context, const char *name, bool is_local);
+void machine_free(Machine *machine);
+
+void machine_join(Machine *machine, Peer *peer, const Message *join);
+
+/* Stores the mode too. */
+void machine_set_mode(Machine *machine, MachineMode mode, bool resumes);
+
+/* To be called each second: enforces the leases and the mode. Returns whether the machine is still worth knowing.
+ * The seconds by which the call is late are not held against the worker, since it was the server that did not listen.
+ */
+bool machine_patrol(Machine *machine, double lateness);
+
+void machine_ask(Machine *machine, Message *question, Message *reply, Effect answered);
+
+/* Adds a new ad for each of its slots. */
+void machine_list_slots(const Machine *machine, GPtrArray *ads);

@@ -1,0 +1,115 @@
+#include "server/parts.h"
+#include "base/clock.h"
+#include "base/home.h"
+#include "base/log.h"
+#include "server/accounts.h"
+
+#include <math.h>
+
+enum { LONGEST_SLEEP = 86400 };
+
+/* Every turn of the loop ends in a dispatch, so it is enough that there be a turn. */
+static void on_wake(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data G_GNUC_UNUSED)
+{
+}
+
+bool parts_open(Parts *parts, struct event_base *loop, GError **error)
+{
+    g_autofree char *path = home_file("store.db");
+
+    if (!(parts->store = store_open(path, error)) || !(parts->history = history_open(path, error)))
+        return false;
+    parts->journal = journal_new(loop, parts->store);
+    parts->outbox = outbox_new(loop, parts->journal, &parts->rulebook);
+    parts->herald = (Herald){&parts->rulebook, parts->journal, parts->outbox};
+    parts->sched = sched_new(policy_new(parts->rulebook.config), clock_wall());
+    parts->transfers = transfers_new(loop);
+    parts->queue = queue_new(&parts->herald, parts->sched, parts->transfers);
+    parts->runs = run_table_new(loop, parts->journal, parts->queue);
+    parts->fleet = fleet_new(loop, parts->journal, parts->queue, parts->runs, parts->sched);
+    parts->local = local_universe_new(&parts->rulebook, parts->queue, parts->runs, parts->fleet);
+    parts->sweep = sweep_new(loop, &parts->rulebook, parts->queue, parts->runs);
+    parts->wake_timer = evtimer_new(loop, on_wake, NULL);
+    return outbox_load(parts->outbox, parts->store, error) && accounts_load(parts->sched, parts->store, error) &&
+           queue_load(parts->queue, parts->store, error) && run_table_load(parts->runs, parts->store, error) &&
+           fleet_load(parts->fleet, parts->store, error);
+}
+
+void parts_close(Parts *parts)
+{
+    g_clear_pointer(&parts->wake_timer, event_free);
+    g_clear_pointer(&parts->sweep, sweep_free);
+    g_clear_pointer(&parts->local, local_universe_free);
+    g_clear_pointer(&parts->fleet, fleet_free);
+    g_clear_pointer(&parts->runs, run_table_free);
+    g_clear_pointer(&parts->queue, queue_free);
+    g_clear_pointer(&parts->transfers, transfers_free);
+    g_clear_pointer(&parts->sched, sched_free);
+    g_clear_pointer(&parts->outbox, outbox_free);
+    g_clear_pointer(&parts->journal, journal_free);
+    g_clear_pointer(&parts->history, history_free);
+    g_clear_pointer(&parts->store, store_free);
+    rulebook_clear(&parts->rulebook);
+}
+
+static void evict(Parts *parts, const SchedEviction *eviction)
+{
+    Job *victim = eviction->job;
+    g_auto(Order) order = {ACTION_VACATE, g_strdup(eviction->reason), REASON_UNSPECIFIED, 0};
+
+    if (job_allows(victim->ad, ACTION_VACATE))
+        run_table_act(parts->runs, victim, &order);
+}
+
+void parts_dispatch(Parts *parts)
+{
+    sched_set_time(parts->sched, clock_wall());
+    do {
+        for (SchedStart start; sched_next_start(parts->sched, &start);)
+            run_start(parts->runs, start.job, start.machine, &start.grant);
+        local_universe_dispatch(parts->local);
+    } while (queue_materialize(parts->queue));
+    for (SchedEviction eviction; sched_next_eviction(parts->sched, &eviction);)
+        evict(parts, &eviction);
+    for (char *warning; (warning = sched_next_warning(parts->sched)); g_free(warning))
+        log_warning("%s", warning);
+
+    double wake = sched_wake_time(parts->sched);
+    if (isfinite(wake)) {
+        struct timeval delay = clock_delay(fmin(wake - clock_wall(), LONGEST_SLEEP));
+        evtimer_add(parts->wake_timer, &delay);
+    }
+}
+
+void parts_commit(Parts *parts)
+{
+    accounts_save(parts->sched, journal_batch(parts->journal));
+    outbox_seal(parts->outbox);
+    journal_commit(parts->journal);
+}
+
+GStrv parts_reconfigure(Parts *parts, GError **error)
+{
+    Config *config = config_load(READER_SERVER, error);
+    g_auto(Rulebook) rulebook = {0};
+    g_autoptr(Message) order = message_new(MSG_RECONFIG);
+
+    if (!config || !rulebook_init(&rulebook, config, error)) {
+        g_prefix_error(error, "the old configuration stays in force: ");
+        return NULL;
+    }
+    Rulebook old = parts->rulebook;
+    parts->rulebook = rulebook;
+    rulebook = old;
+
+    sched_set_time(parts->sched, clock_wall());
+    sched_set_policy(parts->sched, policy_new(config));
+    sweep_restart(parts->sweep);
+    fleet_broadcast(parts->fleet, order);
+    log_info("the configuration has been read again");
+
+    GStrv warnings = config_warnings(config);
+    for (char **warning = warnings; *warning; warning++)
+        log_warning("%s", *warning);
+    return warnings;
+}

@@ -1,0 +1,209 @@
+#include "base/clock.h"
+#include "base/log.h"
+#include "server/requests.h"
+#include "server/walk.h"
+
+static void notes_clear(AdmissionNotes *notes)
+{
+    for (guint i = 0; i < notes->faults->len; i++)
+        log_warning("%s", (const char *)notes->faults->pdata[i]);
+    g_ptr_array_unref(notes->faults);
+    g_ptr_array_unref(notes->warnings);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(AdmissionNotes, notes_clear)
+
+static AdmissionNotes notes_new(void)
+{
+    return (AdmissionNotes){g_ptr_array_new_with_free_func(g_free), g_ptr_array_new_with_free_func(g_free)};
+}
+
+/* Submissions */
+
+bool request_new_cluster(Session *session, const Message *request G_GNUC_UNUSED, GError **error)
+{
+    int cluster = queue_reserve_cluster(session->parts->queue);
+
+    if (!cluster)
+        return fail(error, "this pool has used every cluster id; start a new one in another KUNTUR_HOME");
+    g_clear_pointer(&session->submission, submission_free);
+    session->submission = submission_new(cluster);
+    ad_set_int(session_reply(session)->head, FIELD(Cluster), cluster);
+    session_send_reply(session);
+    return true;
+}
+
+bool request_add_jobs(Session *session, const Message *request, GError **error)
+{
+    if (!session->submission)
+        return fail(error, "jobs came with no submission begun");
+    return submission_add(session->submission, request->ads, session->parts->rulebook.config, error);
+}
+
+static bool admit(Session *session, Submission *submission, Ad *cluster, GError **error)
+{
+    Parts *parts = session->parts;
+    g_auto(AdmissionNotes) notes = notes_new();
+
+    sched_set_time(parts->sched, clock_wall());
+    submission_stamp(submission, cluster, session->user, parts->rulebook.config);
+    if (!admission_admit(parts->rulebook.admission, cluster, submission->jobs, &notes, error) ||
+        !submission_check(submission, cluster, error) || !sched_admit(parts->sched, submission->jobs, error))
+        return false;
+    for (guint i = 0; i < notes.warnings->len; i++)
+        session_warn(session, notes.warnings->pdata[i]);
+    queue_add_cluster(parts->queue, submission->cluster, submission->jobs);
+    return true;
+}
+
+/* The jobs are queued whatever became of their logs. */
+static void reply_to_commit(Session *session)
+{
+    g_autoptr(Submission) submission = g_steal_pointer(&session->submission);
+    g_autofree char *complaint = NULL;
+
+    for (guint i = 0; !complaint && i < submission->jobs->len; i++)
+        complaint = herald_complaint(&session->parts->herald, submission->jobs->pdata[i]);
+    if (complaint)
+        session_warn(session, complaint);
+    session_send_reply(session);
+}
+
+bool request_commit(Session *session, const Message *request, GError **error)
+{
+    Submission *submission = session->submission;
+
+    if (!submission || request->ads->len != 1)
+        return fail(error, "a commit came with no submission begun");
+    if (submission->jobs->len && !admit(session, submission, request->ads->pdata[0], error))
+        return false;
+
+    Effect all_counted = session_then(session, reply_to_commit);
+    for (guint i = 0; i < submission->jobs->len; i++)
+        herald_after_attempt(&session->parts->herald, submission->jobs->pdata[i],
+                             session_then(session, reply_to_commit));
+    effect_run(all_counted);
+    return true;
+}
+
+/* Changes */
+
+static bool reply_with_counts(Session *session, int64_t selected, int64_t changed)
+{
+    ad_set_int(session_reply(session)->head, FIELD(Selected), selected);
+    ad_set_int(session_reply(session)->head, FIELD(Changed), changed);
+    outbox_after_all(session->parts->outbox, session_then(session, session_send_reply));
+    return true;
+}
+
+static bool read_order(const Ad *request, const char *user, Order *order, GError **error)
+{
+    static const struct {
+        const char *reason;
+        ReasonCode code;
+    } usual[] = {
+        [ACTION_REMOVE] = {"via condor_rm", REASON_JOB_REMOVED},
+        [ACTION_HOLD] = {"via condor_hold", REASON_USER_REQUEST},
+        [ACTION_RELEASE] = {"via condor_release", REASON_UNSPECIFIED},
+        [ACTION_FORCE_REMOVE] = {"via condor_rm -forcex", REASON_JOB_REMOVED},
+        [ACTION_SUSPEND] = {"via condor_suspend", REASON_UNSPECIFIED},
+        [ACTION_CONTINUE] = {"via condor_continue", REASON_UNSPECIFIED},
+        [ACTION_VACATE] = {"via condor_vacate_job", REASON_USER_VACATE},
+        [ACTION_VACATE_FAST] = {"via condor_vacate_job -fast", REASON_USER_VACATE},
+    };
+    int64_t action = ad_get_int(request, FIELD(Action), 0);
+
+    if (action < ACTION_REMOVE || action >= (int64_t)G_N_ELEMENTS(usual))
+        return fail(error, "the server does not know this action; restart it with this release of Kuntur");
+    *order = (Order){
+        .action = action,
+        .reason =
+            g_strdup_printf("%s (by user %s)", ad_get_string(request, FIELD(Message), usual[action].reason), user),
+        .code = usual[action].code,
+        .subcode = (int)ad_get_int(request, FIELD(Subcode), 0),
+    };
+    return true;
+}
+
+/* Returns whether the job's state allowed it. */
+static bool carry_out(Parts *parts, Job *job, const Order *order)
+{
+    if (job->leaving && order->action == ACTION_FORCE_REMOVE)
+        herald_give_up(&parts->herald, job->ad);
+    else if (!job->leaving && job_allows(job->ad, order->action))
+        run_table_act(parts->runs, job, order);
+    else
+        return false;
+    return true;
+}
+
+bool request_act(Session *session, const Message *request, GError **error)
+{
+    Parts *parts = session->parts;
+    int64_t selected = 0, changed = 0;
+    g_auto(Order) order = {0};
+    g_auto(Walk) walk = {0};
+
+    if (!read_order(request->head, session->user, &order, error) || !walk_read(&walk, request->head, error))
+        return false;
+    for (Job *job; (job = walk_next(&walk, queue_table(parts->queue)));) {
+        if ((job->dormant && order.action != ACTION_REMOVE) || !walk_admits(&walk, job->ad))
+            continue;
+        selected++;
+        changed += carry_out(parts, job, &order);
+    }
+    return reply_with_counts(session, selected, changed);
+}
+
+static Ad *values_in(const Ad *job, const Ad *expressions)
+{
+    Ad *values = ad_new(NULL);
+
+    for (size_t i = 0; i < ad_size(expressions); i++) {
+        const Attribute *attribute = ad_attribute(expressions, i);
+        g_auto(Value) value = expr_eval(attribute->expr, job, NULL, NULL);
+        ad_set(values, attribute->name, expr_new_value(&value));
+    }
+    return values;
+}
+
+/* The job's ad as the request would have it. NULL if that is refused. */
+static Ad *judge_edit(const Parts *parts, const Job *job, const Message *request, const AdmissionNotes *notes,
+                      GError **error)
+{
+    const Ad *given = request->ads->pdata[0];
+    bool evaluate = ad_get_bool(request->head, FIELD(Evaluate), false);
+    g_autoptr(Ad) edits = evaluate ? values_in(job->ad, given) : ad_ref(given);
+    g_autoptr(Ad) edited = admission_edit(parts->rulebook.admission, job->ad, edits, notes, error);
+
+    if (edited && submission_check_size(edited, error))
+        return g_steal_pointer(&edited);
+    g_prefix_error(error, "job %d.%d: ", job->id.cluster, job->id.proc);
+    return NULL;
+}
+
+bool request_edit(Session *session, const Message *request, GError **error)
+{
+    Parts *parts = session->parts;
+    g_autoptr(GPtrArray) jobs = g_ptr_array_new();
+    g_autoptr(GPtrArray) edited = g_ptr_array_new_with_free_func((GDestroyNotify)ad_unref);
+    g_auto(AdmissionNotes) notes = notes_new();
+    g_auto(Walk) walk = {0};
+
+    if (request->ads->len != 1)
+        return fail(error, "an edit came with no attributes");
+    if (!walk_read(&walk, request->head, error))
+        return false;
+    for (Job *job; (job = walk_next(&walk, queue_table(parts->queue)));) {
+        if (job->leaving || !walk_admits(&walk, job->ad))
+            continue;
+        Ad *ad = judge_edit(parts, job, request, &notes, error);
+        if (!ad)
+            return false;
+        g_ptr_array_add(jobs, job);
+        g_ptr_array_add(edited, ad);
+    }
+    sched_set_time(parts->sched, clock_wall());
+    for (guint i = 0; i < jobs->len; i++)
+        run_table_edit(parts->runs, jobs->pdata[i], edited->pdata[i]);
+    return reply_with_counts(session, jobs->len, jobs->len);
+}

@@ -1,0 +1,80 @@
+#include "base/clock.h"
+#include "server/accounts.h"
+#include "server/requests.h"
+
+bool request_set_submitter(Session *session, const Message *request, GError **error)
+{
+    Parts *parts = session->parts;
+    int64_t change = ad_get_int(request->head, FIELD(Change), 0);
+
+    if (change < CHANGE_FACTOR || change > CHANGE_DELETE)
+        return fail(error, "the server does not know this change; restart it with this release of Kuntur");
+    sched_set_time(parts->sched, clock_wall());
+    if (!sched_change_submitter(parts->sched, ad_get_string(request->head, FIELD(Submitter), ""), change,
+                                ad_get_real(request->head, FIELD(Value), 0), error))
+        return false;
+    accounts_save(parts->sched, journal_batch(parts->journal)); /* so that the reply waits for the commit */
+    session_send_reply(session);
+    return true;
+}
+
+bool request_set_machine(Session *session, const Message *request, GError **error)
+{
+    int64_t mode = ad_get_int(request->head, FIELD(Mode), -1);
+
+    if (mode < MACHINE_OPEN || mode > MACHINE_FAST)
+        return fail(error, "the server does not know this mode; restart it with this release of Kuntur");
+    if (!fleet_set_mode(session->parts->fleet, ad_get_string(request->head, FIELD(Machine), ""), mode,
+                        ad_get_bool(request->head, FIELD(Resume), false), error))
+        return false;
+    session_send_reply(session);
+    return true;
+}
+
+bool request_reconfig(Session *session, const Message *request G_GNUC_UNUSED, GError **error)
+{
+    g_auto(GStrv) warnings = parts_reconfigure(session->parts, error);
+
+    if (!warnings)
+        return false;
+    for (char **warning = warnings; *warning; warning++)
+        session_warn(session, *warning);
+    session_send_reply(session);
+    return true;
+}
+
+bool request_join(Session *session, const Message *request, GError **error G_GNUC_UNUSED)
+{
+    fleet_join(session->parts->fleet, g_steal_pointer(&session->peer), request);
+    session_end(session);
+    return true;
+}
+
+/* The job as its worker has it, with each $$() replaced by what it stood for at the start. */
+static Ad *as_started(const Ad *job)
+{
+    static const char prefix[] = "MATCH_EXP_";
+    Ad *started = ad_new(job);
+
+    for (size_t i = 0; i < ad_size(job); i++) {
+        const Attribute *attribute = ad_attribute(job, i);
+        if (g_str_has_prefix(name_text(attribute->name), prefix))
+            ad_set(started, name_intern(name_text(attribute->name) + strlen(prefix)), expr_ref(attribute->expr));
+    }
+    return started;
+}
+
+bool request_transfer(Session *session, const Message *request, GError **error)
+{
+    const Run *run = run_find(session->parts->runs, ad_get_int(request->head, FIELD(Run), 0));
+
+    if (!run)
+        return fail(error, "this run is void");
+
+    g_autoptr(Ad) job = as_started(run->job->ad);
+    int fd = peer_detach(g_steal_pointer(&session->peer));
+    if (fd >= 0) /* else the worker sees a hang-up, and tries again */
+        transfers_serve(session->parts->transfers, fd, request, job);
+    session_end(session);
+    return true;
+}

@@ -1,0 +1,15 @@
+/* What the server does for each request of wire/message.h. */
+#pragma once
+#include "server/session.h"
+
+/* request_jobs.c: submitting jobs and changing them. */
+RequestHandler request_new_cluster, request_add_jobs, request_commit, request_act, request_edit;
+
+/* request_query.c: questions. */
+RequestHandler request_list, request_tail;
+
+/* Sends the next slice of the session's answer, if it has one. */
+void request_continue_list(Session *session);
+
+/* request_pool.c: an administrator's changes, and the connections that workers make. */
+RequestHandler request_set_submitter, request_set_machine, request_reconfig, request_join, request_transfer;

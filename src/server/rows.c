@@ -1,0 +1,76 @@
+#include "server/rows.h"
+#include "base/clock.h"
+#include "job/attr.h"
+#include "job/state.h"
+
+Ad *row_for_job(Sched *sched, const Job *job)
+{
+    Ad *row = ad_new(ad_parent(job->ad));
+
+    ad_update(row, job->ad);
+    ad_set_int(row, ATTR(ServerTime), (int64_t)clock_wall());
+    ad_set_int(row, ATTR(JobCountPriority), sched_job_count_priority(sched, job->ad));
+    return row;
+}
+
+static void explain(Ad *row, const char *reason, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+static void explain(Ad *row, const char *reason, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    ad_set_string(row, ATTR(Reason), reason);
+    ad_set_string(row, ATTR(Message), message);
+}
+
+/* For the jobs on which the scheduler has nothing to say. */
+static void explain_state(Ad *row, const Ad *job)
+{
+    const char *slot = ad_get_string(job, ATTR(RemoteHost), "");
+    JobStatus status = job_status(job);
+
+    if (status == JOB_HELD) {
+        explain(row, "held", "It is held: %s. `kuntur release` lets it wait again.",
+                ad_get_string(job, ATTR(HoldReason), ""));
+    } else if (job_is_stopping(job)) {
+        explain(row, status == JOB_REMOVED ? "removed" : "stopping", "It is being stopped on %s: %s.", slot,
+                ad_get_string(job, ATTR(VacateReason), ""));
+    } else if (status == JOB_SUSPENDED) {
+        explain(row, "suspended", "It is suspended on %s. `kuntur continue` lets it go on.", slot);
+    } else if (status == JOB_RUNNING) {
+        explain(row, "running", "It is running on %s.", slot);
+    } else if (job_is_over(job)) {
+        explain(row, status == JOB_REMOVED ? "removed" : "completed",
+                "It has ended, and stays in the queue until its leave_in_queue is false and its log is written.");
+    } else if (ad_get_real(job, ATTR(DeferralTime), 0) > clock_wall()) {
+        explain(row, "deferred", "Its deferral_time has not come.");
+    } else {
+        explain(row, "pool_limit", "It runs beside the server once its requirements and %s allow it.",
+                ad_get_int(job, ATTR(JobUniverse), 0) == JOB_UNIVERSE_LOCAL ? "START_LOCAL_UNIVERSE"
+                                                                            : "START_SCHEDULER_UNIVERSE");
+    }
+}
+
+Ad *row_for_reason(Sched *sched, const Job *job)
+{
+    Ad *row = ad_new(NULL);
+    g_autofree char *id = g_strdup_printf("%d.%d", job->id.cluster, job->id.proc);
+
+    ad_set_string(row, ATTR(JobId), id);
+    ad_set_int(row, ATTR(ClusterId), job->id.cluster);
+    ad_set_int(row, ATTR(ProcId), job->id.proc);
+    ad_set_int(row, ATTR(JobStatus), job_status(job->ad));
+    ad_set_string(row, ATTR(Owner), ad_get_string(job->ad, ATTR(Owner), ""));
+    ad_set_string(row, ATTR(Submitter),
+                  job->scheduled ? sched_job_submitter(job->scheduled) : ad_get_string(job->ad, ATTR(User), ""));
+    if (job->scheduled && !job_run(job->ad)) {
+        SchedWhy why = sched_why(sched, job->scheduled);
+        explain(row, why.reason, "%s", why.message);
+    } else {
+        explain_state(row, job->ad);
+    }
+    return row;
+}

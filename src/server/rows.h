@@ -1,0 +1,11 @@
+/* What a query shows of a job in the queue. Each returns a new ad. */
+#pragma once
+#include "server/table.h"
+
+typedef Ad *RowMaker(Sched *sched, const Job *job);
+
+/* The job's ad, with what is computed only on demand: ServerTime and JobCountPriority. */
+RowMaker row_for_job;
+
+/* Why the job is not running, as TABLE_REASONS of client/client.h has it. */
+RowMaker row_for_reason;

@@ -1,0 +1,20 @@
+/* The configuration in force, with what the server has parsed from it. The server has one, whose contents a reconfig
+ * replaces whole, so nothing may keep a pointer into it. */
+#pragma once
+#include "eventlog/format.h"
+#include "job/rules.h"
+#include "submit/admission.h"
+
+typedef struct {
+    Config *config;
+    JobRules *job_rules;
+    Admission *admission;
+    EventlogStyle job_log_style;
+    EventlogStyle pool_log_style;
+    char *pool_log; /* NULL if there is none */
+} Rulebook;
+
+/* Takes over the configuration, also on error. */
+bool rulebook_init(Rulebook *rulebook, Config *config, GError **error);
+void rulebook_clear(Rulebook *rulebook);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Rulebook, rulebook_clear)

@@ -1,0 +1,44 @@
+#include "server/walk.h"
+#include "wire/message.h"
+
+bool walk_read(Walk *walk, const Ad *request, GError **error)
+{
+    const Expr *constraint = ad_lookup(request, FIELD(Constraint));
+
+    *walk = (Walk){
+        .ids = job_ids_parse(ad_get_string(request, FIELD(Jobs), ""), error),
+        .constraint = constraint ? expr_ref(constraint) : NULL,
+    };
+    return walk->ids != NULL;
+}
+
+void walk_clear(Walk *walk)
+{
+    g_clear_pointer(&walk->ids, g_array_unref);
+    g_clear_pointer(&walk->constraint, expr_unref);
+}
+
+static Job *next_named(Walk *walk, const JobTable *table)
+{
+    for (; walk->next_id < walk->ids->len; walk->next_id++) {
+        JobId id = g_array_index(walk->ids, JobId, walk->next_id);
+        Job *job = table_first_from(table, job_id_compare(id, walk->next_job) > 0 ? id : walk->next_job);
+        if (job && job_id_selects(id, job->id))
+            return job;
+    }
+    return NULL;
+}
+
+Job *walk_next(Walk *walk, const JobTable *table)
+{
+    Job *job = walk->ids->len ? next_named(walk, table) : table_first_from(table, walk->next_job);
+
+    if (job)
+        walk->next_job = job_id_after(job->id);
+    return job;
+}
+
+bool walk_admits(const Walk *walk, const Ad *ad)
+{
+    return !walk->constraint || expr_holds(walk->constraint, ad, NULL, NULL);
+}
