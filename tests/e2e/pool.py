@@ -7,8 +7,9 @@ import time
 from pathlib import Path
 
 BUILD = Path(os.environ.get("KUNTUR_BUILD", Path(__file__).parents[2] / "build")).resolve()
-IDLE, RUNNING, REMOVED, COMPLETED, HELD = "12345"
-EVENTS = {0: "submit", 1: "execute", 4: "evict", 5: "terminate", 9: "abort", 12: "hold", 13: "release"}
+IDLE, RUNNING, REMOVED, COMPLETED, HELD, SUSPENDED = "123457"
+EVENTS = {0: "submit", 1: "execute", 4: "evict", 5: "terminate", 9: "abort", 10: "suspend", 11: "continue", 12: "hold",
+          13: "release"}
 
 # Shell that keeps a job running until Pool.open_gate().
 AT_GATE = 'while [ -e "$WORK/gate" ]; do sleep 0.05; done'
@@ -136,6 +137,17 @@ class Pool:
         wait_for(lambda: len(self.lines(*query)) >= count, f"{count} of {job} to be in the history")
         return sorted(self.lines(*query))
 
+    def event_codes(self, cluster, proc=0, log="log"):
+        text = "\n".join(self.read(log))
+        return [int(code) for code in re.findall(rf"^(\d{{3}}) \({cluster:03}\.{proc:03}\.000\) ", text, re.MULTILINE)]
+
     def events(self, cluster, proc=0, log="log"):
-        codes = re.findall(rf"^(\d{{3}}) \({cluster:03}\.{proc:03}\.000\) ", "\n".join(self.read(log)), re.MULTILINE)
-        return [EVENTS[int(code)] for code in codes]
+        """The events of a job's life, without those that only inform."""
+        return [EVENTS[code] for code in self.event_codes(cluster, proc, log) if code in EVENTS]
+
+    def submit_running(self, commands="", setup=""):
+        """Submits a job that adds its pid to `pids` and runs until open_gate(), and waits until it runs."""
+        before = len(self.read("pids"))
+        cluster = self.submit_script(f"{setup}\necho $$ >> \"$WORK/pids\"; {AT_GATE}", commands)
+        wait_for(lambda: len(self.read("pids")) > before and "execute" in self.events(cluster), "the job to run")
+        return cluster

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 
 from pool import AT_GATE, COMPLETED, HELD, IDLE, REMOVED, RUNNING, wait_for
@@ -117,3 +118,23 @@ def test_a_job_whose_log_folder_is_gone_still_leaves_the_queue(pool):
     pool.run("condor_release", cluster)
     assert pool.finished(cluster) == [COMPLETED]
     assert "gone/log: No such file or directory" in (pool.root / "server.log").read_text()
+
+
+def test_a_log_on_a_full_disk_is_reported_and_its_job_can_be_forced_out(pool):
+    done = pool.run("condor_submit", input="executable = /bin/true\nlog = /dev/full\nqueue")
+    assert "/dev/full: No space left on device" in done.stderr and "submitted to cluster 1" in done.stdout
+    pool.await_status(1, COMPLETED)
+    pool.run("condor_rm", "-forcex", 1)
+    assert pool.finished(1) == [COMPLETED]
+
+
+def test_more_clients_than_descriptors_are_all_served(shell):
+    shell.server = shell.spawn("server", "", "sh", "-c", "ulimit -n 48; exec kuntur server")
+    wait_for(lambda: shell.run("condor_q", check=False).returncode == 0, "the server to answer")
+    shell.write("job.sub", "executable = /bin/true\nlog = log.$(Cluster)\nqueue\n")
+    shell.server.send_signal(signal.SIGSTOP)
+    clients = [subprocess.Popen(["condor_submit", "job.sub"], cwd=shell.work, env=shell.env, stdout=subprocess.DEVNULL)
+               for _ in range(60)]
+    shell.server.send_signal(signal.SIGCONT)
+    assert [client.wait(60) for client in clients] == [0] * 60
+    assert all(shell.events(cluster, log=f"log.{cluster}") == ["submit"] for cluster in range(1, 61))

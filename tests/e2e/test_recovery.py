@@ -3,18 +3,17 @@
 import os
 import random
 import resource
+import signal
 import sqlite3
 from contextlib import closing
 
-from pool import AT_GATE, COMPLETED, HELD, IDLE, REMOVED, RUNNING, alive, wait_for
+from pool import COMPLETED, HELD, IDLE, REMOVED, RUNNING, alive, wait_for
 
 WHOLE_LIFE = ["submit", "execute", "terminate"]
 
 
-def submit_running(pool, commands=""):
-    cluster = pool.submit_script(f"echo $$ >> pids; {AT_GATE}; exit 7", commands)
-    wait_for(lambda: pool.read("pids") and "execute" in pool.events(cluster), "the job to run")
-    return cluster
+def stored_queue(pool):
+    return [line for line in pool.lines("condor_q", "-long") if not line.startswith("ServerTime")]
 
 
 def test_a_restart_finds_the_queue_the_history_and_the_next_cluster(shell):
@@ -22,27 +21,39 @@ def test_a_restart_finds_the_queue_the_history_and_the_next_cluster(shell):
     cluster = shell.submit_script("true", queue="queue 3")
     shell.run("condor_hold", "-reason", "out of hay", f"{cluster}.1")
     shell.run("condor_rm", f"{cluster}.2")
-    queue = shell.lines("condor_q", "-long")
+    queue = stored_queue(shell)
     shell.crash_server()
     shell.start_server()
-    assert shell.lines("condor_q", "-long") == queue
+    assert stored_queue(shell) == queue
     assert shell.queued(cluster, "JobStatus") == [IDLE, HELD]
     assert shell.lines("condor_history", "-af:j", "JobStatus") == [f"{cluster}.2 {REMOVED}"]
     assert shell.submit_script("true") == cluster + 1
 
 
 def test_a_job_that_ends_while_the_server_is_down_counts_once(pool):
-    cluster = submit_running(pool)
+    cluster = pool.submit_running()
     pool.crash_server()
     pool.open_gate()
     wait_for(lambda: not alive(pool.read("pids")[0]), "the job to end")
     pool.start_server()
-    assert pool.finished(cluster, "JobStatus", "ExitCode") == [f"{COMPLETED} 7"]
+    assert pool.finished(cluster, "JobStatus", "ExitCode") == [f"{COMPLETED} 0"]
     assert (len(pool.read("pids")), pool.events(cluster)) == (1, WHOLE_LIFE)
 
 
+def test_the_servers_own_pause_is_not_held_against_a_worker(pool):
+    ended = pool.submit_running("job_lease_duration = 3")
+    pool.submit_script("echo $$ > slow; while :; do sleep 1; done", "job_lease_duration = 7")
+    wait_for(lambda: pool.read("slow"), "the second job to run")
+    pool.server.send_signal(signal.SIGSTOP)
+    pool.open_gate()
+    wait_for(lambda: not any(map(alive, pool.read("slow"))), "the longer lease to run out")
+    pool.server.send_signal(signal.SIGCONT)
+    pool.finished(ended)
+    assert pool.events(ended) == WHOLE_LIFE
+
+
 def test_a_job_found_running_after_a_restart_still_holds_its_cores_and_can_be_removed(pool):
-    cluster = submit_running(pool, "request_cpus = 3")
+    cluster = pool.submit_running("request_cpus = 3")
     pool.server.terminate()
     assert pool.server.wait() == 0
     pool.start_server()
@@ -53,7 +64,7 @@ def test_a_job_found_running_after_a_restart_still_holds_its_cores_and_can_be_re
 
 
 def test_a_worker_that_comes_back_without_a_job_gives_it_up_before_the_lease_ends(pool):
-    cluster = submit_running(pool)
+    cluster = pool.submit_running()
     pool.workers["node1"].kill()
     pool.workers["node1"].wait()
     wait_for(lambda: not pool.lines("condor_status", "-af", "Name"), "the machine to leave the pool")
@@ -63,11 +74,11 @@ def test_a_worker_that_comes_back_without_a_job_gives_it_up_before_the_lease_end
     assert not alive(pool.read("pids")[0])
     pool.open_gate()
     pool.finished(cluster)
-    assert pool.events(cluster) == ["submit", "execute", "evict", "execute", "terminate"]
+    assert [code for code in pool.event_codes(cluster) if code != 6] == [0, 1, 22, 24, 4, 1, 5]
 
 
 def test_a_lease_counts_afresh_from_a_restart_and_then_frees_the_job(pool):
-    cluster = submit_running(pool, "+JobLeaseDuration = 3")
+    cluster = pool.submit_running("+JobLeaseDuration = 3")
     pool.crash_server()
     pool.workers["node1"].kill()
     pool.start_server()
@@ -120,3 +131,13 @@ def test_a_newer_store_is_refused(shell):
     with closing(sqlite3.connect(shell.home / "store.db")) as store:
         store.execute("PRAGMA user_version = 1000")
     assert "version 1000" in shell.refusal("kuntur", "server")
+
+
+def test_recent_submissions_and_closed_machines_outlast_a_crash(pool):
+    pool.run("condor_off", "-name", "node1")
+    pool.run("condor_rm", pool.submit("executable = /bin/true\nqueue 50"))
+    pool.crash_server()
+    pool.start_server()
+    wait_for(lambda: pool.lines("condor_status", "-af", "State") == ["Drained"], "the worker to join again")
+    cluster = pool.submit("executable = /bin/true\nqueue")
+    assert pool.queued(cluster, "JobStatus", "JobCountPriority") == [f"{IDLE} 9990"]

@@ -6,11 +6,14 @@ import shutil
 import socket
 import struct
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from pool import AT_GATE, BUILD, COMPLETED, alive, wait_for
+
+OWN_COMMANDS = {"start", "stop", "env", "server", "worker", "why", "check"}
 
 
 @pytest.fixture
@@ -46,6 +49,13 @@ def test_start_reports_a_mistake_in_the_configuration_and_leaves_nothing_running
     assert "not running" in personal.run("kuntur", "stop").stdout
 
 
+def test_starts_at_the_same_moment_make_one_pool(personal):
+    with ThreadPoolExecutor() as threads:
+        said = list(threads.map(lambda _: personal.run("kuntur", "start").stdout, range(4)))
+    assert sum("is ready" in line for line in said) == 1
+    assert len(personal.lines("kuntur", "status", "-af", "Machine")) == 1
+
+
 def test_start_repeats_the_warnings(personal):
     personal.config("tools", "FLOCK_TO = elsewhere")
     assert re.search(r"warning: .*tools.config:1: .*FLOCK_TO", personal.run("kuntur", "start").stderr)
@@ -72,7 +82,7 @@ def test_env_puts_the_commands_on_the_path(shell):
 def test_every_command_has_help_under_each_of_its_names(shell):
     names = re.findall(r"^  (\w+) ", shell.run("kuntur", "--help").stdout, re.MULTILINE)
     links = sorted(link.name for link in (BUILD / "condor").iterdir())
-    assert {link.removeprefix("condor_") for link in links} == set(names) - {"start", "stop", "env", "server", "worker"}
+    assert {link.removeprefix("condor_") for link in links} == set(names) - OWN_COMMANDS
     for command in [["kuntur", name] for name in names] + [[link] for link in links]:
         assert shell.run(*command, "--help").stdout.startswith(f"Usage: {' '.join(command)}")
         assert "-no-such-flag?" in shell.refusal(*command, "-no-such-flag?", input="")
@@ -82,7 +92,7 @@ def test_every_command_has_help_under_each_of_its_names(shell):
     (b"GET / HTTP/1.1\r\n\r\n", b"limit"),
     (struct.pack(">I3B", 3, 99, 13, 0x80), b"protocol 99"),
     (struct.pack(">I3B", 3, 1, 250, 0x80), b"request 250"),
-    (struct.pack(">I3B", 3, 1, 12, 0x80), b"request 12"),
+    (struct.pack(">I3B", 3, 1, 12, 0x80), b"no submission"),
     (struct.pack(">I3B", 3, 1, 30, 0x80), b"Machine"),
 ])
 def test_a_peer_that_talks_nonsense_is_told_so_and_dropped(shell, monkeypatch, frame, cause):
