@@ -1,4 +1,5 @@
-"""Measures Kuntur's job rate and submit-to-start time beside `xargs -P`, and beside HTCondor if it is installed.
+"""Measures Kuntur's job rate and submit-to-start time beside `xargs -P`, and beside HTCondor if it is installed;
+then what a full policy costs.
 
     bench.py BUILD_FOLDER [--jobs N]
 
@@ -14,30 +15,18 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from pools import SLOTS, Pool, find_htcondor, htcondor_pool, kuntur_pool
+from policy import GROUPS, LOOSE_POLICY, SUBMITTERS, policy_rate
+from pools import SLOTS, SMALL, TRUE, Pool, find_htcondor, htcondor_pool, kuntur_pool, seconds
 
-TRUE = str(shutil.which("true"))
 DATE = str(shutil.which("date"))
-SMALL = "should_transfer_files = no\nrequest_memory = 128\nrequest_disk = 1024\n"
 LATENCY_SAMPLES = 9
-
-
-def seconds(work: Callable[[], object]) -> float:
-    started = time.monotonic()
-    work()
-    return time.monotonic() - started
+POLICY_ROUNDS = 5
 
 
 def job_rate(pool: Pool, count: int) -> float:
     """No-op jobs per second, from the start of condor_submit until condor_wait has seen the last one end."""
-    def work() -> None:
-        pool.run("condor_submit", stdin=f"executable = {TRUE}\nlog = rate.log\n{SMALL}queue {count}\n")
-        pool.run("condor_wait", "rate.log")
-
-    rate = count / seconds(work)
-    if (pool.folder / "rate.log").read_text().count("(return value 0)") != count:
-        raise RuntimeError("not every job ran to its end")
-    return rate
+    description = f"executable = {TRUE}\nlog = rate.log\n{SMALL}queue {count}\n"
+    return pool.rate_after(lambda: pool.run("condor_submit", stdin=description), count)
 
 
 def median_delay(launch_date: Callable[[], str]) -> float:
@@ -68,6 +57,15 @@ def measure_xargs(count: int) -> tuple[float, float]:
     return count / seconds(lambda: xargs(TRUE, "x\n" * count)), median_delay(lambda: xargs(DATE, "+%s.%N"))
 
 
+def compare_policies(build: Path, count: int) -> None:
+    """The runs alternate, so that a drift in the machine's speed touches both sides alike."""
+    rounds = [(policy_rate(build, {}, count), policy_rate(build, LOOSE_POLICY, count)) for _ in range(POLICY_ROUNDS)]
+    bare, full = (statistics.median(rates[side] for rates in rounds) for side in (0, 1))
+    print(f"\nThe same jobs from {SUBMITTERS} submitters in {GROUPS} groups; the median of {POLICY_ROUNDS} runs")
+    print(f"{'no policy':40}{bare:10.1f} jobs/s")
+    print(f"{'every limit set, and none binding':40}{full:10.1f} jobs/s{full / bare:8.2f}x")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("build", type=Path)
@@ -88,6 +86,7 @@ def main() -> None:
         print(f"{system:10}{rate:10.1f}{own_rate / rate:11.2f}x{delay:16.1f}{delay / own_delay:11.2f}x")
     if not prefix:
         print("HTCondor was not found; set HTCONDOR_PREFIX to measure beside it.")
+    compare_policies(args.build.resolve(), args.jobs)
 
 
 if __name__ == "__main__":

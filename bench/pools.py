@@ -2,18 +2,27 @@
 
 import os
 import pwd
+import shutil
 import signal
 import socket
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 SLOTS = 16
 MACHINE = {"NUM_CPUS": SLOTS, "MEMORY": SLOTS * 1024}
+TRUE = str(shutil.which("true"))
+SMALL = "should_transfer_files = no\nrequest_memory = 128\nrequest_disk = 1024\n"
+
+
+def seconds(work: Callable[[], object]) -> float:
+    started = time.monotonic()
+    work()
+    return time.monotonic() - started
 
 
 @dataclass
@@ -26,6 +35,13 @@ class Pool:
         return subprocess.check_output(command, input=stdin, cwd=self.folder, env=self.env, user=self.uid, text=True,
                                        stderr=subprocess.STDOUT)
 
+    def rate_after(self, begin: Callable[[], object], count: int) -> float:
+        """Jobs per second, from `begin` until condor_wait has seen the last of the `count` jobs in rate.log end."""
+        rate = count / seconds(lambda: (begin(), self.run("condor_wait", "rate.log")))
+        if (self.folder / "rate.log").read_text().count("(return value 0)") != count:
+            raise RuntimeError("not every job ran to its end")
+        return rate
+
 
 def write_config(folder: Path, settings: dict[str, object]) -> str:
     path = folder / "config"
@@ -34,10 +50,10 @@ def write_config(folder: Path, settings: dict[str, object]) -> str:
 
 
 @contextmanager
-def kuntur_pool(build: Path) -> Iterator[Pool]:
+def kuntur_pool(build: Path, policy: Mapping[str, object] | None = None) -> Iterator[Pool]:
     with tempfile.TemporaryDirectory() as name:
         pool = Pool(Path(name), {"PATH": f"{build}/bin:{build}/condor", "KUNTUR_HOME": f"{name}/home",
-                                 "KUNTUR_CONFIG": write_config(Path(name), {**MACHINE})})
+                                 "KUNTUR_CONFIG": write_config(Path(name), {**MACHINE, **(policy or {})})})
         pool.run("kuntur", "start")
         try:
             yield pool
