@@ -2,8 +2,10 @@
 #include "classad/eval.h"
 #include "cli/args.h"
 #include "client/client.h"
+#include "eventlog/style.h"
 #include "sched/policy.h"
 #include "submit/admission.h"
+#include "worker/terms.h"
 
 #include <stdio.h>
 
@@ -35,22 +37,73 @@ static double weigh_pool(const Config *server, const Config *worker)
 
     if (client && client_query(client, &(Query){.table = TABLE_SLOTS}, weigh_slot, &scales, NULL) && scales.total > 0)
         return scales.total;
-    if (worker && config_is_set(worker, "NUM_CPUS") && !config_is_set(server, "SLOT_WEIGHT"))
+    if (config_is_set(worker, "NUM_CPUS") && !config_is_set(server, "SLOT_WEIGHT"))
         return config_real(worker, "NUM_CPUS");
     return 0;
 }
 
-static void check_policy(const Findings *findings, const Config *server, const Config *worker)
+/* Takes over the error, which may be NULL. */
+static void add_error(const Findings *findings, GError *error)
 {
-    g_autoptr(GError) error = NULL;
-    g_autoptr(Admission) admission = admission_new(server, &error);
-    g_autoptr(GArray) contradictions = policy_check(server, weigh_pool(server, worker));
-
-    if (!admission)
+    if (error)
         g_ptr_array_add(findings->errors, g_strdup(error->message));
+    g_clear_error(&error);
+}
+
+static void add_bad_value(const Findings *findings, const char *name, const Origin *origin, GError *error)
+{
+    g_prefix_error(&error, "%s: ", name);
+    error_locate(&error, origin);
+    add_error(findings, error);
+}
+
+static void check_log_style(const Findings *findings, const Config *server, const char *setting)
+{
+    Origin origin = config_origin(server, setting);
+    EventlogStyle style = {0};
+    GError *error = NULL;
+
+    if (!eventlog_style_parse(config_list(server, setting), &style, &error))
+        add_bad_value(findings, setting, &origin, error);
+}
+
+static void check_server(const Findings *findings, const Config *server, double pool_weight)
+{
+    GError *error = NULL;
+    G_GNUC_UNUSED g_autoptr(Admission) admission = admission_new(server, &error);
+    g_autoptr(GArray) contradictions = policy_check(server, pool_weight);
+
+    add_error(findings, error);
+    check_log_style(findings, server, "EVENT_LOG_FORMAT_OPTIONS");
+    check_log_style(findings, server, "DEFAULT_USERLOG_FORMAT_OPTIONS");
     for (guint index = 0; index < contradictions->len; index++) {
         const PolicyFinding *found = &g_array_index(contradictions, PolicyFinding, index);
         g_ptr_array_add(found->is_error ? findings->errors : findings->warnings, g_strdup(found->message));
+    }
+}
+
+/* The worker's disk may be on another machine, so it is taken to be large enough. */
+static void check_worker(const Findings *findings, const Config *worker)
+{
+    GError *error = NULL;
+    G_GNUC_UNUSED g_autoptr(Terms) terms =
+        terms_read(worker, &(MachineSurvey){.name = g_get_host_name(), .free_disk = INT64_MAX}, &error);
+
+    add_error(findings, error);
+}
+
+static void check_submit(const Findings *findings, const Config *submit)
+{
+    for (const char *const *entry = config_list(submit, "SUBMIT_ATTRS"); *entry; entry++) {
+        const char *name = *entry + (**entry == '+');
+        GError *error = NULL;
+        Origin origin;
+        g_autofree char *text = config_expand(submit, name, &origin, &error);
+        g_autoptr(Expr) expr = text ? expr_parse(text, SYNTAX_OLD, &error) : NULL;
+        if (text && !expr)
+            add_bad_value(findings, name, &origin, error);
+        else
+            add_error(findings, error);
     }
 }
 
@@ -58,10 +111,13 @@ static void check(const Findings *findings, const char *path)
 {
     g_autoptr(Config) server = config_examine(READER_SERVER, path, findings->errors, findings->warnings);
     g_autoptr(Config) worker = config_examine(READER_WORKER, path, findings->errors, findings->warnings);
-    G_GNUC_UNUSED g_autoptr(Config) submit = config_examine(READER_SUBMIT, path, findings->errors, findings->warnings);
+    g_autoptr(Config) submit = config_examine(READER_SUBMIT, path, findings->errors, findings->warnings);
 
-    if (server)
-        check_policy(findings, server, worker);
+    if (!server || !worker || !submit)
+        return;
+    check_server(findings, server, weigh_pool(server, worker));
+    check_worker(findings, worker);
+    check_submit(findings, submit);
 }
 
 static int compare_places(const void *a, const void *b)

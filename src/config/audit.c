@@ -11,7 +11,7 @@ typedef struct {
     Reader reader;
     GPtrArray *misspellings, *warnings;
     GHashTable *lists; /* a list's name -> its items, as a set in lower case */
-} Audit;
+} MacroAudit;
 
 /* Variables that a job finds in its environment. They look like settings to a command that runs inside a job. */
 static const char *const job_variables[] = {
@@ -105,7 +105,7 @@ static size_t tolerance(const Setting *setting)
 }
 
 /* A name that is a member of a family must be nearer, since two edits make GROUP_AUTOREGROUP of GROUP_AUTOREGROUP_a. */
-static bool report_misspelling(const Audit *audit, const Macro *macro, const char *name, bool is_member)
+static bool report_misspelling(const MacroAudit *audit, const Macro *macro, const char *name, bool is_member)
 {
     g_auto(Nearest) nearest = {.written = name};
 
@@ -119,7 +119,7 @@ static bool report_misspelling(const Audit *audit, const Macro *macro, const cha
     return nearest.best;
 }
 
-static void judge_stranger(const Audit *audit, const Macro *macro, const char *name)
+static void judge_stranger(const MacroAudit *audit, const Macro *macro, const char *name)
 {
     const char *reason = foreign_reason(name, true), *dot = strchr(name, '.');
 
@@ -131,7 +131,7 @@ static void judge_stranger(const Audit *audit, const Macro *macro, const char *n
            reason ? reason : "it is not one of Kuntur's settings, and none of them refers to it");
 }
 
-static GHashTable *list_items(const Audit *audit, const char *list)
+static GHashTable *list_items(const MacroAudit *audit, const char *list)
 {
     GHashTable *items = g_hash_table_lookup(audit->lists, list);
 
@@ -146,7 +146,7 @@ static GHashTable *list_items(const Audit *audit, const char *list)
     return items;
 }
 
-static void judge_member(const Audit *audit, const Macro *macro, const char *name, const Setting *family)
+static void judge_member(const MacroAudit *audit, const Macro *macro, const char *name, const Setting *family)
 {
     GHashTable *items = list_items(audit, family->listed_in);
     g_autofree char *member = setting_member(family, name);
@@ -159,7 +159,7 @@ static void judge_member(const Audit *audit, const Macro *macro, const char *nam
 }
 
 /* X_NAMES lists members of X_*, if there is such a family. */
-static void judge_list(const Audit *audit, const Macro *macro, const Setting *list)
+static void judge_list(const MacroAudit *audit, const Macro *macro, const Setting *list)
 {
     g_autofree char *stem = g_strndup(list->name, strlen(list->name) - strlen("NAMES"));
     g_auto(GStrv) items = expand_list(audit->table, macro->value);
@@ -174,7 +174,7 @@ static void judge_list(const Audit *audit, const Macro *macro, const Setting *li
 }
 
 /* A file from HTCondor may count on a default that is not here: $(LOG)/events would be /events. */
-static void judge_references(const Audit *audit, const Macro *macro)
+static void judge_references(const MacroAudit *audit, const Macro *macro)
 {
     Call call;
 
@@ -187,7 +187,7 @@ static void judge_references(const Audit *audit, const Macro *macro)
     }
 }
 
-static void judge_setting(const Audit *audit, const Macro *macro, const char *name, const Setting *setting)
+static void judge_setting(const MacroAudit *audit, const Macro *macro, const char *name, const Setting *setting)
 {
     if (setting->type != SETTING_RAW)
         judge_references(audit, macro);
@@ -197,7 +197,7 @@ static void judge_setting(const Audit *audit, const Macro *macro, const char *na
         judge_list(audit, macro, setting);
 }
 
-static void judge(const Audit *audit, const Macro *macro)
+static void judge(const MacroAudit *audit, const Macro *macro)
 {
     Scoped scoped = setting_scope(name_text(macro->name));
     const Setting *setting = setting_find(scoped.bare);
@@ -216,7 +216,7 @@ void audit_macros(const MacroTable *table, Reader reader, GPtrArray *misspelling
 {
     g_autoptr(GHashTable) lists =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_hash_table_unref);
-    Audit audit = {table, reader, misspellings, warnings, lists};
+    MacroAudit audit = {table, reader, misspellings, warnings, lists};
 
     audit_mark_references(table, reader);
     for (size_t index = 0; index < macro_table_size(table); index++)
