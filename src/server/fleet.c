@@ -109,10 +109,11 @@ void fleet_join(Fleet *fleet, Peer *peer, const Message *join)
         peer_refuse(peer, "a worker's ad must name its Machine");
 }
 
-Host *fleet_local_host(const Fleet *fleet)
+Host *fleet_local_host(const Fleet *fleet, guint *runs)
 {
     Machine *machine = g_tree_lookup(fleet->machines, fleet_local_name());
 
+    *runs = machine ? machine->host.run_count : 0;
     return machine && machine->host.peer && !machine->is_leaving ? &machine->host : NULL;
 }
 

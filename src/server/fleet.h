@@ -1,4 +1,5 @@
-/* The machines: their workers' connections, their leases, and whether they take jobs. */
+/* The machines: their workers' connections, their leases, and whether they take jobs. The scheduler knows each
+ * that does, with its Host as the owner. */
 #pragma once
 #include "server/runs.h"
 
@@ -17,8 +18,8 @@ void fleet_join(Fleet *fleet, Peer *peer, const Message *join);
 /* The name of the worker that runs the local and scheduler universes. It is no part of the pool. */
 const char *fleet_local_name(void);
 
-/* That worker, if it takes jobs now; else NULL. The scheduler's own decisions name a Host as the machine's owner. */
-Host *fleet_local_host(const Fleet *fleet);
+/* That worker, if it takes jobs now; else NULL. Either way, sets the number of its runs. */
+Host *fleet_local_host(const Fleet *fleet, guint *runs);
 
 bool fleet_set_mode(Fleet *fleet, const char *name, MachineMode mode, bool resume, GError **error);
 

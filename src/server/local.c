@@ -11,16 +11,19 @@
 /* The jobs that could not start are looked at again when the numbers change, and otherwise this often. */
 static const double RETRY_SECONDS = 1;
 
+/* `kuntur stop` stops the workers before the server, which should not start this one again meanwhile. */
+static const double RESPAWN_SECONDS = 2;
+
 struct LocalUniverse {
     const Rulebook *rulebook;
     Queue *queue;
     RunTable *runs;
     Fleet *fleet;
-    GPid worker; /* 0 if there is none */
-    /* As of the last look. */
-    double looked_at;
-    int waiting;
-    int running; /* -1 without a worker */
+    GPid worker;       /* 0 if there is none */
+    double next_spawn; /* by clock_boot */
+    double next_look;
+    int waiting; /* as of the last dispatch */
+    guint running;
 };
 
 LocalUniverse *local_universe_new(const Rulebook *rulebook, Queue *queue, RunTable *runs, Fleet *fleet)
@@ -46,6 +49,7 @@ static void keep_worker(LocalUniverse *local)
     const char *words[] = {"worker", "--name", fleet_local_name(), NULL};
     g_autoptr(GError) error = NULL;
 
+    local->next_spawn = clock_boot() + RETRY_SECONDS;
     if (local->worker && waitpid(local->worker, NULL, WNOHANG) == 0)
         return;
     local->worker = self_spawn(words, NULL, stop_with_parent, -1, -1, &error);
@@ -108,16 +112,23 @@ static void start_jobs(LocalUniverse *local, Host *host)
 void local_universe_dispatch(LocalUniverse *local)
 {
     GTree *jobs = queue_local_jobs(local->queue);
-    Host *host = g_tree_nnodes(jobs) ? fleet_local_host(local->fleet) : NULL;
-    bool changed = local->waiting != g_tree_nnodes(jobs) || local->running != (host ? (int)host->run_count : -1);
+    guint running;
+    Host *host = fleet_local_host(local->fleet, &running);
+    double now = clock_boot();
 
-    if (!changed && clock_boot() < local->looked_at + RETRY_SECONDS)
+    if (!host) {
+        /* Runs of an earlier worker are over only when a new one joins without them. */
+        if ((running || g_tree_nnodes(jobs)) && now >= local->next_spawn)
+            keep_worker(local);
+        local->next_look = 0;
         return;
-    if (host)
+    }
+    local->next_spawn = now + RESPAWN_SECONDS;
+    if (g_tree_nnodes(jobs) &&
+        (local->waiting != g_tree_nnodes(jobs) || local->running != running || now >= local->next_look)) {
         start_jobs(local, host);
-    else if (g_tree_nnodes(jobs))
-        keep_worker(local);
-    local->looked_at = clock_boot();
+        local->next_look = now + RETRY_SECONDS;
+    }
     local->waiting = g_tree_nnodes(jobs);
-    local->running = host ? (int)host->run_count : -1;
+    local->running = host->run_count;
 }

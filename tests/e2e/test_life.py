@@ -33,8 +33,7 @@ def test_a_failing_job_is_held_released_and_retried(quick):
 
 
 def test_a_duration_limit_holds_a_job_without_any_sweep_and_across_a_restart(pool):
-    cluster = pool.submit_running("allowed_execute_duration = 600")
-    pool.run("condor_qedit", cluster, "AllowedExecuteDuration", 2)
+    cluster = pool.submit_running("allowed_execute_duration = 2")
     pool.crash_server()
     pool.start_server()
     pool.await_status(cluster, HELD)
