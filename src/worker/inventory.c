@@ -63,7 +63,7 @@ static bool assign_units(Ad *machine, const char *resource, const char *text, do
 
 static bool publish(Ad *machine, const char *resource, const char *text, GError **error)
 {
-    double count;
+    double count = 0;
 
     if (!check_name(machine, resource, error))
         return false;

@@ -202,8 +202,9 @@ def test_a_new_worker_waits_for_the_old_ones_keeper(pool):
     assert not any(map(alive, pids))
 
 
-def test_a_killed_keeper_is_replaced(pool):
-    job, pids = submit_family(pool)
+@pytest.mark.parametrize("commands", ["", "should_transfer_files = YES\nremote_initialdir = {}"])
+def test_a_killed_keeper_is_replaced(pool, commands):
+    job, pids = submit_family(pool, commands.format(pool.work))
     os.kill(keeper_of(pool, pids[0]), signal.SIGKILL)
     wait_for(lambda: len(pool.read("pids")) > 4, "the second run")
     assert not any(map(alive, pids))

@@ -85,6 +85,21 @@ static void test_only_a_folder_as_new_is_kept(void)
     g_assert_false(exists("opened") || exists("used"));
 }
 
+static void test_measure_counts_a_file_once_and_follows_no_link(void)
+{
+    g_autofree char *text = g_strnfill(1 << 20, 'x');
+
+    g_assert_no_errno(g_mkdir_with_parents("measured/deep", 0700));
+    write_file("measured/deep/file", text, 0600);
+    write_file("beside", text, 0600);
+    int64_t size = scratch_measure("measured");
+    g_assert_cmpint(size, >, 0);
+    g_assert_no_errno(link("measured/deep/file", "measured/again"));
+    g_assert_no_errno(symlink("../beside", "measured/link"));
+    g_assert_cmpint(scratch_measure("measured"), <, size + 512);
+    g_assert_cmpint(scratch_measure("absent"), ==, 0);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -94,6 +109,8 @@ int main(int argc, char **argv)
     g_test_add_func("/scratch/deeper-than-any-path", test_deeper_than_any_path);
     g_test_add_func("/scratch/empty-keeps-the-folder", test_empty_keeps_the_folder);
     g_test_add_func("/scratch/only-a-folder-as-new-is-kept", test_only_a_folder_as_new_is_kept);
+    g_test_add_func("/scratch/measure-counts-a-file-once-and-follows-no-link",
+                    test_measure_counts_a_file_once_and_follows_no_link);
     workshop_open();
     int status = g_test_run();
     workshop_close();
