@@ -22,6 +22,7 @@ typedef struct {
     int64_t submitted;
     JobId first, last;
     int64_t counts[COUNTS];
+    int64_t to_come; /* jobs that max_materialize or max_idle may still keep out of the queue */
 } Batch;
 
 struct Batches {
@@ -94,9 +95,14 @@ void batches_add(const Ad *job, void *data)
     JobId id = job_id_of(job);
     Batch *batch = batch_of(batches, job, id);
     int64_t status = ad_get_int(job, ATTR(JobStatus), 0);
+    int64_t size = CLAMP(ad_get_int(job, ATTR(TotalSubmitProcs), 1), 1, INT32_MAX);
+    bool begins_cluster = batch->last.cluster != id.cluster;
 
-    if (batch->last.cluster != id.cluster)
-        batch->counts[TOTAL] += CLAMP(ad_get_int(job, ATTR(TotalSubmitProcs), 1), 1, INT32_MAX);
+    if (begins_cluster)
+        batch->counts[TOTAL] += size;
+    /* Such jobs enter in order, so none after the last one in the queue is known to be done. */
+    if (ad_lookup(job, ATTR(JobMaterializeDate)))
+        batch->to_come += begins_cluster ? size - 1 - id.proc : (int64_t)batch->last.proc - id.proc;
     batch->last = id;
     bool is_idle = status == JOB_IDLE || status == JOB_SUSPENDED;
     batch->counts[status == JOB_RUNNING ? RUN : is_idle ? IDLE : status == JOB_HELD ? HOLD : DONE]++;
@@ -124,7 +130,7 @@ static void add_row(Grid *grid, Batch batch, bool whole_clusters, bool shows_hel
 
     batch.counts[TOTAL] = MAX(batch.counts[TOTAL], active + batch.counts[DONE]);
     if (whole_clusters)
-        batch.counts[DONE] = batch.counts[TOTAL] - active;
+        batch.counts[DONE] = MAX(batch.counts[TOTAL] - active - batch.to_come, 0);
     printable_append(name, batch.name, name_limit);
     append_date(date, batch.submitted);
     g_ptr_array_add(cells, g_strdup(batch.owner));

@@ -83,9 +83,7 @@ static bool change_setting(const Arg *arg, GError **error)
     if (arg->count > 1 && !arg_real(arg, 1, least, &value, error))
         return false;
     g_autoptr(Client) client = client_connect(error);
-    if (!client || !(change == CHANGE_FACTOR  ? client_set_factor(client, submitter, value, error)
-                     : change == CHANGE_FLOOR ? client_set_floor(client, submitter, value, error)
-                                              : client_change_submitter(client, submitter, change, value, error)))
+    if (!client || !client_change_submitter(client, submitter, change, value, error))
         return false;
     report_change(change, submitter, value);
     return true;

@@ -87,20 +87,28 @@ static char *describe_end(const Ad *job)
     return g_strdup_printf("it exited with code %" PRId64, ad_get_int(job, ATTR(ExitCode), 0));
 }
 
-/* Gives a job of the history the row that the server would give one in the queue. */
-static void add_finished(const Ad *job, void *account)
+/* Gives a job outside the queue the row that the server would give one inside. */
+static void add_outsider(Account *account, JobId id, const char *reason, const char *message)
 {
-    g_autoptr(Ad) row = ad_new(job);
-    JobId id = job_id_of(job);
+    g_autoptr(Ad) row = ad_new(NULL);
     g_autofree char *name = g_strdup_printf("%d.%d", id.cluster, id.proc);
-    g_autofree char *end = describe_end(job);
-    g_autofree char *message = g_strdup_printf(
-        "It has finished and is not in the queue: %s. `kuntur history -long %s` has the rest.", end, name);
 
+    ad_set_int(row, ATTR(ClusterId), id.cluster);
+    ad_set_int(row, ATTR(ProcId), id.proc);
     ad_set_string(row, ATTR(JobId), name);
-    ad_set_string(row, ATTR(Reason), ad_get_int(job, ATTR(JobStatus), 0) == JOB_REMOVED ? "removed" : "completed");
+    ad_set_string(row, ATTR(Reason), reason);
     ad_set_string(row, ATTR(Message), message);
     add_reason(row, account);
+}
+
+static void add_finished(const Ad *job, void *account)
+{
+    g_autofree char *end = describe_end(job);
+    g_autofree char *message =
+        g_strdup_printf("It has finished and is not in the queue: %s. `kuntur history` has the rest.", end);
+
+    add_outsider(account, job_id_of(job), ad_get_int(job, ATTR(JobStatus), 0) == JOB_REMOVED ? "removed" : "completed",
+                 message);
 }
 
 static void print_wrapped(const char *text)
@@ -168,6 +176,33 @@ static bool add_history(Account *account, Client *client, GError **error)
     return !absent->len || client_query(client, &query, add_finished, account, error);
 }
 
+static void note_size_if_gradual(const Ad *job, void *size)
+{
+    if (ad_lookup(job, ATTR(JobMaterializeDate)))
+        *(int64_t *)size = ad_get_int(job, ATTR(TotalSubmitProcs), 0);
+}
+
+/* A job that is nowhere may be of a cluster that enters the queue a few jobs at a time. */
+static bool add_yet_to_enter(Account *account, Client *client, GError **error)
+{
+    g_autoptr(GArray) absent = roll_absent(account->roll);
+    g_autoptr(GArray) cluster = g_array_new(FALSE, FALSE, sizeof(JobId));
+    Query query = {.table = TABLE_QUEUE, .selection.ids = cluster, .limit = 1};
+
+    for (guint i = 0; i < absent->len; i++) {
+        JobId id = g_array_index(absent, JobId, i);
+        int64_t size = 0;
+        g_array_append_vals(g_array_set_size(cluster, 0), &(JobId){id.cluster, WHOLE_CLUSTER}, 1);
+        if (!client_query(client, &query, note_size_if_gradual, &size, error))
+            return false;
+        if (id.proc != WHOLE_CLUSTER && id.proc < size)
+            add_outsider(account, id, "not_materialized",
+                         "It has not entered the queue. Its submission's max_materialize or max_idle lets it in as "
+                         "earlier jobs of the cluster start or end.");
+    }
+    return true;
+}
+
 static bool report_unknown(const Roll *roll)
 {
     g_autoptr(GArray) unknown = roll_absent(roll);
@@ -202,7 +237,7 @@ bool explain_jobs(Client *client, Filter *filter, bool as_json, bool *unknown, G
         filter_require(filter, "JobStatus == %d || JobStatus == %d", JOB_IDLE, JOB_HELD);
     if (!filter_selection(filter, &query.selection, error) ||
         !client_query(client, &query, add_reason, &account, error) ||
-        (sees_absence && !add_history(&account, client, error)))
+        (sees_absence && !(add_history(&account, client, error) && add_yet_to_enter(&account, client, error))))
         return false;
     print_account(&account);
     *unknown = sees_absence && report_unknown(account.roll);

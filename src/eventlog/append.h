@@ -5,9 +5,6 @@
 
 #include <stdint.h>
 
-/* A caller whose log never rotates may leave the last fields out. */
-#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
-
 typedef struct {
     const char *path;
     GBytes *records;   /* whole records */

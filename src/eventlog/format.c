@@ -34,8 +34,3 @@ void eventlog_record(GString *out, EventlogStyle style, JobEvent event, const Ad
 {
     (style.syntax == EVENTLOG_TEXT ? append_text : append_ad)(out, style, &(Occasion){event, job, host}, when);
 }
-
-void eventlog_format(GString *out, JobEvent event, const Ad *job, const char *host, time_t when)
-{
-    eventlog_record(out, (EventlogStyle){0}, event, job, host, (double)when);
-}
