@@ -5,7 +5,7 @@
 #include <math.h>
 
 /* HTCondor's hold subcodes for a job that has outgrown its slot. */
-enum { OUTGREW_MEMORY = 102, OUTGREW_DISK = 103, OUTGREW_ALLOCATED_DISK = 104 };
+enum { OUTGREW_MEMORY = 102, OUTGREW_DISK = 104 };
 
 void meter_begin_run(Ad *job, int64_t now)
 {
@@ -134,7 +134,7 @@ bool meter_enlarge_request(Ad *job, const RunEnd *end)
 {
     bool by_machine = end->reason == REASON_MACHINE_POLICY || end->reason == REASON_OUT_OF_RESOURCES;
 
-    if (!by_machine || end->code < OUTGREW_MEMORY || end->code > OUTGREW_ALLOCATED_DISK)
+    if (!by_machine || (end->code != OUTGREW_MEMORY && end->code != OUTGREW_DISK))
         return false;
 
     Name request = end->code == OUTGREW_MEMORY ? ATTR(RequestMemory) : ATTR(RequestDisk);
