@@ -3,6 +3,7 @@
 #include "config/condition.h"
 #include "config/include.h"
 #include "config/lines.h"
+#include "config/settings.h"
 #include "config/template.h"
 #include "config/text.h"
 
@@ -185,20 +186,33 @@ static bool assign(MacroReader *reader, const Line *line, const char *value, GEr
     return macro_set(reader->table, attribute ? attribute : name, value, &line->origin, error);
 }
 
+/* A transform is read a second time, and a mistake found then must have the number of its line in the block. */
+static bool is_read_again(const char *name)
+{
+    const Setting *setting = setting_find(setting_scope(name).bare);
+
+    return setting && setting->type == SETTING_RAW;
+}
+
 /* NAME @=tag. The lines up to @tag are taken even in a branch that is skipped, since they may hold an `endif`. */
 static bool read_block(MacroReader *reader, const Line *line, GError **error)
 {
     Source *source = current_source(reader);
     const char *tag = skip_blanks(line->rest + strlen("@="));
     g_autoptr(GString) value = g_string_new(NULL);
+    bool keeps_lines = is_read_again(line->word);
+    unsigned last = line->origin.line + 1;
     Origin origin;
 
     for (const char *text; (text = lines_next(&source->lines, &origin));) {
         if (*text == '@' && g_str_equal(text + 1, tag))
             return !conditions_hold(source->conditions) || assign(reader, line, value->str, error);
-        if (value->len && *text)
+        if (!*text)
+            continue;
+        for (unsigned breaks = keeps_lines ? origin.line - last : value->len > 0; breaks; breaks--)
             g_string_append_c(value, '\n');
         g_string_append(value, text);
+        last = origin.line;
     }
     return fail_at(error, &line->origin, "the value of %s never ends; close it with a line `@%s`", line->word, tag);
 }

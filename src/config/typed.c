@@ -79,8 +79,10 @@ static bool convert(const Setting *setting, const char *text, Typed *typed, GErr
 /* Unlike macro_value, this does not mark the macro as used, so that the mark tells that another refers to it. */
 static char *written_text(const MacroTable *table, const Setting *setting, const Macro *macro, GError **error)
 {
-    char *text = setting->type == SETTING_RAW ? g_strdup(macro->value) : macro_expand(table, macro->value, NULL, error);
+    if (setting->type == SETTING_RAW)
+        return g_strdup(macro->value);
 
+    char *text = macro_expand(table, macro->value, NULL, error);
     return text ? g_strstrip(text) : NULL;
 }
 

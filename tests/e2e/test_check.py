@@ -39,6 +39,11 @@ def test_finds_what_each_program_would_refuse(shell, text):
     assert status == 1 and finding.startswith("error: site:2: ")
 
 
+def test_mistake_in_a_transform_has_its_line_in_the_block(shell):
+    text = "JOB_TRANSFORM_NAMES = T\nJOB_TRANSFORM_T @=end\n# first\nSET A 1 + \\\n2\n\nSET B (\n@end"
+    assert check(shell, text)[1][0].startswith("error: site:2: JOB_TRANSFORM_T:5: ")
+
+
 def test_warnings_do_not_fail_and_are_those_of_the_daemons(shell):
     text = "NEGOTIATOR_INTERVAL = 20\nCoffee = black\n"
     status, findings = check(shell, text)
