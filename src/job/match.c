@@ -3,7 +3,8 @@
 #include "classad/inspect.h"
 #include "classad/print.h"
 
-enum { LONGEST_HISTORY = 1000, LONGEST_EXPANSION = 8 << 20 };
+/* All of this is done on the server's loop, for text that a user wrote. */
+enum { MOST_REFERENCES = 1000, LONGEST_EXPANSION = 8 << 20 };
 
 static const char opening[] = "$$(";
 
@@ -39,9 +40,10 @@ void job_record_machine(Ad *job, const Ad *slot, const char *const *names, int h
     g_autofree char *list = g_strjoin(" ", given, own, NULL);
     g_auto(GStrv) attributes = g_strsplit_set(list, ", \t", -1);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    for (char **attribute = attributes; length > 0 && *attribute; attribute++) {
+    for (char **attribute = attributes; length > 0 && *attribute && g_hash_table_size(seen) < MACHINE_HISTORY_LIMIT;
+         attribute++) {
         if (**attribute && g_hash_table_add(seen, GUINT_TO_POINTER(name_intern(*attribute).key)))
-            record_attribute(job, slot, *attribute, MIN(length, LONGEST_HISTORY));
+            record_attribute(job, slot, *attribute, MIN(length, MACHINE_HISTORY_LIMIT));
     }
 }
 
@@ -49,6 +51,7 @@ typedef struct {
     const Ad *job;
     const Ad *slot;
     Ad *records; /* MATCH_ attributes, which the job gets once everything has expanded */
+    size_t references;
     size_t bytes;
 } Matching;
 
@@ -119,12 +122,11 @@ static Expr *expand_string(Matching *matching, const char *text, GError **error)
             fail(error, "Cannot expand $$ expression (%.200s).", body);
             return NULL;
         }
-        if (matching->bytes + out->len > LONGEST_EXPANSION) {
-            fail(error, "Cannot expand $$ expressions to more than %d MiB.", LONGEST_EXPANSION >> 20);
+        if (++matching->references > MOST_REFERENCES || matching->bytes + out->len > LONGEST_EXPANSION) {
+            fail(error, "Cannot expand more than %d $$ expressions, or to more than %d MiB.", MOST_REFERENCES,
+                 LONGEST_EXPANSION >> 20);
             return NULL;
         }
-        if (!end && *inside == '[')
-            break;
     }
     matching->bytes += out->len;
     return expr_new_string(g_string_append(out, text)->str);
@@ -154,18 +156,26 @@ static Expr *expand_strings(Matching *matching, const char *text, GError **error
     return expr_parse(g_string_append(out, text)->str, SYNTAX_NEW, error);
 }
 
-/* Leaves the expression's text in `text` if it may hold a reference. */
+/* Leaves the expression's text in `text` if it may hold a reference. The jobs of a cluster share their expressions,
+ * so the latest that had none under each name is remembered, and not printed again. */
 static bool has_reference(const Attribute *attribute, GString *text)
 {
+    static Expr *plain[256];
+    Expr **latest = &plain[attribute->name.key % G_N_ELEMENTS(plain)];
     const char *name = name_text(attribute->name);
     Value value;
 
-    if (expr_as_literal(attribute->expr, &value) && (value.type != VALUE_STRING || !strstr(value.string, opening)))
+    if (*latest == attribute->expr ||
+        (expr_as_literal(attribute->expr, &value) && (value.type != VALUE_STRING || !strstr(value.string, opening))))
         return false;
     if (g_str_has_prefix(name, "MATCH_") || g_str_has_prefix(name, "Kuntur"))
         return false;
     expr_print(g_string_truncate(text, 0), attribute->expr, SYNTAX_NEW);
-    return strstr(text->str, opening);
+    if (strstr(text->str, opening))
+        return true;
+    g_clear_pointer(latest, expr_unref);
+    *latest = expr_ref(attribute->expr);
+    return false;
 }
 
 Ad *job_expand_for_slot(Ad *job, const Ad *slot, GError **error)
@@ -173,7 +183,7 @@ Ad *job_expand_for_slot(Ad *job, const Ad *slot, GError **error)
     g_autoptr(Ad) flat = ad_flatten(job);
     g_autoptr(Ad) records = ad_new(NULL);
     g_autoptr(GString) text = g_string_new(NULL);
-    Matching matching = {job, slot, records, 0};
+    Matching matching = {.job = job, .slot = slot, .records = records};
 
     for (size_t i = 0; i < ad_size(flat); i++) {
         const Attribute *attribute = ad_attribute(flat, i);

@@ -205,8 +205,9 @@ bool rule_obey(const Rule *rule, MacroTable *macros, Rewrite *rewrite, GError **
     if (!rule->subject)
         return true;
 
-    g_autofree char *subject = rule->is_pattern ? NULL : macro_expand(macros, rule->subject, NULL, error);
-    if ((rule->is_pattern || subject) && obey_on(rule, macros, subject, rewrite, error))
+    g_autofree char *subject =
+        rule->is_pattern ? g_strdup(rule->subject) : macro_expand(macros, rule->subject, NULL, error);
+    if (subject && obey_on(rule, macros, subject, rewrite, error))
         return true;
     g_prefix_error(error, "%s %s: ", kinds[rule->kind].keyword, rule->subject);
     return false;

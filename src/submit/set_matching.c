@@ -1,6 +1,8 @@
 /* Requirements and Rank: which machines a job takes, and which it prefers. */
 #include "classad/inspect.h"
 #include "classad/print.h"
+#include "job/match.h"
+#include "submit/items.h"
 #include "submit/setters.h"
 
 static const char request_prefix[] = "Request";
@@ -8,6 +10,22 @@ static const char request_prefix[] = "Request";
 void set_rank(Draft *draft, const SubmitCommand *command)
 {
     draft_set_expr(draft, "Rank", draft_read_or(draft, command->name, "DEFAULT_RANK"));
+}
+
+void set_machine_history(Draft *draft, const SubmitCommand *command)
+{
+    const Given *list = draft_read(draft, command->name);
+    const Given *length = draft_read(draft, "job_machine_attrs_history_length");
+    g_auto(GStrv) names = items_split(list ? list->text : "", ", \t");
+    int64_t runs = draft_int(draft, length, 0);
+
+    if (g_strv_length(names) > MACHINE_HISTORY_LIMIT)
+        draft_fail(draft, list, "name at most %d attributes", MACHINE_HISTORY_LIMIT);
+    if (runs < 0 || runs > MACHINE_HISTORY_LIMIT)
+        draft_fail(draft, length, "write a number of runs from 0 to %d", MACHINE_HISTORY_LIMIT);
+    if (length)
+        ad_set_int(draft->ad, name_intern("JobMachineAttrsHistoryLength"), runs);
+    set_string(draft, command);
 }
 
 static void add_clause(GString *clauses, const char *format, ...) G_GNUC_PRINTF(2, 3);

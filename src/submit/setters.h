@@ -25,7 +25,7 @@ Setter set_custom_resource;
 bool names_custom_resource(Name macro);
 
 /* set_matching.c */
-Setter set_rank, set_requirements;
+Setter set_rank, set_machine_history, set_requirements;
 
 /* set_policy.c */
 Setter set_hold, set_accounting, set_concurrency_limits, set_per_machine, set_lease, set_signal, set_exit_policy,

@@ -56,6 +56,19 @@ static void test_each_start_expands_afresh(void)
     g_assert_null(ad_parent(second));
 }
 
+static void test_limit(void)
+{
+    g_autoptr(Ad) job = ad_new(NULL);
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GError) error = NULL;
+
+    for (int i = 0; i < 100000; i++)
+        g_string_append(text, "$$(a:");
+    ad_set_string(job, ATTR(Args), text->str);
+    g_assert_null(job_expand_for_slot(job, job, &error));
+    g_assert_nonnull(strstr(error->message, "more than 1000"));
+}
+
 static void test_history(void)
 {
     g_autoptr(Ad) job = ad_parse("[ JobMachineAttrs = \"Os, cpus\"; JobMachineAttrsHistoryLength = 2 ]", NULL);
@@ -76,6 +89,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/match/references", test_references);
     g_test_add_func("/match/each-start-expands-afresh", test_each_start_expands_afresh);
+    g_test_add_func("/match/limit", test_limit);
     g_test_add_func("/match/history", test_history);
     return g_test_run();
 }

@@ -122,6 +122,7 @@ static void test_mistakes(void)
         REFUSED("max_per_machine_key = io", "job.sub:1: max_per_machine_key = io: this needs max_per_machine"),
         REFUSED("cron_hour = 24\ncron_month = 1", "job.sub:1: cron_hour = 24: write *, numbers from 0 to 23"),
         REFUSED("cron_day_of_month = 30\ncron_month = 2", "job.sub:1: cron_day_of_month = 30: the job's schedule"),
+        REFUSED("job_machine_attrs_history_length = -1", "job.sub:1: job_machine_attrs_history_length = -1: write"),
         REFUSED("deferral_time = -5", "job.sub:1: deferral_time = -5: write a whole number of seconds"),
         REFUSED("should_transfer_files = no\ntransfer_output_files = a",
                 "job.sub:2: transfer_output_files = a: this contradicts"),
