@@ -17,11 +17,12 @@ const char *machine_name(const SchedMachine *machine)
 typedef struct {
     Name name, request_name;
     bool is_custom;
+    bool is_optional; /* it binds only on the machines that have the resource */
 } Ask;
 
-static void add_custom_ask(GArray *asks, const Ad *job, Name name)
+static void add_custom_ask(GArray *asks, const Ad *job, Name name, bool is_optional)
 {
-    Ask ask = {name, name_with_affixes("Request", name, ""), true};
+    Ask ask = {name, name_with_affixes("Request", name, ""), true, is_optional};
 
     for (guint i = 0; i < asks->len; i++) {
         if (name_equal(g_array_index(asks, Ask, i).name, name))
@@ -39,7 +40,7 @@ static void add_ask_of_clause(GArray *asks, const Ad *job, const Expr *clause)
 
     if (expr_as_at_least(clause, &larger, &smaller) && expr_as_reference(larger, &amount) &&
         expr_as_reference(smaller, &request) && name_equal(request.name, name_with_affixes("Request", amount.name, "")))
-        add_custom_ask(asks, job, amount.name);
+        add_custom_ask(asks, job, amount.name, false);
 }
 
 static GArray *list_asks(const Board *board, const Ad *job)
@@ -48,17 +49,17 @@ static GArray *list_asks(const Board *board, const Ad *job)
     g_autoptr(GPtrArray) clauses = g_ptr_array_new();
 
     for (Resource resource = 0; resource < RESOURCE_COUNT; resource++) {
-        Ask ask = {resource_name(resource), resource_request_name(resource), false};
+        Ask ask = {resource_name(resource), resource_request_name(resource), false, false};
         g_array_append_val(asks, ask);
-    }
-    for (const GList *link = board->pool->class_list.head; link; link = link->next) {
-        const GArray *stock = ((const MachineClass *)link->data)->stock;
-        for (guint i = 0; i < stock_size(stock); i++)
-            add_custom_ask(asks, job, stock_item(stock, i)->name);
     }
     signature_clauses(job, SIDE_JOB, clauses);
     for (guint i = 0; i < clauses->len; i++)
         add_ask_of_clause(asks, job, clauses->pdata[i]);
+    for (const GList *link = board->pool->class_list.head; link; link = link->next) {
+        const GArray *stock = ((const MachineClass *)link->data)->stock;
+        for (guint i = 0; i < stock_size(stock); i++)
+            add_custom_ask(asks, job, stock_item(stock, i)->name, true);
+    }
     return asks;
 }
 
@@ -88,7 +89,8 @@ static const Ad *ad_of(SchedMachine *machine, bool when_empty)
 
 static bool has_enough(Board *board, const Ask *ask, const Ad *job, const Ad *machine)
 {
-    return amount_asked(board, ask, job, machine) <= ad_get_int(machine, ask->name, 0);
+    return (ask->is_optional && !ad_lookup(machine, ask->name)) ||
+           amount_asked(board, ask, job, machine) <= ad_get_int(machine, ask->name, 0);
 }
 
 /* Says so, if none of the machines has enough. */

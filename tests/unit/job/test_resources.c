@@ -76,6 +76,8 @@ static void test_arithmetic(void)
     resources_add(&resources, &other);
     resources_lower_to(&resources, &other);
     assert_amounts(resources, 1, 100, 10);
+    resources_raise_to(&resources, &(Resources){{0, 300, 10}});
+    assert_amounts(resources, 1, 300, 10);
 }
 
 int main(int argc, char **argv)

@@ -43,21 +43,29 @@ static void free_job(void *data)
     g_free(job);
 }
 
-Rig *rig_new(const char *settings)
+Config *config_of(const char *settings)
 {
     g_autofree char *text = g_strconcat("UID_DOMAIN = lab\n", settings, NULL);
     g_autoptr(GError) error = NULL;
+    Config *config = config_from_text(READER_SERVER, text, &error);
+
+    g_assert_no_error(error);
+    return config;
+}
+
+Rig *rig_new(const char *settings)
+{
     Rig *rig = g_new(Rig, 1);
 
     *rig = (Rig){
-        .config = config_from_text(READER_SERVER, text, &error),
+        .config = config_of(settings),
         .now = EPOCH,
         .machines = g_ptr_array_new_with_free_func(free_machine),
         .jobs = g_ptr_array_new_with_free_func(free_job),
         .records = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_bytes_unref),
+        .submissions = g_array_new(FALSE, FALSE, sizeof(SchedSubmission)),
         .trace = g_string_new(NULL),
     };
-    g_assert_no_error(error);
     rig->sched = sched_new(policy_new(rig->config), rig->now);
     return rig;
 }
@@ -69,8 +77,21 @@ void rig_free(Rig *rig)
     g_ptr_array_unref(rig->machines);
     g_ptr_array_unref(rig->jobs);
     g_hash_table_unref(rig->records);
+    g_array_unref(rig->submissions);
     g_string_free(rig->trace, TRUE);
     g_free(rig);
+}
+
+void rig_reconfigure(Rig *rig, const char *settings)
+{
+    config_free(rig->config);
+    rig->config = config_of(settings);
+    sched_set_policy(rig->sched, policy_new(rig->config));
+}
+
+double rig_sleep_time(const Rig *rig)
+{
+    return sched_wake_time(rig->sched) - rig->now;
 }
 
 void rig_pass(Rig *rig, double seconds)
@@ -111,10 +132,27 @@ static void enqueue(Rig *rig, Job *job)
     job->state = WAITING;
 }
 
+static Job *admit(Rig *rig, const GPtrArray *ads)
+{
+    g_autoptr(GError) error = NULL;
+
+    if (!sched_admit(rig->sched, ads, &error)) {
+        g_string_assign(rig->trace, error->message);
+        return NULL;
+    }
+    for (guint proc = 0; proc < ads->len; proc++) {
+        Job *job = g_new(Job, 1);
+        *job = (Job){.id = {rig->clusters, (int32_t)proc}, .ad = ad_ref(ads->pdata[proc]), .submit_time = rig->now};
+        g_ptr_array_add(rig->jobs, job);
+        enqueue(rig, job);
+    }
+    return rig->jobs->pdata[rig->jobs->len - ads->len];
+}
+
 Job *rig_submit_each(Rig *rig, const char *user, const char *attributes, const char *const *own)
 {
     g_autoptr(Ad) cluster = ad_new(NULL);
-    guint first = rig->jobs->len;
+    g_autoptr(GPtrArray) ads = g_ptr_array_new_with_free_func((GDestroyNotify)ad_unref);
 
     ad_set_int(cluster, ATTR(ClusterId), ++rig->clusters);
     ad_set_string(cluster, ATTR(Owner), user);
@@ -122,14 +160,12 @@ Job *rig_submit_each(Rig *rig, const char *user, const char *attributes, const c
                             "Requirements = (TARGET.Disk >= RequestDisk) && (TARGET.Memory >= RequestMemory)");
     set_attributes(cluster, attributes);
     for (int32_t proc = 0; own[proc]; proc++) {
-        Job *job = g_new(Job, 1);
-        *job = (Job){.id = {rig->clusters, proc}, .ad = ad_new(cluster)};
-        ad_set_int(job->ad, ATTR(ProcId), proc);
-        set_attributes(job->ad, own[proc]);
-        g_ptr_array_add(rig->jobs, job);
-        enqueue(rig, job);
+        Ad *ad = ad_new(cluster);
+        ad_set_int(ad, ATTR(ProcId), proc);
+        set_attributes(ad, own[proc]);
+        g_ptr_array_add(ads, ad);
     }
-    return rig->jobs->pdata[first];
+    return admit(rig, ads);
 }
 
 Job *rig_submit(Rig *rig, const char *user, int count, const char *attributes)
@@ -156,8 +192,12 @@ Job *rig_job(const Rig *rig, const char *id)
 
 void rig_remove(Rig *rig, Job *job)
 {
-    sched_remove_job(rig->sched, g_steal_pointer(&job->handle));
+    if (job->state == RUNNING)
+        sched_end_job(rig->sched, g_steal_pointer(&job->handle), rig->now - job->start_time);
+    else
+        sched_remove_job(rig->sched, g_steal_pointer(&job->handle));
     job->state = GONE;
+    job->evicted = false;
     job->machine = NULL;
 }
 
@@ -165,6 +205,26 @@ void rig_requeue(Rig *rig, Job *job)
 {
     rig_remove(rig, job);
     enqueue(rig, job);
+}
+
+void rig_hold(Rig *rig, Job *job)
+{
+    rig_remove(rig, job);
+    job->handle = sched_add_held_job(rig->sched, job->id, job->ad, job);
+    job->state = HELD;
+}
+
+void rig_end(Rig *rig, const char *ids)
+{
+    g_autoptr(GArray) selectors = job_ids_parse(ids, NULL);
+
+    for (guint i = 0; i < rig->jobs->len; i++) {
+        Job *job = rig->jobs->pdata[i];
+        for (guint j = 0; j < selectors->len; j++) {
+            if (job->state == RUNNING && job_id_selects(g_array_index(selectors, JobId, j), job->id))
+                rig_remove(rig, job);
+        }
+    }
 }
 
 Job *rig_start(Rig *rig)
@@ -179,6 +239,9 @@ Job *rig_start(Rig *rig)
     job->state = RUNNING;
     job->machine = start.machine;
     job->grant = start.grant;
+    job->start_time = rig->now;
+    ad_set_real(job->ad, ATTR(JobCurrentStartDate), rig->now);
+    sched_provision_job(job->handle, job->ad);
     return job;
 }
 
@@ -200,6 +263,90 @@ const char *rig_turns(Rig *rig)
     return g_strchomp(rig->trace->str);
 }
 
+static gboolean append_share(void *submitter, void *jobs, void *trace)
+{
+    g_string_append_printf(trace, "%.*s:%d ", (int)strcspn(submitter, "@"), (char *)submitter, GPOINTER_TO_INT(jobs));
+    return FALSE;
+}
+
+const char *rig_shares(Rig *rig)
+{
+    g_autoptr(GTree) shares = g_tree_new((GCompareFunc)strcmp);
+
+    rig_starts(rig);
+    for (guint i = 0; i < rig->jobs->len; i++) {
+        const Job *job = rig->jobs->pdata[i];
+        char *submitter = job->state == RUNNING ? (char *)sched_job_submitter(job->handle) : NULL;
+        if (submitter)
+            g_tree_insert(shares, submitter, GINT_TO_POINTER(GPOINTER_TO_INT(g_tree_lookup(shares, submitter)) + 1));
+    }
+    g_tree_foreach(shares, append_share, g_string_truncate(rig->trace, 0));
+    return g_strchomp(rig->trace->str);
+}
+
+const char *rig_evictions(Rig *rig)
+{
+    g_string_truncate(rig->trace, 0);
+    for (SchedEviction eviction; sched_next_eviction(rig->sched, &eviction);) {
+        Job *job = eviction.job;
+        g_assert_true(job->state == RUNNING && !job->evicted);
+        assert_like(eviction.reason, "Preempted for job *");
+        job->evicted = true;
+        g_string_append_printf(rig->trace, "%d.%d ", job->id.cluster, job->id.proc);
+    }
+    return g_strchomp(rig->trace->str);
+}
+
+void rig_vacate(Rig *rig)
+{
+    for (guint i = 0; i < rig->jobs->len; i++) {
+        Job *job = rig->jobs->pdata[i];
+        if (job->evicted)
+            rig_requeue(rig, job);
+    }
+}
+
+const char *rig_why(Rig *rig, const char *id)
+{
+    SchedWhy why = sched_why(rig->sched, rig_job(rig, id)->handle);
+
+    g_string_printf(rig->trace, "%s: %s", why.reason, why.message);
+    g_test_message("%s %s", id, rig->trace->str);
+    return rig->trace->str;
+}
+
+const char *rig_warnings(Rig *rig)
+{
+    g_string_truncate(rig->trace, 0);
+    for (char *warning; (warning = sched_next_warning(rig->sched)); g_free(warning))
+        g_string_append_printf(rig->trace, "%s\n", warning);
+    return g_strchomp(rig->trace->str);
+}
+
+void rig_change(Rig *rig, const char *user, SubmitterChange change, double value)
+{
+    g_assert_true(sched_change_submitter(rig->sched, user, change, value, NULL));
+}
+
+const char *as_pattern(const char *text, const char *pattern)
+{
+    return g_pattern_match_simple(pattern, text) ? pattern : text;
+}
+
+static void save_submissions(Rig *rig)
+{
+    g_autoptr(GArray) submissions = sched_take_submissions(rig->sched);
+
+    for (guint i = 0; i < submissions->len; i++) {
+        SchedSubmission submission = g_array_index(submissions, SchedSubmission, i);
+        submission.submitter = g_intern_string(submission.submitter);
+        g_array_append_val(rig->submissions, submission);
+    }
+    while (rig->submissions->len > 0 &&
+           g_array_index(rig->submissions, SchedSubmission, 0).time <= sched_submissions_expiry(rig->sched))
+        g_array_remove_index(rig->submissions, 0);
+}
+
 unsigned rig_save(Rig *rig)
 {
     g_autoptr(GPtrArray) records = sched_take_changed_submitters(rig->sched);
@@ -208,6 +355,7 @@ unsigned rig_save(Rig *rig)
         const Ad *record = records->pdata[i];
         g_hash_table_insert(rig->records, ad_eval_string(record, ATTR(Name)), ad_to_bytes(record));
     }
+    save_submissions(rig);
     return records->len;
 }
 
@@ -225,10 +373,15 @@ void rig_restart(Rig *rig, double away)
     rig->now += away;
     rig->sched = sched_new(policy_new(rig->config), rig->now);
     g_hash_table_foreach(rig->records, restore_submitter, rig->sched);
+    for (guint i = 0; i < rig->submissions->len; i++)
+        sched_restore_submission(rig->sched, &g_array_index(rig->submissions, SchedSubmission, i));
     for (guint i = 0; i < rig->jobs->len; i++) {
         Job *job = rig->jobs->pdata[i];
+        job->evicted = false;
         if (job->state == WAITING)
             enqueue(rig, job);
+        else if (job->state == HELD)
+            job->handle = sched_add_held_job(rig->sched, job->id, job->ad, job);
         else if (job->state == RUNNING)
             job->handle = sched_add_running_job(rig->sched, job->id, job->ad, &job->grant, job);
     }
@@ -244,13 +397,14 @@ void rig_restart(Rig *rig, double away)
     }
 }
 
-static Ad *describe(Rig *rig, const char *user)
+Ad *rig_describe(Rig *rig, const char *user)
 {
     g_autoptr(GPtrArray) ads = sched_describe_submitters(rig->sched);
     g_autofree char *name = g_strconcat(user, "@lab", NULL);
 
     for (guint i = 0; i < ads->len; i++) {
-        if (g_str_equal(ad_get_string(ads->pdata[i], ATTR(Name), ""), name))
+        const char *found = ad_get_string(ads->pdata[i], ATTR(Name), "");
+        if (g_str_equal(found, name) || g_str_equal(found, user))
             return ad_ref(ads->pdata[i]);
     }
     g_error("there is no submitter %s", name);
@@ -258,7 +412,7 @@ static Ad *describe(Rig *rig, const char *user)
 
 const char *rig_show(Rig *rig, const char *user, const char *attribute)
 {
-    g_autoptr(Ad) ad = describe(rig, user);
+    g_autoptr(Ad) ad = rig_describe(rig, user);
     g_auto(Value) value = ad_eval(ad, name_intern(attribute));
 
     value_print_bare(g_string_truncate(rig->trace, 0), &value);
@@ -267,7 +421,7 @@ const char *rig_show(Rig *rig, const char *user, const char *attribute)
 
 double rig_number(Rig *rig, const char *user, const char *attribute)
 {
-    g_autoptr(Ad) ad = describe(rig, user);
+    g_autoptr(Ad) ad = rig_describe(rig, user);
 
     return ad_get_real(ad, name_intern(attribute), -1);
 }

@@ -32,7 +32,7 @@ static void test_shares_are_inverse_to_factors(void)
 {
     g_autoptr(Rig) rig = rig_new("DEFAULT_PRIO_FACTOR = 10");
 
-    sched_set_factor(rig->sched, "bob", 40);
+    rig_change(rig, "bob", CHANGE_FACTOR, 40);
     rig_submit(rig, "bob", 10, "");
     rig_submit(rig, "ann", 10, "");
     rig_add_machine(rig, "node", "Cpus = 10");
@@ -67,8 +67,8 @@ static void test_floor_comes_first(void)
 {
     g_autoptr(Rig) rig = rig_new("");
 
-    sched_set_factor(rig->sched, "bob@lab", 1e9);
-    sched_set_floor(rig->sched, "bob", 2);
+    rig_change(rig, "bob@lab", CHANGE_FACTOR, 1e9);
+    rig_change(rig, "bob", CHANGE_FLOOR, 2);
     rig_submit(rig, "ann", 5, "");
     rig_submit(rig, "bob", 5, "");
     rig_add_machine(rig, "node", "Cpus = 5");

@@ -69,7 +69,7 @@ static void test_description(void)
 
     rig_submit(rig, "ann", 5, "RequestCpus = 3");
     g_assert_cmpstr(rig_show(rig, "ann", "Floor"), ==, "undefined");
-    sched_set_floor(rig->sched, "ann", 3);
+    rig_change(rig, "ann", CHANGE_FLOOR, 3);
     rig_pass(rig, 5);
     rig_add_machine(rig, "n", "Cpus = 6");
     assert_turns(rig, "ann ann");
@@ -82,9 +82,9 @@ static void test_best_priority_is_described_first(void)
 {
     g_autoptr(Rig) rig = rig_new("");
 
-    sched_set_factor(rig->sched, "cy", 7);
-    sched_set_factor(rig->sched, "bob", 7);
-    sched_set_factor(rig->sched, "di@elsewhere", 2);
+    rig_change(rig, "cy", CHANGE_FACTOR, 7);
+    rig_change(rig, "bob", CHANGE_FACTOR, 7);
+    rig_change(rig, "di@elsewhere", CHANGE_FACTOR, 2);
 
     g_autoptr(GPtrArray) ads = sched_describe_submitters(rig->sched);
     g_assert_cmpuint(ads->len, ==, 3);
@@ -138,10 +138,10 @@ static void test_only_changes_are_stored(void)
     g_autoptr(Rig) rig = rig_new("");
     Job *job = rig_submit(rig, "ann", 2, "");
 
-    g_assert_cmpuint(rig_save(rig), ==, 0);
+    g_assert_cmpuint(rig_save(rig), ==, 1);
     rig_add_machine(rig, "n", "Cpus = 2");
     assert_turns(rig, "ann ann");
-    sched_set_floor(rig->sched, "bob", 1);
+    rig_change(rig, "bob", CHANGE_FLOOR, 1);
     g_assert_cmpuint(rig_save(rig), ==, 2);
     rig_pass(rig, 1000);
     assert_turns(rig, "");
@@ -154,8 +154,8 @@ static Rig *new_busy_rig(void)
 {
     Rig *rig = rig_new("PRIORITY_HALFLIFE = 60");
 
-    sched_set_factor(rig->sched, "bob", 3000);
-    sched_set_floor(rig->sched, "bob", 1.5);
+    rig_change(rig, "bob", CHANGE_FACTOR, 3000);
+    rig_change(rig, "bob", CHANGE_FLOOR, 1.5);
     rig_add_machine(rig, "n", "Cpus = 8; SlotWeight = Cpus * 1.5");
     rig_submit(rig, "unix", 9, "AccountingGroup = \"bio.ann\"; AcctGroupUser = \"ann\"");
     rig_submit(rig, "bob", 1, "RequestCpus = 4");
