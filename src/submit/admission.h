@@ -24,11 +24,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Admission, admission_free)
 bool admission_admit(const Admission *admission, Ad *cluster, const GPtrArray *jobs, const AdmissionNotes *notes,
                      GError **error);
 
-/* Judges an owner's edit, the attributes of `edits`. Returns the job's new ad, which has the same parent and the same
+/* Judges an edit, the attributes of `edits`. Returns the job's new ad, which has the same parent and the same
  * state, and leaves `job` as it is. NULL if the edit is refused. */
 Ad *admission_edit(const Admission *admission, const Ad *job, const Ad *edits, const AdmissionNotes *notes,
                    GError **error);
-
-/* The same for an administrator, whose edit may change the accounting group and user, and passes through no transform
- * or requirement. */
-Ad *admission_overrule(const Ad *job, const Ad *edits, GError **error);

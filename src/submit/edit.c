@@ -6,7 +6,7 @@
 #include "submit/site.h"
 
 /* Why the attribute cannot change now; NULL if it can. */
-static const char *objection(Name name, const Ad *job, bool by_owner)
+static const char *objection(Name name, const Ad *job)
 {
     switch (guard_of(name)) {
     case GUARD_IDENTITY:
@@ -15,9 +15,7 @@ static const char *objection(Name name, const Ad *job, bool by_owner)
     case GUARD_STATE:
         return "the server keeps the job's state in it";
     case GUARD_SUBMITTER:
-        if (by_owner)
-            return "it says whom the job is charged to; submit the job again instead";
-        return job_run(job) ? "the job's run is being charged by it; hold the job first" : NULL;
+        return "it says whom the job is charged to; submit the job again instead";
     case GUARD_CLAIM:
         return job_run(job) ? "the job's run was started on it; hold the job first" : NULL;
     default:
@@ -25,11 +23,11 @@ static const char *objection(Name name, const Ad *job, bool by_owner)
     }
 }
 
-static bool check_names(const Ad *job, const Ad *edits, bool by_owner, GError **error)
+static bool check_names(const Ad *job, const Ad *edits, GError **error)
 {
     for (size_t i = 0; i < ad_size(edits); i++) {
         Name name = ad_attribute(edits, i)->name;
-        const char *cause = objection(name, job, by_owner);
+        const char *cause = objection(name, job);
         if (cause)
             return fail(error, "%s cannot be edited: %s", name_text(name), cause);
     }
@@ -55,7 +53,7 @@ static bool check_effects(const Ad *job, const Ad *unedited, const Ad *edited, G
     ad_update(either, edited);
     for (size_t i = 0; i < ad_size(either); i++) {
         Name name = ad_attribute(either, i)->name;
-        const char *cause = guard_of(name) >= GUARD_SUBMITTER ? objection(name, job, true) : NULL;
+        const char *cause = guard_of(name) >= GUARD_SUBMITTER ? objection(name, job) : NULL;
         if (cause && !evaluates_alike(unedited, edited, name))
             return fail(error, "the edit would change %s, and %s", name_text(name), cause);
     }
@@ -68,21 +66,15 @@ static void keep_guarded(Ad *edited, const Ad *present)
 
     for (guint i = 0; i < names->len; i++) {
         Name name = g_array_index(names, Name, i);
-        if (!name_equal(name, originals_name()) && objection(name, present, true))
+        if (!name_equal(name, originals_name()) && objection(name, present))
             ad_take_attribute(edited, present, name);
     }
-}
-
-static Ad *adopt(Ad *own, const Ad *job)
-{
-    ad_set_parent(own, ad_parent(job));
-    return own;
 }
 
 Ad *admission_edit(const Admission *admission, const Ad *job, const Ad *edits, const AdmissionNotes *notes,
                    GError **error)
 {
-    if (!check_names(job, edits, true, error))
+    if (!check_names(job, edits, error))
         return NULL;
 
     g_autoptr(Ad) present = job_whole_ad(job, ad_parent(job));
@@ -96,16 +88,10 @@ Ad *admission_edit(const Admission *admission, const Ad *job, const Ad *edits, c
     if (!edited || !check_effects(job, unedited ? unedited->ad : present, edited->ad, error))
         return NULL;
     keep_guarded(edited->ad, present);
-    return site_judge(admission, edited->ad, notes, error) ? adopt(job_own_ad(edited->ad, ad_parent(job)), job) : NULL;
-}
-
-Ad *admission_overrule(const Ad *job, const Ad *edits, GError **error)
-{
-    if (!check_names(job, edits, false, error))
+    if (!site_judge(admission, edited->ad, notes, error))
         return NULL;
 
-    Ad *own = ad_new(NULL);
-    ad_update(own, job);
-    ad_update(own, edits);
-    return adopt(own, job);
+    Ad *own = job_own_ad(edited->ad, ad_parent(job));
+    ad_set_parent(own, ad_parent(job));
+    return own;
 }

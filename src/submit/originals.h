@@ -23,5 +23,5 @@ Ad *job_own_ad(const Ad *whole, const Ad *cluster);
 /* Records in `after` how it came from `before`, the job's state apart. */
 bool originals_record(const Ad *before, Ad *after, GError **error);
 
-/* Undoes what was recorded. An attribute that has been changed since, by an administrator or for a retry, stays. */
+/* Undoes what was recorded. An attribute that has been changed since, as a request is for a retry, stays. */
 void originals_restore(Ad *whole);

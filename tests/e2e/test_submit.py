@@ -117,8 +117,36 @@ def test_maxjobs_dump_and_flags_for_other_hosts(shell):
     assert "-spool is not supported" in shell.refusal("condor_submit", "-spool", "job.sub")
 
 
+def test_paths_with_spaces_and_accents_reach_the_job(pool):
+    (pool.work / "año uno").mkdir()
+    pool.write("mi guión.sh", '#!/bin/sh\ncat "$1"\n', mode=0o755)
+    pool.write("año uno/dato ñ.txt", "hola\n")
+    pool.write("lista é.txt", "NO dato ñ.txt\nYES dato ñ.txt\n")
+    pool.write("envío 1.sub", """executable = mi guión.sh
+        initialdir = año uno
+        arguments = "'$(file)'"
+        output = salida $(should_transfer_files) é
+        log = bitácora del día
+        queue should_transfer_files, file from [:1] lista é.txt
+        transfer_input_files = $(file)
+        queue should_transfer_files, file from [1:] lista é.txt""")
+    pool.run("condor_submit", "envío 1.sub")
+    assert pool.finished(1, "ExitCode", count=2) == ["0", "0"]
+    assert [pool.read(f"año uno/salida {mode} é") for mode in ("NO", "YES")] == [["hola"], ["hola"]]
+
+
 def test_files_saved_on_windows_give_the_same_jobs(shell):
     description = "\ufeffEXECUTABLE = /bin/true \r\n\r\nOutput = $(n).txt\r\nQueue n From mis años"
     (shell.work / "job.sub").write_bytes(description.encode())
     (shell.work / "mis años").write_bytes("\ufeffuno \r\n\r\ndós".encode())
     assert [job["Out"] for job in dry_run(shell, "job.sub")] == ['"uno.txt"', '"dós.txt"']
+
+
+def test_job_gets_values_from_its_machine_or_is_held(pool):
+    echo = "executable = /bin/echo\noutput = out.$$(Cpus)\nrequest_cpus = 2\njob_machine_attrs = Machine\n"
+    cluster = pool.submit(echo + "arguments = $$([TARGET.Cpus * 3]) $$(Colour:grey)\nqueue")
+    assert pool.finished(cluster, "MachineAttrMachine0", "MATCH_EXP_Args") == ["node1 6 grey"]
+    assert pool.read("out.2") == ["6 grey"]
+    cluster = pool.submit(echo + "arguments = $$(Colour)\nqueue")
+    pool.await_status(cluster, "5")
+    assert pool.queued(cluster, "HoldReason") == ["Cannot expand $$ expression (Colour)."]

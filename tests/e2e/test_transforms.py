@@ -38,3 +38,39 @@ def test_mistake_leaves_the_output_file_alone(shell):
     assert "rules:2: not joe" in shell.refusal("condor_transform_ads", "-rules", "rules", "-out", "out", "-", input=ADS)
     assert "ads:3: " in shell.refusal("condor_transform_ads", "-rules", "rules", shell.write("ads", "A = 1\n\nB = ("))
     assert shell.read("out") == ["earlier"]
+
+
+SITE = """
+JOB_TRANSFORM_NAMES = Route
+JOB_TRANSFORM_Route @=end
+  REQUIREMENTS RequestMemory > 1000
+  SET Requirements ($(MY.Requirements)) && Big
+@end
+SUBMIT_REQUIREMENT_NAMES = Cores, Named
+SUBMIT_REQUIREMENT_Cores = RequestCpus <= 4
+SUBMIT_REQUIREMENT_Cores_REASON = "four cores at most"
+SUBMIT_REQUIREMENT_Named = JobBatchName isnt undefined
+SUBMIT_REQUIREMENT_Named_IS_WARNING = true
+"""
+JOB = "executable = /bin/true\n+Requirements = Mine\n"
+
+
+def test_submit_requirement_refuses_whole_or_warns(shell):
+    shell.start_server(SITE)
+    assert "four cores at most" in shell.refusal("condor_submit", input=JOB + "queue request_cpus in (1 8)")
+    assert shell.lines("condor_q", "-af", "ProcId") == []
+    done = shell.run("condor_submit", input=JOB + "queue 3")
+    assert done.stderr == "condor_submit: warning: SUBMIT_REQUIREMENT_Named is not met\n"
+
+
+def test_binding_follows_edits_after_a_restart(shell):
+    shell.start_server(SITE)
+    cluster = shell.submit(JOB + "queue request_memory in (2000 10)")
+    shell.crash_server()
+    shell.start_server(SITE)
+    shell.run("condor_qedit", f"{cluster}.0", "Requirements", "Other")
+    shell.run("condor_qedit", f"{cluster}", "RequestMemory", "3000")
+    assert shell.lines("condor_q", "-af:r", "Requirements") == ["(Other) && Big", "(Mine) && Big"]
+    shell.run("condor_qedit", f"{cluster}", "RequestMemory", "5")
+    assert shell.lines("condor_q", "-af:r", "Requirements") == ["Other", "Mine"]
+    assert "AcctGroupUser" in shell.refusal("condor_qedit", f"{cluster}", "AcctGroupUser", '"other"')

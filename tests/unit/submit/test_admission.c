@@ -272,19 +272,6 @@ static void test_guarded_attributes(void)
     assert_values(&fixture, "KunturRunId", "9");
 }
 
-static void test_administrator_overrules(void)
-{
-    g_auto(Fixture) fixture = admit(ROUTE, "RequestMemory = 500");
-    g_autoptr(Ad) edits = ad_of("Requirements = true; AccountingGroup = \"lab.eva\"");
-    g_autoptr(Ad) status = ad_of("JobStatus = 4");
-    g_autoptr(Ad) job = fixture.jobs->pdata[0];
-
-    fixture.jobs->pdata[0] = admission_overrule(job, edits, NULL);
-    assert_values(&fixture, "Requirements", "true");
-    assert_values(&fixture, "AccountingGroup", "\"lab.eva\"");
-    g_assert_null(admission_overrule(job, status, NULL));
-}
-
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -298,6 +285,5 @@ int main(int argc, char **argv)
     g_test_add_func("/admission/originals-cannot-be-forged", test_originals_cannot_be_forged);
     g_test_add_func("/admission/edit-keeps-state-and-later-changes", test_edit_keeps_state_and_later_changes);
     g_test_add_func("/admission/guarded-attributes", test_guarded_attributes);
-    g_test_add_func("/admission/administrator-overrules", test_administrator_overrules);
     return g_test_run();
 }
