@@ -127,13 +127,6 @@ bool client_commit(Client *client, const Ad *cluster, GStrv *warnings, GError **
     return done != NULL;
 }
 
-bool client_commit_cluster(Client *client, const Ad *cluster, GError **error)
-{
-    g_auto(GStrv) warnings = NULL;
-
-    return client_commit(client, cluster, &warnings, error);
-}
-
 static Message *request_for(MessageType type, const Selection *selection)
 {
     Message *request = message_new(type);
@@ -189,16 +182,6 @@ bool client_act(Client *client, const Act *act, ActResult *result, GError **erro
         ad_set_string(request->head, FIELD(Message), act->reason);
 
     return call_for_counts(client, request, result, error);
-}
-
-bool client_set_factor(Client *client, const char *submitter, double factor, GError **error)
-{
-    return client_change_submitter(client, submitter, CHANGE_FACTOR, factor, error);
-}
-
-bool client_set_floor(Client *client, const char *submitter, double floor, GError **error)
-{
-    return client_change_submitter(client, submitter, CHANGE_FLOOR, floor, error);
 }
 
 bool client_edit(Client *client, const Selection *selection, const Ad *attributes, bool evaluate, ActResult *result,

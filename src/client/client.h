@@ -13,11 +13,10 @@ void client_free(Client *client);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Client, client_free)
 
 /* A submission: begin, add each job in order from ProcId 0, commit. Nothing is queued unless the commit succeeds.
- * Every job's parent is the cluster's ad. The server sets Owner, User, QDate and the like itself. */
+ * Every job's parent is the cluster's ad. The server sets Owner, User, QDate and the like itself. After a
+ * commit the caller frees the server's warnings. */
 bool client_begin_cluster(Client *client, int *cluster, GError **error);
 bool client_add_job(Client *client, const Ad *job, GError **error);
-bool client_commit_cluster(Client *client, const Ad *cluster, GError **error);
-/* On success the caller frees the server's warnings. */
 bool client_commit(Client *client, const Ad *cluster, GStrv *warnings, GError **error);
 
 /* The ads that pass both tests. */
@@ -61,9 +60,6 @@ typedef struct {
 } ActResult;
 
 bool client_act(Client *client, const Act *act, ActResult *result, GError **error);
-
-bool client_set_factor(Client *client, const char *submitter, double factor, GError **error);
-bool client_set_floor(Client *client, const char *submitter, double floor, GError **error);
 
 /* Sets the attributes in each selected job, or if any job refuses them, in none. With `evaluate`, a job gets the value
  * that each expression has in it. */

@@ -130,14 +130,20 @@ static int64_t next_size(const Ad *job, const char *request, int64_t current)
     return MIN(ad_get_int(job, name_intern(step), limit), limit);
 }
 
+bool meter_outgrown_request(const RunEnd *end, Name *request)
+{
+    *request = end->code == OUTGREW_MEMORY ? ATTR(RequestMemory) : ATTR(RequestDisk);
+    return end->outcome == RUN_FAILED && end->reason == REASON_MACHINE_POLICY &&
+           (end->code == OUTGREW_MEMORY || end->code == OUTGREW_DISK);
+}
+
 bool meter_enlarge_request(Ad *job, const RunEnd *end)
 {
-    bool by_machine = end->reason == REASON_MACHINE_POLICY || end->reason == REASON_OUT_OF_RESOURCES;
+    Name request;
 
-    if (!by_machine || (end->code != OUTGREW_MEMORY && end->code != OUTGREW_DISK))
+    if (!meter_outgrown_request(end, &request))
         return false;
 
-    Name request = end->code == OUTGREW_MEMORY ? ATTR(RequestMemory) : ATTR(RequestDisk);
     int64_t current = ad_get_int(job, request, 0), size = next_size(job, name_text(request), current);
     if (size > current)
         ad_set_int(job, request, size);

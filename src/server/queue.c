@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "job/attr.h"
 #include "job/match.h"
+#include "job/meter.h"
 #include "server/slot.h"
 #include "store/load.h"
 
@@ -298,10 +299,33 @@ void queue_freeze(Queue *queue, Job *job, bool frozen, int64_t processes)
         save(queue, job);
 }
 
+static void replace_attributes(Ad *job, const Ad *edited)
+{
+    while (ad_size(job))
+        ad_remove(job, ad_attribute(job, ad_size(job) - 1)->name);
+    ad_update(job, edited);
+}
+
+/* A retry with a larger request is judged like an edit, or it would escape the site's rules on requests. */
+static void judge_retry(Queue *queue, const Transition *transition, Name request)
+{
+    g_autoptr(Ad) edits = ad_new(NULL);
+    g_auto(AdmissionNotes) notes = notes_new();
+    g_autoptr(GError) error = NULL;
+
+    ad_set(edits, request, expr_ref(ad_lookup(transition->job, request)));
+    g_autoptr(Ad) edited = admission_edit(queue->herald->rulebook->admission, transition->job, edits, &notes, &error);
+    if (edited)
+        replace_attributes(transition->job, edited);
+    else
+        job_act(transition, &(Order){ACTION_HOLD, error->message, REASON_SYSTEM_POLICY, 0});
+}
+
 void queue_end_run(Queue *queue, Job *job, const RunEnd *end)
 {
     Transition transition = transition_of(queue, job);
     double run_time = end->time - ad_get_real(job->ad, ATTR(JobCurrentStartDate), end->time);
+    Name request;
 
     transfers_end_run(queue->transfers, job_run(job->ad));
     if (job->scheduled && (end->outcome == RUN_EXITED || end->outcome == RUN_KILLED))
@@ -309,6 +333,8 @@ void queue_end_run(Queue *queue, Job *job, const RunEnd *end)
     else if (job->scheduled)
         sched_remove_job(queue->sched, g_steal_pointer(&job->scheduled));
     job_end_run(&transition, end);
+    if (job_is_waiting(job->ad) && meter_outgrown_request(end, &request))
+        judge_retry(queue, &transition, request);
     save(queue, job);
 }
 
@@ -335,8 +361,6 @@ void queue_mention(Queue *queue, const Job *job, JobEvent event)
 void queue_edit(Queue *queue, Job *job, const Ad *edited)
 {
     unschedule(queue, job);
-    while (ad_size(job->ad))
-        ad_remove(job->ad, ad_attribute(job->ad, ad_size(job->ad) - 1)->name);
-    ad_update(job->ad, edited);
+    replace_attributes(job->ad, edited);
     save(queue, job);
 }

@@ -1,21 +1,6 @@
 #include "base/clock.h"
-#include "base/log.h"
 #include "server/requests.h"
 #include "server/walk.h"
-
-static void notes_clear(AdmissionNotes *notes)
-{
-    for (guint i = 0; i < notes->faults->len; i++)
-        log_warning("%s", (const char *)notes->faults->pdata[i]);
-    g_ptr_array_unref(notes->faults);
-    g_ptr_array_unref(notes->warnings);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(AdmissionNotes, notes_clear)
-
-static AdmissionNotes notes_new(void)
-{
-    return (AdmissionNotes){g_ptr_array_new_with_free_func(g_free), g_ptr_array_new_with_free_func(g_free)};
-}
 
 /* Submissions */
 

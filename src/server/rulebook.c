@@ -1,5 +1,6 @@
 #include "server/rulebook.h"
 #include "base/home.h"
+#include "base/log.h"
 
 static bool read_style(const Config *config, const char *setting, EventlogStyle *style, GError **error)
 {
@@ -36,4 +37,17 @@ void rulebook_clear(Rulebook *rulebook)
     g_clear_pointer(&rulebook->admission, admission_free);
     g_clear_pointer(&rulebook->pool_log, g_free);
     g_clear_pointer(&rulebook->config, config_free);
+}
+
+AdmissionNotes notes_new(void)
+{
+    return (AdmissionNotes){g_ptr_array_new_with_free_func(g_free), g_ptr_array_new_with_free_func(g_free)};
+}
+
+void notes_clear(AdmissionNotes *notes)
+{
+    for (guint i = 0; i < notes->faults->len; i++)
+        log_warning("%s", (const char *)notes->faults->pdata[i]);
+    g_ptr_array_unref(notes->faults);
+    g_ptr_array_unref(notes->warnings);
 }

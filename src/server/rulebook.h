@@ -18,3 +18,8 @@ typedef struct {
 bool rulebook_init(Rulebook *rulebook, Config *config, GError **error);
 void rulebook_clear(Rulebook *rulebook);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Rulebook, rulebook_clear)
+
+/* For one call of submit/admission.h. Clearing them logs the faults. */
+AdmissionNotes notes_new(void);
+void notes_clear(AdmissionNotes *notes);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(AdmissionNotes, notes_clear)

@@ -176,3 +176,13 @@ def test_reconfig_applies_to_queued_jobs_and_a_bad_one_changes_nothing(shell):
     shell.server.send_signal(signal.SIGHUP)
     shell.await_status(cluster, RUNNING, RUNNING, RUNNING)
     assert reason() == "running"
+
+
+def test_a_retry_with_more_memory_passes_through_the_sites_rules(shell):
+    shell.start_server("JOB_TRANSFORM_NAMES = Mark\nJOB_TRANSFORM_Mark @=end\nREQUIREMENTS RequestMemory > 200\n"
+                       "SET Large true\n@end\n"
+                       "SUBMIT_REQUIREMENT_NAMES = Modest\nSUBMIT_REQUIREMENT_Modest = RequestMemory < 1000")
+    shell.start_worker(config="STARTER_UPDATE_INTERVAL = 0.1\nWANT_HOLD = true\nWANT_HOLD_SUBCODE = 102")
+    cluster = shell.submit_script(AT_GATE, "request_memory = 128\nretry_request_memory = 512, 2048")
+    shell.await_status(cluster, HELD)
+    assert shell.queued(cluster, "NumJobStarts", "Large", "HoldReasonCode") == ["2 true 26"]
