@@ -41,7 +41,7 @@ typedef enum {
 typedef struct {
     SandboxOutcome outcome;
     int64_t bytes;     /* the size of the files that this call moved */
-    bool resumes;      /* a checkpoint was fetched: append to the job's output and error, do not empty them */
+    bool resumes;      /* the job's own checkpoint came: append to the job's output and error, do not empty them */
     ReasonCode reason; /* of a failure, like the rest */
     int error_number;
     const char *message; /* names the file; borrowed until the sandbox's next transfer */

@@ -98,7 +98,8 @@ int staging_open(Staging *staging, const char *path, unsigned mode)
 void staging_keep(Staging *staging, int fd, bool precious)
 {
     /* With the writing begun now, one wait for the disk serves many files. */
-    sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+    if (precious)
+        sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE);
     staging->latest->kept = true;
     staging->latest->precious = precious;
 }

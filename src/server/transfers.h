@@ -14,7 +14,8 @@ Transfers *transfers_new(struct event_base *loop);
 void transfers_free(Transfers *transfers);
 
 /* Takes over a socket on which a worker has sent MSG_TRANSFER, and nothing after it, for the job's current run.
- * A request for any other run is answered with FAILED before it gets here. */
+ * A request for any other run is answered with FAILED before it gets here. Its Mode is a TransferMode
+ * (sandbox/depot.h). */
 void transfers_serve(Transfers *transfers, int fd, const Message *request, const Ad *job);
 
 /* The run is over: nothing more that it sends may replace a user's file. It is called for every run. */
