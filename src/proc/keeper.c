@@ -133,7 +133,7 @@ G_NORETURN static void serve(int socket, int lock)
     custody_free(service.custody);
     channel_free(service.channel);
     event_base_free(loop);
-    exit(EXIT_SUCCESS);
+    _exit(EXIT_SUCCESS); /* what the worker and its threads would do at exit is not ours to do */
 }
 
 /* The worker's side. */
