@@ -1,5 +1,6 @@
 #include "worker/inventory.h"
 #include "base/log.h"
+#include "config/text.h"
 #include "job/attr.h"
 
 #include <math.h>
@@ -15,18 +16,6 @@ static Name prefixed(const char *prefix, const char *resource)
     g_autofree char *name = g_strconcat(prefix, resource, NULL);
 
     return name_intern(name);
-}
-
-static GStrv split_names(const char *text)
-{
-    g_auto(GStrv) parts = g_strsplit_set(text, ", \t\n", -1);
-    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
-
-    for (char **part = parts; *part; part++) {
-        if (**part)
-            g_strv_builder_add(names, *part);
-    }
-    return g_strv_builder_end(names);
 }
 
 static bool check_name(const Ad *machine, const char *resource, GError **error)
@@ -51,7 +40,7 @@ static bool read_count(const char *text, double *count)
 
 static bool assign_units(Ad *machine, const char *resource, const char *text, double *count, GError **error)
 {
-    g_auto(GStrv) units = split_names(text);
+    g_auto(GStrv) units = text_split_list(text);
     g_autofree char *list = g_strjoinv(",", units);
 
     if (strchr(list, '"'))
@@ -100,7 +89,7 @@ bool inventory_publish(Ad *machine, const Config *config, GError **error)
 
 static GStrv list_resources(const Ad *ad)
 {
-    return split_names(ad_get_string(ad, ATTR(MachineResources), ""));
+    return text_split_list(ad_get_string(ad, ATTR(MachineResources), ""));
 }
 
 Ad *inventory_slot(const Ad *machine, const Ad *share)

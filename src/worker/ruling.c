@@ -4,8 +4,6 @@
 
 #include <math.h>
 
-enum { SCHEDULER_UNIVERSE = 7, LOCAL_UNIVERSE = 12 };
-
 static Ad *with_figures(const Ad *parent, const Conduct *conduct)
 {
     const RunEnd *use = &conduct->use;
@@ -55,7 +53,7 @@ void ruling_review(Ruling *ruling, const Terms *terms, const Ad *job, const Ad *
 {
     int64_t universe = ad_get_int(job, ATTR(JobUniverse), 0);
 
-    if ((!terms->preempt && !terms->want_hold) || universe == SCHEDULER_UNIVERSE || universe == LOCAL_UNIVERSE)
+    if ((!terms->preempt && !terms->want_hold) || universe == JOB_UNIVERSE_SCHEDULER || universe == JOB_UNIVERSE_LOCAL)
         return;
     g_autoptr(Ad) job_now = with_figures(job, conduct);
     g_autoptr(Ad) slot_now = with_figures(slot, conduct);
