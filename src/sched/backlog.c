@@ -110,7 +110,7 @@ void backlog_park(Backlog *backlog, ClassQueue *queue, GQueue *list, double alar
     backlog->next_alarm = fmin(backlog->next_alarm, alarm);
 }
 
-static void unpark(Backlog *backlog, ClassQueue *queue)
+void backlog_unpark(Backlog *backlog, ClassQueue *queue)
 {
     g_queue_unlink(g_steal_pointer(&queue->parked_in), &queue->parked_link);
     queue->class->queues = line_insert(queue->class->queues, &queue->place);
@@ -120,7 +120,7 @@ static void unpark(Backlog *backlog, ClassQueue *queue)
 void backlog_wake(Backlog *backlog, GQueue *list)
 {
     while (list->head)
-        unpark(backlog, list->head->data);
+        backlog_unpark(backlog, list->head->data);
 }
 
 static void wake_submitter(Backlog *backlog, Submitter *submitter)
@@ -159,7 +159,7 @@ double backlog_next_alarm(const Backlog *backlog)
 static void withdraw_queue(Backlog *backlog, ClassQueue *queue)
 {
     if (queue->parked_in)
-        unpark(backlog, queue);
+        backlog_unpark(backlog, queue);
     if (queue->batches)
         queue->class->queues = line_remove(queue->class->queues, &queue->place);
     queue->submitter->knows_oldest_job = false;

@@ -84,6 +84,7 @@ GQueue backlog_take_all(Backlog *backlog);
 
 /* Not while its class's line is being walked. A queue parked with its submitter is also woken at `alarm`. */
 void backlog_park(Backlog *backlog, ClassQueue *queue, GQueue *list, double alarm);
+void backlog_unpark(Backlog *backlog, ClassQueue *queue);
 void backlog_wake(Backlog *backlog, GQueue *list);
 
 /* Wakes those whose alarm is at this time or before. */

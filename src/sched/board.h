@@ -20,6 +20,7 @@ typedef struct {
 
     unsigned running, reserved_machines, promises;
     GQueue unplaced;             /* the running jobs that are on no machine */
+    GQueue parked_by_kind;       /* the queues that max_per_machine keeps off every machine with room */
     Tally starts;                /* for JOB_START_DELAY */
     uint64_t allocation_version; /* the ledger's, when the groups' allocations were last worked out */
     double recheck_time;         /* when something that the latest search ran into may pass */

@@ -9,14 +9,15 @@ typedef struct {
 
 typedef struct {
     ClassQueue *queue;
-    Gate gate;
+    Gate gate; /* open if it is by max_per_machine */
 } Blocked;
 
 typedef struct {
     Board *board;
 
-    /* The best so far. Where a submitter's key is that of its next job, a better job can worsen the key, so the best of
-     * each submitter is kept. */
+    /* The best so far. Where a submitter's key is that of its next job, a better job from another of its queues can
+     * worsen the key. So each submitter with several queues keeps a pick of its own, after the first, which all others
+     * share. */
     GArray *picks;
 
     /* Of the class being searched. */
@@ -83,14 +84,18 @@ static const JobBatch *first_that_can_start(Search *search, Bid *bid, const Plac
     return first_that_can_start(search, bid, batches->after);
 }
 
-/* The pick that a job of this submitter must beat; NULL if there is none. */
-static Pick *rival_of(const Search *search, const Submitter *submitter)
+/* The pick that a job of this submitter must beat. It has no batch if there is none. */
+static Pick *rival_of(const Search *search, Submitter *submitter)
 {
-    bool by_submitter = search->board->policy->shares_by_job_count;
-    guint index = by_submitter ? submitter->pick : 0;
-    Pick *pick = index < search->picks->len ? &g_array_index(search->picks, Pick, index) : NULL;
+    GArray *picks = search->picks;
 
-    return pick && (!by_submitter || pick->bid.turn.submitter == submitter) ? pick : NULL;
+    if (!search->board->policy->shares_by_job_count || submitter->queues.length == 1)
+        return &g_array_index(picks, Pick, 0);
+    if (submitter->pick >= picks->len || g_array_index(picks, Pick, submitter->pick).bid.turn.submitter != submitter) {
+        submitter->pick = picks->len;
+        g_array_append_vals(picks, &(Pick){.bid.turn.submitter = submitter}, 1);
+    }
+    return &g_array_index(picks, Pick, submitter->pick);
 }
 
 /* What is behind is not looked into, so its class cannot be called blocked. */
@@ -98,7 +103,7 @@ static bool is_behind(Search *search, const Turn *turn)
 {
     const Pick *rival = rival_of(search, turn->submitter);
 
-    if (!rival || turn_precedes(search->board, turn, &rival->bid.turn))
+    if (!rival->batch || turn_precedes(search->board, turn, &rival->bid.turn))
         return false;
     search->lacks_room = false;
     return true;
@@ -106,16 +111,20 @@ static bool is_behind(Search *search, const Turn *turn)
 
 static void offer(Search *search, const Pick *pick)
 {
-    Submitter *submitter = pick->bid.turn.submitter;
-    Pick *rival = rival_of(search, submitter);
-
+    if (!is_behind(search, &pick->bid.turn))
+        *rival_of(search, pick->bid.turn.submitter) = *pick;
     search->lacks_room = false;
-    if (!rival) {
-        submitter->pick = search->picks->len;
-        g_array_append_vals(search->picks, pick, 1);
-    } else if (turn_precedes(search->board, &pick->bid.turn, &rival->bid.turn)) {
-        *rival = *pick;
+}
+
+static bool has_machine_below_most(Board *board, const ClassQueue *queue)
+{
+    FitIter fits = pool_fits(board->pool, &queue->place.need.request);
+
+    for (const SchedMachine *machine; (machine = fit_iter_next(&fits));) {
+        if (queue_may_add_to(board, queue, machine))
+            return true;
     }
+    return false;
 }
 
 static Gate check_gates(Board *board, const ClassQueue *queue)
@@ -129,7 +138,7 @@ static void search_queue(Search *search, ClassQueue *queue)
     Blocked blocked = {queue, check_gates(board, queue)};
     Bid bids[MOST_BIDS];
 
-    if (blocked.gate != GATE_OPEN) {
+    if (blocked.gate != GATE_OPEN || (queue->kind && !has_machine_below_most(board, queue))) {
         g_array_append_val(search->blocked, blocked);
         return;
     }
@@ -162,7 +171,9 @@ static void park(Board *board, const Blocked *blocked)
 {
     ClassQueue *queue = blocked->queue;
 
-    if (blocked->gate == GATE_QUOTA)
+    if (blocked->gate == GATE_OPEN)
+        backlog_park(board->backlog, queue, &board->parked_by_kind, INFINITY);
+    else if (blocked->gate == GATE_QUOTA)
         backlog_park(board->backlog, queue, &group_tightest_cap(queue->submitter->group)->parked, INFINITY);
     else if (blocked->gate == GATE_LIMIT)
         backlog_park(board->backlog, queue, &limit_set_shortage(queue->limits)->limit->parked, INFINITY);
@@ -310,7 +321,7 @@ static const Pick *best_pick(const Search *search)
 
     for (guint i = 0; i < search->picks->len; i++) {
         const Pick *pick = &g_array_index(search->picks, Pick, i);
-        if (!best || turn_precedes(search->board, &pick->bid.turn, &best->bid.turn))
+        if (pick->batch && (!best || turn_precedes(search->board, &pick->bid.turn, &best->bid.turn)))
             best = pick;
     }
     return best;
@@ -318,7 +329,7 @@ static const Pick *best_pick(const Search *search)
 
 bool choose_next(Board *board, Choice *choice)
 {
-    g_autoptr(GArray) picks = g_array_new(FALSE, FALSE, sizeof(Pick));
+    g_autoptr(GArray) picks = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Pick)), 1);
     g_autoptr(GArray) blocked = g_array_new(FALSE, FALSE, sizeof(Blocked));
     Search search = {.board = board, .picks = picks, .blocked = blocked};
     const Policy *policy = board->policy;

@@ -125,6 +125,26 @@ void claim_open(Board *board, SchedJob *job, Claim *claim)
     }
 }
 
+bool queue_is_below_most(const ClassQueue *queue, const SchedMachine *machine)
+{
+    return !queue->kind || GPOINTER_TO_INT(g_hash_table_lookup(machine->kinds, queue->kind)) < queue->most_per_machine;
+}
+
+bool queue_may_add_to(Board *board, const ClassQueue *queue, const SchedMachine *machine)
+{
+    return queue_is_below_most(queue, machine) &&
+           matcher_may_match(board->matcher, &queue->class->verdicts, machine->class);
+}
+
+static void wake_kinds(Board *board, const SchedMachine *machine)
+{
+    for (GList *link = board->parked_by_kind.head, *next; link; link = next) {
+        next = link->next;
+        if (queue_may_add_to(board, link->data, machine))
+            backlog_unpark(board->backlog, link->data);
+    }
+}
+
 static void wake_waiters(Backlog *backlog, const Claim *claim)
 {
     backlog_note_change(backlog, claim->submitter);
@@ -145,6 +165,7 @@ Claim *claim_close(Board *board, SchedJob *job)
     if (claim->machine) {
         claim->machine->leaving -= claim->leaving;
         pool_give_back(board->pool, claim->machine, &claim->grant);
+        wake_kinds(board, claim->machine);
         classes_on_machine_change(board->classes, claim->machine);
     }
     return claim;

@@ -33,6 +33,12 @@ void claim_count(Board *board, const Claim *claim, int jobs);
 void claim_open(Board *board, SchedJob *job, Claim *claim);
 Claim *claim_close(Board *board, SchedJob *job);
 
+/* Whether the machine runs fewer of the queue's kind than max_per_machine allows. */
+bool queue_is_below_most(const ClassQueue *queue, const SchedMachine *machine);
+
+/* That, and the two could ever match. */
+bool queue_may_add_to(Board *board, const ClassQueue *queue, const SchedMachine *machine);
+
 void claim_mark_leaving(Claim *claim);
 
 /* A new array of all running jobs. */

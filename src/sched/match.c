@@ -132,16 +132,7 @@ static bool is_live(Matcher *matcher, const Term *term, const Ad *const ads[SIDE
     while (trace_names(job, &machine->foreign));
 
     *reads = job->reads | machine->reads;
-    for (Resource resource = 0; resource < RESOURCE_COUNT; resource++) {
-        if (name_set_has(&machine->own, resource_name(resource)))
-            return true;
-    }
-    for (guint i = 0; i < stock_size(matcher->stock); i++) {
-        const StockItem *item = stock_item(matcher->stock, i);
-        if (name_set_has(&machine->own, item->name) || name_set_has(&machine->own, item->units_name))
-            return true;
-    }
-    return *reads != 0;
+    return *reads != 0 || names_what_is_free(&machine->own, matcher->stock);
 }
 
 static void judge_term(Matcher *matcher, Term term, const Ad *const ads[SIDE_COUNT], Verdict *verdict)

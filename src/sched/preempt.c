@@ -242,6 +242,8 @@ static void carry_out(Preemptor *preemptor, SchedJob *job, Ouster *ouster)
     g_queue_push_tail(&promise->claim->machine->promised, promise->claim);
     g_hash_table_insert(preemptor->by_job, job, promise);
     preemptor->board->promises++;
+    /* It may fit at once, in room that was promised to another, who will have its victims' instead. */
+    board_recheck_at(preemptor->board, board_next_second(preemptor->board));
     for (guint i = 0; i < ouster->victims->len; i++) {
         const Victim *victim = &g_array_index(ouster->victims, Victim, i);
         Notice notice = {victim->job, g_strdup_printf("Preempted for job %d.%d of %s, %s", job->id.cluster,

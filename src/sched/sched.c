@@ -144,6 +144,7 @@ static void follow_pool(Sched *sched)
     groups_assign_quotas(groups, board->policy->oversubscribes, board->pool->weight);
     for (guint i = 0; i < groups->len; i++)
         backlog_wake(board->backlog, &((Group *)groups->pdata[i])->parked);
+    backlog_wake(board->backlog, &board->parked_by_kind);
     backlog_ring_alarms(board->backlog, INFINITY);
     board->ledger->version++;
 }
@@ -444,16 +445,6 @@ const char *sched_job_submitter(const SchedJob *job)
 }
 
 /* Submitters */
-
-void sched_set_factor(Sched *sched, const char *submitter, double factor)
-{
-    accounts_change(&sched->board, submitter, CHANGE_FACTOR, factor, NULL);
-}
-
-void sched_set_floor(Sched *sched, const char *submitter, double floor)
-{
-    accounts_change(&sched->board, submitter, CHANGE_FLOOR, floor, NULL);
-}
 
 bool sched_change_submitter(Sched *sched, const char *submitter, SubmitterChange change, double value, GError **error)
 {

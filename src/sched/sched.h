@@ -133,12 +133,9 @@ const char *sched_job_submitter(const SchedJob *job);
 
 /* Submitters. One is made when it is first named. A name without "@" is in UID_DOMAIN. */
 
-/* A factor is finite and above 0. A floor is a finite weight; 0 is none. */
-void sched_set_factor(Sched *sched, const char *submitter, double factor);
-void sched_set_floor(Sched *sched, const char *submitter, double floor);
-
-/* Refuses a value that is out of range. A change that needs no name or no value ignores it. Whatever the change, it is
- * stored as changed records. */
+/* Refuses a factor or a priority that is not above 0, and any value that is not finite. A negative floor or ceiling
+ * lifts it. A change that needs no name or no value ignores it. Whatever the change, it is stored as changed records.
+ */
 bool sched_change_submitter(Sched *sched, const char *submitter, SubmitterChange change, double value, GError **error);
 
 /* What `userprio` shows, as of now: a new ad for each group in the order of their turns, if GROUP_NAMES is set, then

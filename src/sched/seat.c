@@ -29,9 +29,7 @@ Seat seat_suits(Board *board, const Bid *bid, const Need *need, SchedMachine *ma
         if (limit_set_shortage(draft->limits))
             return SEAT_OVER_LIMIT;
     }
-    if (queue->kind && GPOINTER_TO_INT(g_hash_table_lookup(machine->kinds, queue->kind)) >= queue->most_per_machine)
-        return SEAT_MAX_PER_MACHINE;
-    return SEAT_FREE;
+    return queue_is_below_most(queue, machine) ? SEAT_FREE : SEAT_MAX_PER_MACHINE;
 }
 
 typedef struct {

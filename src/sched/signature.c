@@ -1,12 +1,13 @@
 #include "sched/signature.h"
 #include "job/attr.h"
+#include "sched/probe.h"
 #include "sched/stock.h"
-#include "sched/trace.h"
 
 struct Signer {
     const Policy *policy;
     NameSet read[SIDE_COUNT]; /* of each side, by the other */
     bool reads_whole_jobs;    /* a machine reads attributes that it does not name */
+    Probes *probes;
     bool outdated[SIDE_COUNT];
     Trace trace;        /* scratch */
     GPtrArray *clauses; /* scratch */
@@ -25,17 +26,7 @@ guint signature_hash(const void *signature)
 
 gboolean signature_equal(const void *a, const void *b)
 {
-    const Ad *ad = ((const Signature *)a)->ad, *other = ((const Signature *)b)->ad;
-
-    if (ad_size(ad) != ad_size(other))
-        return false;
-    for (size_t i = 0; i < ad_size(ad); i++) {
-        const Attribute *attribute = ad_attribute(ad, i);
-        const Expr *expr = ad_lookup(other, attribute->name);
-        if (!expr || !expr_equal(expr, attribute->expr))
-            return false;
-    }
-    return true;
+    return extracts_equal(((const Signature *)a)->ad, ((const Signature *)b)->ad);
 }
 
 /* A sum, because attributes come in no particular order. */
@@ -102,6 +93,7 @@ Signer *signer_new(const Policy *policy)
     Signer *signer = g_new0(Signer, 1);
 
     signer->policy = policy;
+    signer->probes = probes_new();
     name_set_init(&signer->read[SIDE_JOB]);
     name_set_init(&signer->read[SIDE_MACHINE]);
     trace_init(&signer->trace);
@@ -117,6 +109,7 @@ void signer_free(Signer *signer)
     trace_clear(&signer->trace);
     trace_clear(&signer->last_job);
     g_ptr_array_unref(signer->clauses);
+    probes_free(signer->probes);
     g_free(signer);
 }
 
@@ -127,16 +120,21 @@ void signer_reset(Signer *signer)
         signer->outdated[side] = true;
     }
     signer->reads_whole_jobs = false;
+    probes_free(signer->probes);
+    signer->probes = probes_new();
 }
 
-/* Starts the trace with what matching reads of either side. */
-static void start_signing(Signer *signer, const Ad *ad, Side side)
+/* Starts the trace with what matching reads of either side. What a machine's probes read of it goes into `probed`. */
+static void start_signing(Signer *signer, const Ad *ad, Side side, Ad *probed)
 {
     trace_restart(&signer->trace, ad);
     g_ptr_array_set_size(signer->clauses, 0);
     signature_clauses(ad, side, signer->clauses);
-    for (guint i = 0; i < signer->clauses->len; i++)
-        trace_expr(&signer->trace, signer->clauses->pdata[i]);
+    for (guint i = 0; i < signer->clauses->len; i++) {
+        const Expr *clause = signer->clauses->pdata[i];
+        if (!probed || !probes_take(signer->probes, clause, ad, probed, &signer->outdated[SIDE_JOB]))
+            trace_expr(&signer->trace, clause);
+    }
     trace_name(&signer->trace, ATTR(Rank));
     trace_names(&signer->trace, &signer->read[side]);
 }
@@ -188,6 +186,18 @@ static void note_last_job(Signer *signer)
     trace_name(last_job, ATTR(Owner));
 }
 
+/* A request that anything else reads is in the signature already. */
+static void add_stand_ins(Signer *signer, const Ad *job, Ad *extract)
+{
+    for (Resource resource = 0; resource < RESOURCE_COUNT; resource++) {
+        Name name = resource_request_name(resource);
+        if (!probes_read(signer->probes, resource) || ad_lookup(extract, name))
+            continue;
+        ad_set(extract, name, probes_stand_in(signer->probes, resource, job));
+        trace_name(&signer->last_job, name);
+    }
+}
+
 Signature signer_sign_job(Signer *signer, const Ad *job)
 {
     Signature signature = {0};
@@ -198,7 +208,7 @@ Signature signer_sign_job(Signer *signer, const Ad *job)
     signature.limits_vary = varies(signer, job, ATTR(ConcurrencyLimits));
     signature.limits_read_clock = signature.limits_vary && signer->trace.reads;
 
-    start_signing(signer, job, SIDE_JOB);
+    start_signing(signer, job, SIDE_JOB, NULL);
     trace_name(&signer->trace, ATTR(ConcurrencyLimits));
     trace_name(&signer->trace, ATTR(MaxPerMachine));
     trace_name(&signer->trace, ATTR(MaxPerMachineKey));
@@ -209,6 +219,7 @@ Signature signer_sign_job(Signer *signer, const Ad *job)
     if (signer->reads_whole_jobs)
         signer->trace.reads |= READS_UNNAMED;
     signature.ad = finish_signing(signer, SIDE_JOB);
+    add_stand_ins(signer, job, signature.ad);
     signature.hash = hash_ad(signature.ad);
     note_last_job(signer);
     return signature;
@@ -226,7 +237,9 @@ static void trace_stock(Trace *trace)
 
 Signature signer_sign_machine(Signer *signer, const Ad *machine)
 {
-    start_signing(signer, machine, SIDE_MACHINE);
+    g_autoptr(Ad) probed = ad_new(NULL);
+
+    start_signing(signer, machine, SIDE_MACHINE, probed);
     trace_stock(&signer->trace);
     trace_name(&signer->trace, ATTR(SlotWeight));
     trace_expr(&signer->trace, signer->policy->slot_weight);
@@ -237,6 +250,7 @@ Signature signer_sign_machine(Signer *signer, const Ad *machine)
 
     /* What reads the free resources is evaluated on the machine itself, so only their presence is kept. */
     Ad *extract = finish_signing(signer, SIDE_MACHINE);
+    ad_update(extract, probed);
     resources_publish(&(Resources){0}, extract);
     return (Signature){.ad = extract, .hash = hash_ad(extract)};
 }

@@ -1,4 +1,5 @@
 #include "sched/trace.h"
+#include "sched/stock.h"
 
 void name_set_init(NameSet *set)
 {
@@ -123,4 +124,30 @@ Ad *trace_extract(const Trace *trace)
             ad_set(extract, name, expr_ref(expr));
     }
     return extract;
+}
+
+bool extracts_equal(const Ad *extract, const Ad *other)
+{
+    if (ad_size(extract) != ad_size(other))
+        return false;
+    for (size_t i = 0; i < ad_size(extract); i++) {
+        const Attribute *attribute = ad_attribute(extract, i);
+        const Expr *expr = ad_lookup(other, attribute->name);
+        if (!expr || !expr_equal(expr, attribute->expr))
+            return false;
+    }
+    return true;
+}
+
+bool names_what_is_free(const NameSet *names, const GArray *stock)
+{
+    for (Resource resource = 0; resource < RESOURCE_COUNT; resource++) {
+        if (name_set_has(names, resource_name(resource)))
+            return true;
+    }
+    for (guint i = 0; i < stock_size(stock); i++) {
+        if (name_set_has(names, stock_item(stock, i)->name) || name_set_has(names, stock_item(stock, i)->units_name))
+            return true;
+    }
+    return false;
 }

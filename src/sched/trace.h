@@ -41,3 +41,7 @@ bool trace_names(Trace *trace, const NameSet *names);
 
 /* A new ad of just the attributes that were reached. */
 Ad *trace_extract(const Trace *trace);
+bool extracts_equal(const Ad *extract, const Ad *other);
+
+/* Whether any of these names, in the ad of a machine with this stock, tells what is free. */
+bool names_what_is_free(const NameSet *names, const GArray *stock);

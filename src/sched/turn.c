@@ -68,12 +68,26 @@ static Stage stage_without_group(Board *board)
                                                                                        : STAGE_LEFTOVERS;
 }
 
+static Stage stage_beyond_allocation(Board *board, const Group *group)
+{
+    return !group->parent || group->policy->regroups ? stage_without_group(board) : STAGE_BORROWING;
+}
+
+static Stage earliest_stage(Board *board, const ClassQueue *queue)
+{
+    const Group *group = queue->submitter->group;
+
+    if (group->parent && quota_covers(board, group, board_least_weight(board, &queue->place.need.request)))
+        return STAGE_ALLOCATED;
+    return stage_beyond_allocation(board, group);
+}
+
 Turn turn_at_best(Board *board, const ClassQueue *queue)
 {
     return (Turn){
         .express = queue->place.need.duration <= board->policy->express_duration &&
                    gate_is_express(board, queue->submitter, queue->place.need.duration),
-        .stage = queue->submitter->group->parent ? STAGE_ALLOCATED : stage_without_group(board),
+        .stage = earliest_stage(board, queue),
         .submitter = queue->submitter,
         .serial = queue->place.need.serial,
         .priority = queue->first_priority,
@@ -110,9 +124,10 @@ static guint bid_by_stage(Board *board, Bid bid, Bid *bids)
 
     const Group *cap = group_tightest_cap(group);
     double capped = cap ? fmin(bid.most_weight, group_room(cap) + WEIGHT_TOLERANCE) : bid.most_weight;
+    bids[0].turn.stage = STAGE_ALLOCATED;
     bids[0].most_weight = fmin(capped, room_in_allocation(board, bid.queue) + WEIGHT_TOLERANCE);
     bids[1] = bid;
-    bids[1].turn.stage = group->policy->regroups ? stage_without_group(board) : STAGE_BORROWING;
+    bids[1].turn.stage = stage_beyond_allocation(board, group);
     bids[1].most_weight = group->policy->regroups ? bid.most_weight : capped;
     return bids[1].most_weight > bids[0].most_weight ? 2 : 1;
 }

@@ -154,13 +154,12 @@ static double relief(const Siege *siege, const Grant *grant)
     return sum;
 }
 
-static bool has_room(const Siege *siege)
+static bool has_room_on(const Siege *siege, SchedMachine *machine)
 {
     const Contender *newcomer = siege->newcomer;
     Match match;
 
-    return seat_suits(siege->board, &newcomer->bid, &newcomer->job->batch->place.need, siege->future, &match) ==
-           SEAT_FREE;
+    return seat_suits(siege->board, &newcomer->bid, &newcomer->job->batch->place.need, machine, &match) == SEAT_FREE;
 }
 
 static bool is_preferred(const Victim *victim, const Victim *other)
@@ -200,7 +199,7 @@ static bool gather_victims(const Siege *siege, GArray *victims)
 {
     bool enough;
 
-    while (!(enough = has_room(siege))) {
+    while (!(enough = has_room_on(siege, siege->future))) {
         Victim victim = next_victim(siege, victims);
         if (!victim.job)
             break;
@@ -219,7 +218,7 @@ static void spare_needless(const Siege *siege, GArray *victims)
     for (guint i = victims->len; i-- > 0;) {
         const Grant *grant = &g_array_index(victims, Victim, i).job->claim->grant;
         ghost_take(siege->future, grant);
-        if (has_room(siege))
+        if (has_room_on(siege, siege->future))
             g_array_remove_index(victims, i);
         else
             ghost_give_back(siege->future, grant);
@@ -263,7 +262,7 @@ static bool besiege(Board *board, const Contender *newcomer, SchedMachine *machi
         return false;
     spare_needless(&siege, ouster->victims);
     resources_lower_to(&ouster->claim->grant.amounts, &future->free);
-    return ouster->victims->len > 0 || machine->leaving > 0;
+    return ouster->victims->len > 0 || (machine->leaving > 0 && !has_room_on(&siege, machine));
 }
 
 Ouster *ouster_plan(Board *board, const Contender *newcomer, SchedMachine *machine)

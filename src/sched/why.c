@@ -55,6 +55,8 @@ static double weight_on(Board *board, const SchedJob *job, SchedMachine *machine
     Match match = matcher_match(board->matcher, &queue->class->verdicts, machine);
     if (!match.accepted)
         return INFINITY;
+    if (machine->weighs_cores)
+        return (double)MAX(need->request.amount[RESOURCE_CPUS], match.needs.amount[RESOURCE_CPUS]);
     g_autoptr(Claim) draft = claim_draft(board, queue, need, &match, machine);
     return draft->weight;
 }

@@ -59,7 +59,7 @@ static const char *group_of(const Rig *rig, const Job *job)
 {
     const char *longest = "";
 
-    for (const char *const *group = config_list(rig->config, "GROUP_NAMES"); *group; group++) {
+    for (const char *const *group = rig->groups; *group; group++) {
         if (is_within(user_of(job), *group) && strlen(*group) > strlen(longest))
             longest = *group;
     }
@@ -192,17 +192,18 @@ static Past read_log(const Case *c)
 {
     const Rig *rig = c->rig;
     Past past = {.last_start = -1, .last_group_start = -1};
-    double spent_time = 0;
+    double spent_time = 0, delay = config_real(rig->config, "JOB_START_DELAY");
+    double window = config_real(rig->config, "EXPRESS_WINDOW");
 
     for (guint i = 0; i < c->log->len; i++) {
         const Decision *start = &g_array_index(c->log, Decision, i);
-        past.pool_starts += start->pool_is_slow && start->time + config_real(rig->config, "JOB_START_DELAY") > rig->now;
+        past.pool_starts += start->pool_is_slow && start->time + delay > rig->now;
         if (g_str_equal(group_of(rig, start->job), group_of(rig, c->job)))
             past.last_group_start = i;
         if (!g_str_equal(user_of(start->job), user_of(c->job)))
             continue;
         past.last_start = i;
-        past.express_starts += start->express && start->time + config_real(rig->config, "EXPRESS_WINDOW") > rig->now;
+        past.express_starts += start->express && start->time + window > rig->now;
         if (isfinite(start->rate)) {
             past.spent_tokens = fmax(past.spent_tokens - start->rate * (start->time - spent_time), 0) + 1;
             spent_time = start->time;
@@ -221,7 +222,7 @@ static bool is_express(const Case *c, const Past *past)
 
 static bool is_over_quota(const Rig *rig, const Job *job, double cores)
 {
-    for (const char *const *group = config_list(rig->config, "GROUP_NAMES"); *group; group++) {
+    for (const char *const *group = rig->groups; *group; group++) {
         if (is_within(user_of(job), *group) && !setting(rig, "GROUP_ACCEPT_SURPLUS_", *group, 0) &&
             add_up(rig, (Sum){.subtree = *group}).cores + cores > setting(rig, "GROUP_QUOTA_", *group, 0))
             return true;
@@ -375,16 +376,16 @@ static double limit_key(const Case *c)
 }
 
 /* Appends the job on the machine, if it could start there. */
-static void add_option(Rig *rig, const GArray *log, Job *job, Machine *machine, const Ad *slot, GArray *options)
+static void add_option(Case c, Machine *machine, const Ad *slot, GArray *options)
 {
+    const Rig *rig = c.rig;
+    Job *job = c.job;
     Decision decision = {job, machine, .time = rig->now,
                          .pool_is_slow = config_real(rig->config, "JOB_START_DELAY") > 0};
 
     if (!matches(rig, job, slot, &decision.grant) || is_full_of_kind(rig, job, machine))
         return;
 
-    g_autoptr(Ad) submitter = rig_describe(rig, user_of(job));
-    Case c = {rig, log, job, submitter};
     double cores = (double)decision.grant.amount[RESOURCE_CPUS];
     if (closed_gate(&c, cores))
         return;
@@ -456,14 +457,16 @@ static const Option *share_limits(const Option *holder, const GArray *options)
 
 static GArray *list_options(Rig *rig, const GArray *log)
 {
+    g_autoptr(GPtrArray) submitters = sched_describe_submitters(rig->sched);
     GArray *options = g_array_new(FALSE, FALSE, sizeof(Option));
 
     for (guint i = 0; i < rig->machines->len; i++) {
         Machine *machine = rig->machines->pdata[i];
         g_autoptr(Ad) slot = machine->handle ? new_slot(rig, machine) : NULL;
         for (guint j = 0; slot && j < rig->jobs->len; j++) {
-            if (is_in_line(rig, rig->jobs->pdata[j]))
-                add_option(rig, log, rig->jobs->pdata[j], machine, slot, options);
+            Job *job = rig->jobs->pdata[j];
+            if (is_in_line(rig, job))
+                add_option((Case){rig, log, job, description_of(submitters, user_of(job))}, machine, slot, options);
         }
     }
     return options;

@@ -66,6 +66,7 @@ Rig *rig_new(const char *settings)
         .submissions = g_array_new(FALSE, FALSE, sizeof(SchedSubmission)),
         .trace = g_string_new(NULL),
     };
+    rig->groups = config_list(rig->config, "GROUP_NAMES");
     rig->sched = sched_new(policy_new(rig->config), rig->now);
     return rig;
 }
@@ -86,6 +87,7 @@ void rig_reconfigure(Rig *rig, const char *settings)
 {
     config_free(rig->config);
     rig->config = config_of(settings);
+    rig->groups = config_list(rig->config, "GROUP_NAMES");
     sched_set_policy(rig->sched, policy_new(rig->config));
 }
 
@@ -397,17 +399,21 @@ void rig_restart(Rig *rig, double away)
     }
 }
 
+Ad *description_of(const GPtrArray *ads, const char *user)
+{
+    for (guint i = 0; i < ads->len; i++) {
+        const char *name = ad_get_string(ads->pdata[i], ATTR(Name), "");
+        if (g_str_has_prefix(name, user) && strcspn(name, "@") == strlen(user))
+            return ads->pdata[i];
+    }
+    g_error("there is no submitter %s", user);
+}
+
 Ad *rig_describe(Rig *rig, const char *user)
 {
     g_autoptr(GPtrArray) ads = sched_describe_submitters(rig->sched);
-    g_autofree char *name = g_strconcat(user, "@lab", NULL);
 
-    for (guint i = 0; i < ads->len; i++) {
-        const char *found = ad_get_string(ads->pdata[i], ATTR(Name), "");
-        if (g_str_equal(found, name) || g_str_equal(found, user))
-            return ad_ref(ads->pdata[i]);
-    }
-    g_error("there is no submitter %s", name);
+    return ad_ref(description_of(ads, user));
 }
 
 const char *rig_show(Rig *rig, const char *user, const char *attribute)

@@ -27,6 +27,7 @@ typedef struct {
 typedef struct {
     Sched *sched;
     Config *config;
+    const char *const *groups; /* its GROUP_NAMES */
     double now;
     GPtrArray *machines, *jobs; /* all there ever were, in order of arrival */
     int32_t clusters;
@@ -94,6 +95,9 @@ unsigned rig_save(Rig *rig);
 
 /* Saves, is away for a while, and rebuilds the scheduler as a server would. */
 void rig_restart(Rig *rig, double away);
+
+/* Borrowed from the result of sched_describe_submitters. */
+Ad *description_of(const GPtrArray *ads, const char *user);
 
 /* A new description of a submitter or a group, and an attribute of it as text or as a number. */
 Ad *rig_describe(Rig *rig, const char *user);

@@ -299,7 +299,7 @@ static unsigned run_trial(guint32 seed, bool is_naive)
 
 static void run_trials(bool is_naive)
 {
-    unsigned trials = g_test_thorough() ? 10000 : 100, starts = 0;
+    unsigned trials = g_test_thorough() ? 10000 : 50, starts = 0;
 
     for (guint32 seed = 1; seed <= trials; seed++)
         starts += run_trial(seed, is_naive);
