@@ -1,4 +1,4 @@
-/* What every decision reads: the waiting jobs, the machines and the accounts. sched.c owns all of it. */
+/* What every decision reads: the waiting jobs, the machines and the accounts. */
 #pragma once
 #include "sched/backlog.h"
 #include "sched/rule.h"
@@ -6,9 +6,10 @@
 #include <math.h>
 
 typedef struct {
-    const Policy *policy;
+    Policy *policy; /* all parts borrow it, so a new one is moved into it */
     World world;
     double clock; /* the driver's, which unlike the ledger's may step back */
+    Signer *signer;
     Faults *faults;
     Ledger *ledger;
     Rules *rules;
@@ -25,6 +26,17 @@ typedef struct {
     uint64_t allocation_version; /* the ledger's, when the groups' allocations were last worked out */
     double recheck_time;         /* when something that the latest search ran into may pass */
 } Board;
+
+/* Takes over the policy. No job may be left at the end. */
+void board_init(Board *board, Policy *policy, double now);
+void board_clear(Board *board);
+
+void board_set_policy(Board *board, Policy *policy);
+void board_set_time(Board *board, double now);
+
+/* Call the first after adding a job to the backlog, and the second after adding or removing a machine. */
+void board_update_classes(Board *board);
+void board_follow_pool(Board *board);
 
 static inline double board_next_second(const Board *board)
 {

@@ -188,13 +188,16 @@ void limit_set_count_job(const LimitSet *set, const Submitter *submitter, int jo
         count_units(set->uses[i].limit, submitter, jobs * set->uses[i].units);
 }
 
+/* Both are sorted. */
 bool limit_sets_overlap(const LimitSet *set, const LimitSet *other)
 {
-    for (guint i = 0; set && other && i < set->count; i++) {
-        for (guint j = 0; j < other->count; j++) {
-            if (set->uses[i].limit == other->uses[j].limit)
-                return true;
-        }
+    for (guint i = 0, j = 0; set && other && i < set->count && j < other->count;) {
+        if (set->uses[i].limit == other->uses[j].limit)
+            return true;
+        if (compare_items(&set->uses[i].limit->name, &other->uses[j].limit->name) < 0)
+            i++;
+        else
+            j++;
     }
     return false;
 }

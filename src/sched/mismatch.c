@@ -6,6 +6,10 @@
 /* More than this is no longer a few sentences. */
 enum { MOST_CLAUSES_NAMED = 5, LONGEST_CLAUSE_SHOWN = 300 };
 
+/* Lists of requests and clauses are searched for each newcomer, so a job with thousands has only the first looked at.
+ */
+enum { LONGEST_LIST = 256 };
+
 const char *machine_name(const SchedMachine *machine)
 {
     return ad_get_string(machine->ad, ATTR(Machine), "a machine");
@@ -28,7 +32,7 @@ static void add_custom_ask(GArray *asks, const Ad *job, Name name, bool is_optio
         if (name_equal(g_array_index(asks, Ask, i).name, name))
             return;
     }
-    if (ad_lookup(job, ask.request_name))
+    if (asks->len < LONGEST_LIST && ad_lookup(job, ask.request_name))
         g_array_append_val(asks, ask);
 }
 
@@ -153,12 +157,16 @@ typedef struct {
     guint refusals, errors; /* on how many machines */
 } Clause;
 
+/* NULL if it is new and the list is full. */
 static Clause *find_clause(GArray *clauses, const Expr *expr)
 {
     for (guint i = 0; i < clauses->len; i++) {
         if (expr_equal(g_array_index(clauses, Clause, i).expr, expr))
             return &g_array_index(clauses, Clause, i);
     }
+    if (clauses->len == LONGEST_LIST)
+        return NULL;
+
     Clause clause = {.expr = expr};
     return &g_array_index(g_array_append_val(clauses, clause), Clause, clauses->len - 1);
 }
@@ -175,9 +183,11 @@ static bool try_clauses(Board *board, Side side, const Ad *my, const Ad *target,
         if (value_to_bool(&value, &holds) && holds)
             continue;
         Clause *clause = find_clause(failed, clauses->pdata[i]);
+        all_hold = false;
+        if (!clause)
+            continue;
         clause->refusals++;
         clause->errors += value_is_faulty(&value);
-        all_hold = false;
     }
     return all_hold;
 }

@@ -10,8 +10,6 @@
 #include "sched/why.h"
 
 struct Sched {
-    Policy *policy; /* all parts borrow it, so a new one is moved into it */
-    Signer *signer;
     Board board;
     GSequence *aside;
     Intake *intake;
@@ -20,44 +18,12 @@ struct Sched {
     Explainer *explainer;
 };
 
-static void board_init(Board *board, const Policy *policy, Signer *signer, double now)
-{
-    *board = (Board){
-        .policy = policy,
-        .world = {.now = (int64_t)floor(now), .random = g_rand_new_with_seed(0)},
-        .clock = now,
-        .faults = faults_new(),
-        .ledger = ledger_new(policy, now),
-        .limits = limits_new(policy),
-        .recheck_time = INFINITY,
-    };
-    board->rules = rules_new(board->ledger, &board->world, board->faults);
-    board->pool = pool_new(policy, &board->world, board->faults, signer);
-    board->matcher = matcher_new(policy, &board->world, board->faults);
-    board->classes = classes_new(board->matcher, board->pool);
-    board->backlog = backlog_new(board->classes, signer, board->ledger, board->limits, &board->world);
-}
-
-static void board_clear(Board *board)
-{
-    backlog_free(board->backlog);
-    classes_free(board->classes);
-    matcher_free(board->matcher);
-    pool_free(board->pool);
-    rules_free(board->rules);
-    limits_free(board->limits);
-    ledger_free(board->ledger);
-    faults_free(board->faults);
-    tally_clear(&board->starts);
-    g_rand_free(board->world.random);
-}
-
 Sched *sched_new(Policy *policy, double now)
 {
     Sched *sched = g_new(Sched, 1);
 
-    *sched = (Sched){.policy = policy, .signer = signer_new(policy), .aside = g_sequence_new(NULL)};
-    board_init(&sched->board, policy, sched->signer, now);
+    *sched = (Sched){.aside = g_sequence_new(NULL)};
+    board_init(&sched->board, policy, now);
     sched->intake = intake_new(&sched->board);
     sched->reservations = reservations_new(&sched->board);
     sched->preemptor = preemptor_new(&sched->board);
@@ -100,60 +66,16 @@ void sched_free(Sched *sched)
     intake_free(sched->intake);
     g_sequence_free(sched->aside);
     board_clear(&sched->board);
-    signer_free(sched->signer);
-    policy_free(sched->policy);
     g_free(sched);
 }
 
-/* Classes and machines */
-
-static void refill_backlog(Backlog *backlog, GQueue jobs)
-{
-    while (jobs.head)
-        backlog_add(backlog, job_of_link(g_queue_pop_head_link(&jobs)));
-}
-
-/* A newcomer may read an attribute that nobody did, which may refer back to another of the newcomer's own side, and
- * so on. This ends, because what is read only grows. */
-static void update_classes(Sched *sched)
-{
-    Board *board = &sched->board;
-    GPtrArray *emptied = board->pool->emptied;
-
-    for (;;) {
-        if (signer_take_outdated(sched->signer, SIDE_MACHINE))
-            pool_reclassify(board->pool);
-        else if (signer_take_outdated(sched->signer, SIDE_JOB))
-            refill_backlog(board->backlog, backlog_take_all(board->backlog));
-        else
-            break;
-    }
-    while (emptied->len > 0) {
-        classes_forget_machines(board->classes, emptied->pdata[emptied->len - 1]);
-        g_ptr_array_remove_index(emptied, emptied->len - 1);
-    }
-}
-
-/* Quotas follow the pool's weight, and what a job weighs follows its machines. */
-static void follow_pool(Sched *sched)
-{
-    Board *board = &sched->board;
-    GPtrArray *groups = board->ledger->groups;
-
-    update_classes(sched);
-    groups_assign_quotas(groups, board->policy->oversubscribes, board->pool->weight);
-    for (guint i = 0; i < groups->len; i++)
-        backlog_wake(board->backlog, &((Group *)groups->pdata[i])->parked);
-    backlog_wake(board->backlog, &board->parked_by_kind);
-    backlog_ring_alarms(board->backlog, INFINITY);
-    board->ledger->version++;
-}
+/* Machines */
 
 SchedMachine *sched_add_machine(Sched *sched, const Ad *ad, void *owner)
 {
     SchedMachine *machine = pool_add(sched->board.pool, ad, owner);
 
-    follow_pool(sched);
+    board_follow_pool(&sched->board);
     classes_on_new_machine(sched->board.classes, machine);
     return machine;
 }
@@ -167,72 +89,29 @@ void sched_remove_machine(Sched *sched, SchedMachine *machine)
         g_queue_push_tail_link(&sched->board.unplaced, link);
     }
     pool_remove(sched->board.pool, machine);
-    follow_pool(sched);
+    board_follow_pool(&sched->board);
 }
 
 /* Policy and time */
 
-static void adopt_policy(Sched *sched, Policy *policy)
-{
-    Board *board = &sched->board;
-    Policy former = *sched->policy;
-
-    for (guint i = 0; i < board->ledger->submitters->len; i++) {
-        Submitter *submitter = board->ledger->submitters->pdata[i];
-        if (submitter->listed && policy->half_life != former.half_life)
-            ledger_touch(board->ledger, submitter);
-    }
-    *sched->policy = *policy;
-    *policy = former;
-    ledger_follow_policy(board->ledger);
-    rules_follow_policy(board->rules);
-    limits_follow_policy(board->limits);
-    faults_forget(board->faults);
-    pool_follow_policy(board->pool);
-    for (const GList *link = board->pool->machines.head; link; link = link->next)
-        reservations_release(sched->reservations, link->data);
-    signer_reset(sched->signer);
-    follow_pool(sched);
-    policy_free(policy);
-}
-
-/* The groups and the classes are made anew, so every job steps out while the policy changes. */
+/* The new policy may allow fewer reservations, so they are handed out again. */
 void sched_set_policy(Sched *sched, Policy *policy)
 {
-    Board *board = &sched->board;
-    GQueue waiting = backlog_take_all(board->backlog);
-    g_autoptr(GPtrArray) running = claims_running_jobs(board);
-    g_autoptr(GPtrArray) claims = g_ptr_array_sized_new(running->len);
-
-    for (guint i = 0; i < running->len; i++)
-        g_ptr_array_add(claims, claim_close(board, running->pdata[i]));
-    adopt_policy(sched, policy);
-    for (guint i = 0; i < running->len; i++)
-        claim_open(board, running->pdata[i], claims->pdata[i]);
-    refill_backlog(board->backlog, waiting);
-    update_classes(sched);
+    for (const GList *link = sched->board.pool->machines.head; link; link = link->next)
+        reservations_release(sched->reservations, link->data);
+    board_set_policy(&sched->board, policy);
 }
 
 void sched_set_time(Sched *sched, double now)
 {
     Board *board = &sched->board;
-    int64_t second = (int64_t)floor(now);
-    bool steps_back = now < board->clock;
 
-    if (second != board->world.now)
-        classes_on_new_second(board->classes);
-    if (steps_back)
-        tally_clear(&board->starts);
-    board->ledger->version += now != board->clock;
-    board->world.now = second;
-    board->clock = now;
-    board->ledger->now = fmax(board->ledger->now, now);
-    backlog_ring_alarms(board->backlog, steps_back ? INFINITY : now);
+    board_set_time(board, now);
     for (SchedJob *job; (job = aside_first(sched->aside)) && job->aside->until <= now;) {
         aside_remove(board, job);
         backlog_add(board->backlog, job);
     }
-    update_classes(sched);
+    board_update_classes(&sched->board);
 }
 
 /* Jobs */
@@ -265,7 +144,7 @@ SchedJob *sched_add_job(Sched *sched, JobId id, const Ad *ad, void *owner)
     else
         backlog_add(sched->board.backlog, job);
     submitter_of(job)->listed = true;
-    update_classes(sched);
+    board_update_classes(&sched->board);
     return job;
 }
 
@@ -335,7 +214,7 @@ void sched_restore_submission(Sched *sched, const SchedSubmission *submission)
 
 double sched_submissions_expiry(const Sched *sched)
 {
-    return sched->board.ledger->now - sched->policy->job_count_window;
+    return sched->board.ledger->now - sched->board.policy->job_count_window;
 }
 
 /* Decisions */

@@ -39,9 +39,12 @@ static bool is_custom(Name name)
     return g_ascii_strcasecmp(name_text(name), "Swap") != 0;
 }
 
-static void clear_item(void *item)
+static void clear_item(void *data)
 {
-    g_clear_pointer(&((StockItem *)item)->free_units, g_ptr_array_unref);
+    StockItem *item = data;
+
+    g_clear_pointer(&item->units, g_ptr_array_unref);
+    g_clear_pointer(&item->free_units, g_ptr_array_unref);
 }
 
 static void clear_portion(void *portion)
@@ -58,6 +61,17 @@ static GArray *append(GArray *array, const void *element, guint size, GDestroyNo
     return g_array_append_vals(array, element, 1);
 }
 
+static void *copy_string(const void *string, void *data G_GNUC_UNUSED)
+{
+    return g_strdup(string);
+}
+
+static void set_units(StockItem *item, GPtrArray *all, GPtrArray *free)
+{
+    item->units = g_ptr_array_ref(all);
+    item->free_units = g_ptr_array_copy(free, copy_string, NULL);
+}
+
 static StockItem read_item(const Ad *machine, Name name)
 {
     StockItem item = {.name = name,
@@ -67,7 +81,8 @@ static StockItem read_item(const Ad *machine, Name name)
     int64_t count = ad_get_int(machine, name, 0);
 
     item.free = item.total = units->len > 0 ? units->len : CLAMP(count, 0, INT64_C(1) << 50);
-    item.free_units = units->len > 0 ? g_steal_pointer(&units) : NULL;
+    if (units->len > 0)
+        set_units(&item, units, units);
     return item;
 }
 
@@ -86,19 +101,14 @@ GArray *stock_of_machine(const Ad *machine)
     return stock;
 }
 
-static void *copy_string(const void *string, void *data G_GNUC_UNUSED)
-{
-    return g_strdup(string);
-}
-
 GArray *stock_copy(const GArray *stock)
 {
     GArray *copy = NULL;
 
     for (guint i = 0; i < stock_size(stock); i++) {
         StockItem item = *stock_item(stock, i);
-        if (item.free_units)
-            item.free_units = g_ptr_array_copy(item.free_units, copy_string, NULL);
+        if (item.units)
+            set_units(&item, item.units, item.free_units);
         copy = append(copy, &item, sizeof item, clear_item);
     }
     return copy;
@@ -196,8 +206,10 @@ void stock_give_back(GArray *stock, const GArray *portions)
         StockItem *item = stock_item(stock, i);
         const Portion *portion = find_portion(portions, item->name);
         item->free += portion ? portion->amount : 0;
-        for (char **unit = portion && item->free_units ? portion->units : NULL; unit && *unit; unit++)
-            g_ptr_array_add(item->free_units, g_strdup(*unit));
+        for (char **unit = portion && item->free_units ? portion->units : NULL; unit && *unit; unit++) {
+            if (g_ptr_array_find_with_equal_func(item->units, *unit, g_str_equal, NULL))
+                g_ptr_array_add(item->free_units, g_strdup(*unit));
+        }
     }
 }
 

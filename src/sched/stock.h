@@ -7,7 +7,7 @@
 typedef struct {
     Name name, request_name, units_name; /* X, RequestX, AssignedX */
     int64_t total, free;
-    GPtrArray *free_units; /* of strings; NULL if the units have no names */
+    GPtrArray *units, *free_units; /* of strings; NULL if the units have no names */
 } StockItem;
 
 /* What a job holds of one resource. */
@@ -42,7 +42,7 @@ const StockItem *stock_shortage(const GArray *stock, const Ad *job, const Ad *ma
 /* A new array of Portion for what the job needs, with the first free units. It takes nothing. */
 GArray *stock_offer(const GArray *stock, const Ad *job, const Ad *machine, const World *world);
 
-/* Portions of what the stock lacks are passed over. */
+/* Resources and units that the stock lacks, as after a worker is reconfigured, are passed over. */
 void stock_take(GArray *stock, const GArray *portions);
 void stock_give_back(GArray *stock, const GArray *portions);
 

@@ -70,6 +70,7 @@ static void join_group(Ledger *ledger, Submitter *submitter)
     Group *group = ledger->groups->pdata[policy_enclosing_group(ledger->policy, name) + 1];
 
     submitter->group = group;
+    submitter->preemption_failed = false;
     g_ptr_array_add(group->submitters, submitter);
     group->last_start_serial = MAX(group->last_start_serial, submitter->last_start_serial);
     if (!submitter->factor_was_set)

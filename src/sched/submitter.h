@@ -35,6 +35,8 @@ struct Submitter {
     unsigned idle_jobs, held_jobs;
     bool changed; /* since its record was last taken */
 
+    bool preemption_failed; /* PREEMPTION_REQUIREMENTS was an error when it was last tried for one of its jobs */
+
     /* Caches. */
     double key, key_time;
     Ruling rulings[SUBMITTER_RULE_COUNT];

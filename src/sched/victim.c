@@ -88,12 +88,13 @@ static bool has_worse_key(const Siege *siege, const SchedJob *job)
 static bool meets_requirements(const Siege *siege, const Ad *slot, const Ad *newcomer)
 {
     Board *board = siege->board;
+    Submitter *submitter = siege->newcomer->bid.turn.submitter;
     g_auto(Value) value = expr_eval(board->policy->preemption_requirements, slot, newcomer, &board->world);
     bool holds;
 
-    if (value_is_faulty(&value))
-        faults_note(board->faults, "PREEMPTION_REQUIREMENTS", siege->newcomer->bid.turn.submitter->name,
-                    "nothing is evicted for that job");
+    submitter->preemption_failed = value_is_faulty(&value);
+    if (submitter->preemption_failed)
+        faults_note(board->faults, "PREEMPTION_REQUIREMENTS", submitter->name, "nothing is evicted for that job");
     return value_to_bool(&value, &holds) && holds;
 }
 

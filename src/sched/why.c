@@ -144,6 +144,8 @@ static void append_place_in_line(Board *board, const Turn *turn, GString *text)
                            waiting);
     if (rules_apply(board->rules, submitter, SUBMITTER_SORT_EXPR)->failed)
         g_string_append(text, " SUBMITTER_SORT_EXPR evaluates to an error for them, so they go last.");
+    if (submitter->preemption_failed)
+        g_string_append(text, " PREEMPTION_REQUIREMENTS evaluates to an error for them, so they evict nobody.");
     quota_sort_key(board, submitter->group);
     if (submitter->group->key_failed)
         g_string_append(text, " GROUP_SORT_EXPR evaluates to an error for their group, so it goes last.");

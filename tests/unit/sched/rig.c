@@ -403,7 +403,7 @@ Ad *description_of(const GPtrArray *ads, const char *user)
 {
     for (guint i = 0; i < ads->len; i++) {
         const char *name = ad_get_string(ads->pdata[i], ATTR(Name), "");
-        if (g_str_has_prefix(name, user) && strcspn(name, "@") == strlen(user))
+        if (g_str_has_prefix(name, user) && (!name[strlen(user)] || g_str_equal(name + strlen(user), "@lab")))
             return ads->pdata[i];
     }
     g_error("there is no submitter %s", user);

@@ -148,6 +148,23 @@ static void test_new_run_forgets_the_old_units(void)
     assert_attributes(job->ad, "BoardsProvisioned AssignedBoards", "undefined undefined");
 }
 
+static void test_unit_that_the_machine_has_lost_is_not_given_again(void)
+{
+    g_autoptr(Rig) rig = rig_new("");
+    Machine *before = rig_add_machine(rig, "n", BOARDS);
+    Job *job = rig_submit(rig, "ann", 1, "RequestBoards = 1");
+
+    rig_starts(rig);
+    rig_remove_machine(rig, before);
+
+    const Machine *after = rig_add_machine(rig, "n", BOARDS "; Boards = 1; AssignedBoards = \"b2\"");
+    g_autoptr(Ad) slot = ad_new(after->ad);
+    sched_place_job(rig->sched, job->handle, after->handle);
+    rig_remove(rig, job);
+    sched_describe_machine(after->handle, slot);
+    assert_attributes(slot, "Boards AssignedBoards", "1 \"b2\"");
+}
+
 static void test_expressions_read_what_is_free(void)
 {
     g_autoptr(Rig) rig = rig_new("SLOT_WEIGHT = Cpus + 10 * Tapes");
@@ -172,6 +189,7 @@ int main(int argc, char **argv)
     g_test_add_func("/limits/max-per-machine", test_max_per_machine);
     g_test_add_func("/limits/named-units", test_named_units);
     g_test_add_func("/limits/new-run-forgets-the-old-units", test_new_run_forgets_the_old_units);
+    g_test_add_func("/limits/lost-unit-is-not-given-again", test_unit_that_the_machine_has_lost_is_not_given_again);
     g_test_add_func("/limits/expressions-read-what-is-free", test_expressions_read_what_is_free);
     return g_test_run();
 }

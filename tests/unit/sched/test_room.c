@@ -207,6 +207,16 @@ static void test_evictions_keep_within_the_newcomers_limit(void)
     assert_evictions(rig, "");
 }
 
+static void test_faulty_requirements_evict_nobody(void)
+{
+    g_autoptr(Rig) rig = fill("PREEMPTION_REQUIREMENTS = RemoteUser > 1", "", "");
+
+    rig_submit(rig, "bob", 1, "");
+    assert_evictions(rig, "");
+    assert_why(rig, "2.0", "busy: *PREEMPTION_REQUIREMENTS evaluates to an error*");
+    assert_like(rig_warnings(rig), "PREEMPTION_REQUIREMENTS evaluates to an error for bob@lab, so * that job");
+}
+
 static void test_retirement(void)
 {
     g_autoptr(Rig) rig = fill(BY_PRIORITY, "MaxJobRetirementTime = 60", "");
@@ -258,6 +268,7 @@ int main(int argc, char **argv)
     g_test_add_func("/room/room-is-kept-for-the-newcomer", test_room_is_kept_for_the_newcomer);
     g_test_add_func("/room/equal-users-settle-at-equal-shares", test_equal_users_settle_at_equal_shares);
     g_test_add_func("/room/evictions-keep-within-the-newcomers-limit", test_evictions_keep_within_the_newcomers_limit);
+    g_test_add_func("/room/faulty-requirements-evict-nobody", test_faulty_requirements_evict_nobody);
     g_test_add_func("/room/retirement", test_retirement);
     g_test_add_func("/room/job-that-is-leaving-spares-a-victim", test_job_that_is_leaving_spares_a_victim);
     g_test_add_func("/room/machine-that-needs-the-fewest-victims", test_machine_that_needs_the_fewest_victims);
