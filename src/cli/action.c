@@ -112,7 +112,8 @@ static void note_standing(const Ad *job, void *data)
 {
     Survey *survey = data;
     JobStatus status = job_status(job);
-    bool is_leaving = status == JOB_COMPLETED || (status == JOB_REMOVED && survey->action == ACTION_HOLD);
+    bool is_leaving = !ad_get_bool(job, ATTR(LeaveJobInQueue), false) &&
+                      (status == JOB_COMPLETED || (status == JOB_REMOVED && survey->action == ACTION_HOLD));
 
     if (job_allows(job, survey->action))
         roll_mark(job, survey->allowing);

@@ -4,7 +4,7 @@
 
 static int run(Args *args, GError **error)
 {
-    Config *config = args_end(args, error) ? service_prepare(READER_SERVER, error) : NULL;
+    Config *config = args_end(args, error) ? config_load(READER_SERVER, error) : NULL;
 
     return config && server_run(config, service_announce_ready, error) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -18,9 +18,6 @@ static const Flag flags[] = {
     {0},
 };
 
-/* HTCondor logs these around a cluster whose jobs are created a few at a time. */
-enum { EVENT_CLUSTER_SUBMIT = 35, EVENT_CLUSTER_REMOVE = 36 };
-
 typedef struct {
     const char *path;
     bool has_selector;

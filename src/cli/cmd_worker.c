@@ -20,7 +20,7 @@ static int run(Args *args, GError **error)
         }
         name = arg.values[0];
     }
-    g_autoptr(Config) config = service_prepare(READER_WORKER, error);
+    g_autoptr(Config) config = config_load(READER_WORKER, error);
     return config && worker_run(config, name, service_announce_ready, error) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

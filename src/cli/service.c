@@ -2,7 +2,6 @@
 #include "base/fd.h"
 #include "base/home.h"
 #include "base/lock.h"
-#include "base/log.h"
 #include "base/self.h"
 
 #include <errno.h>
@@ -18,16 +17,6 @@ static const char STARTED_VARIABLE[] = "KUNTUR_ANNOUNCE_READY";
 enum { STOP_SECONDS = 60 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
-
-Config *service_prepare(Reader reader, GError **error)
-{
-    Config *config = config_load(reader, error);
-    g_auto(GStrv) warnings = config ? config_warnings(config) : NULL;
-
-    for (char **warning = warnings; warning && *warning; warning++)
-        log_warning("%s", *warning);
-    return config;
-}
 
 void service_announce_ready(void)
 {

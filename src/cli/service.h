@@ -1,9 +1,6 @@
 /* What `kuntur server` and `kuntur worker` share, and how `kuntur start` runs them in the background. */
 #pragma once
-#include "config/config.h"
-
-/* Loads the configuration and logs its warnings. NULL on error. */
-Config *service_prepare(Reader reader, GError **error);
+#include "base/error.h"
 
 /* Tells `kuntur start`, if that is who started this process, that it is ready. */
 void service_announce_ready(void);

@@ -163,7 +163,7 @@ const Setting settings[] = {
      .help = "when a local universe job may start"},
     {"START_SCHEDULER_UNIVERSE", SETTING_EXPR, FOR_SERVER, "TotalSchedulerJobsRunning < 500",
      .help = "when a scheduler universe job may start"},
-    {"SYSTEM_JOB_MACHINE_ATTRS", SETTING_LIST, FOR_SERVER, "",
+    {"SYSTEM_JOB_MACHINE_ATTRS", SETTING_LIST, FOR_SERVER, "Cpus, SlotWeight",
      .help = "machine attributes to record in every job that runs"},
     {"SYSTEM_JOB_MACHINE_ATTRS_HISTORY_LENGTH", SETTING_INT, FOR_SERVER, "1", .most = 1000,
      .help = "for how many of its runs"},

@@ -49,8 +49,8 @@ Spent details_spent(const Ad *job, UsageSpan span)
     snprintf(spent.cpu_times, sizeof spent.cpu_times, "Usr %s, Sys %s", format_duration((char[40]){0}, user),
              format_duration((char[40]){0}, system));
     if (!is_total) {
-        spent.sent = ad_get_real(job, name_intern("LastRunBytesSent"), spent.sent);
-        spent.received = ad_get_real(job, name_intern("LastRunBytesRecvd"), spent.received);
+        spent.sent = ad_get_real(job, ATTR(LastRunBytesSent), spent.sent);
+        spent.received = ad_get_real(job, ATTR(LastRunBytesRecvd), spent.received);
     }
     return spent;
 }
@@ -127,4 +127,9 @@ GArray *details_resources(const Ad *job)
     add_custom_rows(rows, job);
     qsort(&g_array_index(rows, ResourceRow, 1), rows->len - 1, sizeof(ResourceRow), compare_rows);
     return rows;
+}
+
+bool details_all_materialized(const Ad *cluster)
+{
+    return ad_get_int(cluster, ATTR(JobMaterializeNextProcId), 0) >= ad_get_int(cluster, ATTR(TotalSubmitProcs), 0);
 }

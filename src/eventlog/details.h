@@ -18,6 +18,9 @@ const char *details_slot(const Ad *job);
 /* Readers insist on a reason for these events, so there is always one. */
 const char *details_hold_reason(const Ad *job);
 const char *details_lost_reason(const Ad *job);
+/* Of a cluster that has left the queue. */
+bool details_all_materialized(const Ad *cluster);
+
 #define DETAILS_DISCONNECT_REASON "The server has lost its connection to the worker"
 
 typedef enum { SPAN_RUN, SPAN_TOTAL } UsageSpan;

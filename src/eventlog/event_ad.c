@@ -6,6 +6,8 @@
 
 #include <math.h>
 
+enum { INCOMPLETE = 0, COMPLETE = 2 };
+
 static void put_int(Ad *ad, const char *name, int64_t value)
 {
     ad_set_int(ad, name_intern(name), value);
@@ -167,6 +169,21 @@ static const char *put_details(Ad *ad, const Occasion *occasion)
     case EVENT_RELEASED:
         put_text(ad, "Reason", ad_get_string(job, ATTR(ReleaseReason), NULL));
         return "JobReleaseEvent";
+    case EVENT_REMOTE_ERROR:
+        put_text(ad, "Daemon", "starter");
+        put_text(ad, "ExecuteHost", details_slot(job));
+        put_text(ad, "ErrorMsg", details_lost_reason(job));
+        put_int(ad, "HoldReasonCode", ad_get_int(job, ATTR(VacateReasonCode), 0));
+        put_int(ad, "HoldReasonSubCode", ad_get_int(job, ATTR(VacateReasonSubCode), 0));
+        return "RemoteErrorEvent";
+    case EVENT_CLUSTER_SUBMIT:
+        put_host(ad, "SubmitHost", occasion->host);
+        return "ClusterSubmitEvent";
+    case EVENT_CLUSTER_REMOVE:
+        put_int(ad, "NextProcId", ad_get_int(job, ATTR(JobMaterializeNextProcId), 0));
+        put_int(ad, "NextRow", 0);
+        put_int(ad, "Completion", details_all_materialized(job) ? COMPLETE : INCOMPLETE);
+        return "ClusterRemoveEvent";
     case EVENT_DISCONNECTED:
         put_contact(ad, occasion, "Job disconnected, attempting to reconnect");
         put_text(ad, "DisconnectReason", DETAILS_DISCONNECT_REASON);
@@ -192,7 +209,8 @@ Ad *event_ad_new(const Occasion *occasion, const char *time_stamp)
     put_int(ad, "EventTypeNumber", occasion->event);
     put_text(ad, "EventTime", time_stamp);
     put_int(ad, "Cluster", id.cluster);
-    put_int(ad, "Proc", id.proc);
+    if (id.proc != WHOLE_CLUSTER)
+        put_int(ad, "Proc", id.proc);
     put_int(ad, "Subproc", 0);
     return ad;
 }

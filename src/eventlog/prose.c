@@ -182,6 +182,14 @@ static void append_reason(GString *out, const char *title, const Ad *job, Name r
     append_line(out, "\t", ad_get_string(job, reason, NULL));
 }
 
+static void append_remote_error(GString *out, const Ad *job)
+{
+    append_between(out, "Error from starter on ", details_slot(job), ":\n");
+    append_line(out, "\t", details_lost_reason(job));
+    append_codes(out, "\t", job, ATTR(VacateReasonCode), ATTR(VacateReasonSubCode));
+    g_string_append_c(out, '\n');
+}
+
 static void append_disconnected(GString *out, const Occasion *occasion)
 {
     g_string_append(out, "Job disconnected, attempting to reconnect\n    " DETAILS_DISCONNECT_REASON "\n");
@@ -237,6 +245,17 @@ void prose_append(GString *out, const Occasion *occasion)
         break;
     case EVENT_RELEASED:
         append_reason(out, "Job was released.\n", job, ATTR(ReleaseReason));
+        break;
+    case EVENT_REMOTE_ERROR:
+        append_remote_error(out, job);
+        break;
+    case EVENT_CLUSTER_SUBMIT:
+        append_between(out, "Cluster submitted from host: <", occasion->host, ">\n");
+        break;
+    case EVENT_CLUSTER_REMOVE:
+        g_string_append_printf(out, "Cluster removed\n\tMaterialized %" PRId64 " jobs from 0 items.\t%s\n",
+                               ad_get_int(job, ATTR(JobMaterializeNextProcId), 0),
+                               details_all_materialized(job) ? "Complete" : "Incomplete");
         break;
     case EVENT_DISCONNECTED:
         append_disconnected(out, occasion);

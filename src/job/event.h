@@ -12,7 +12,11 @@ typedef enum {
     EVENT_UNSUSPENDED = 11,
     EVENT_HELD = 12,
     EVENT_RELEASED = 13,
+    EVENT_REMOTE_ERROR = 21,
     EVENT_DISCONNECTED = 22,
     EVENT_RECONNECTED = 23,
     EVENT_RECONNECT_FAILED = 24,
+    /* Of a cluster with max_materialize or max_idle. Its ad stands for the job's. */
+    EVENT_CLUSTER_SUBMIT = 35,
+    EVENT_CLUSTER_REMOVE = 36,
 } JobEvent;

@@ -9,8 +9,10 @@ enum { OUTGREW_MEMORY = 102, OUTGREW_DISK = 104 };
 
 void meter_begin_run(Ad *job, int64_t now)
 {
-    if (!ad_lookup(job, ATTR(JobStartDate)))
+    if (!ad_lookup(job, ATTR(JobStartDate))) {
         ad_set_int(job, ATTR(JobStartDate), now);
+        ad_set_int(job, ATTR(FirstJobMatchDate), now);
+    }
     ad_set_int(job, ATTR(JobCurrentStartDate), now);
     ad_set_real(job, ATTR(RemoteUserCpu), 0);
     ad_set_real(job, ATTR(RemoteSysCpu), 0);
@@ -45,6 +47,8 @@ bool meter_read(Ad *job, const RunEnd *so_far)
     raise_to(job, ATTR(RemoteSysCpu), so_far->system_cpu);
     if (seconds >= 1 && so_far->user_cpu + so_far->system_cpu > 0)
         ad_set_real(job, ATTR(CpusUsage), (so_far->user_cpu + so_far->system_cpu) / seconds);
+    if (so_far->resumed > 0)
+        ad_set_int(job, ATTR(JobLastCheckpointTime), (int64_t)so_far->resumed);
     if (so_far->disk > ad_get_int(job, ATTR(DiskUsage), 0))
         ad_set_int(job, ATTR(DiskUsage), so_far->disk);
     return read_memory(job, so_far->peak_memory);
@@ -87,10 +91,11 @@ void meter_end_run(Ad *job, const RunEnd *end, int64_t now)
 {
     meter_read(job, end);
     ad_set_real(job, ATTR(LastRemoteWallClockTime), add_run_to_totals(job, now));
-    if (end->bytes_in || end->bytes_out) {
-        /* These count from the submitter's side. */
-        amend_add_real(job, ATTR(BytesSent), (double)end->bytes_in);
-        amend_add_real(job, ATTR(BytesRecvd), (double)end->bytes_out);
+    if (end->bytes_in || end->bytes_out || ad_lookup(job, ATTR(LastRunBytesSent))) {
+        ad_set_real(job, ATTR(LastRunBytesSent), (double)end->bytes_out);
+        ad_set_real(job, ATTR(LastRunBytesRecvd), (double)end->bytes_in);
+        amend_add_real(job, ATTR(BytesSent), (double)end->bytes_out);
+        amend_add_real(job, ATTR(BytesRecvd), (double)end->bytes_in);
     }
 }
 

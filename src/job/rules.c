@@ -153,14 +153,26 @@ static bool try_periodic(const Trial *trial, Kind kind)
     return job_allows(trial->job, kinds[kind].action) && try_kind(trial, kind);
 }
 
+static bool try_timer(const Ad *job, int64_t now, Order *order)
+{
+    int64_t timer = ad_get_int(job, ATTR(TimerRemove), -1);
+
+    if (timer < 0 || now <= timer || !job_allows(job, ACTION_REMOVE))
+        return false;
+    *order =
+        (Order){ACTION_REMOVE, g_strdup("The time in the job attribute TimerRemove has passed"), REASON_JOB_POLICY, 0};
+    return true;
+}
+
 bool job_rules_periodic(const JobRules *rules, const Ad *job, int64_t now, Order *order)
 {
     g_autoptr(Ad) current = meter_as_of(job, now);
     Trial trial = {rules, current, order};
     bool held_by_user = ad_get_int(job, ATTR(HoldReasonCode), 0) == REASON_USER_REQUEST;
 
-    return try_periodic(&trial, PERIODIC_HOLD) || (!held_by_user && try_periodic(&trial, PERIODIC_RELEASE)) ||
-           try_periodic(&trial, PERIODIC_REMOVE) || try_periodic(&trial, PERIODIC_VACATE);
+    return try_timer(job, now, order) || try_periodic(&trial, PERIODIC_HOLD) ||
+           (!held_by_user && try_periodic(&trial, PERIODIC_RELEASE)) || try_periodic(&trial, PERIODIC_REMOVE) ||
+           try_periodic(&trial, PERIODIC_VACATE);
 }
 
 bool job_rules_on_exit(const JobRules *rules, const Ad *job, Order *order)
@@ -173,17 +185,41 @@ bool job_rules_on_exit(const JobRules *rules, const Ad *job, Order *order)
 
 /* Limits of time */
 
-static int64_t deadline_of(const Ad *job, Name start, Name duration)
+static int64_t deadline_of(const Ad *job, int64_t from, Name duration)
 {
-    int64_t from = ad_get_int(job, start, -1), seconds = ad_get_int(job, duration, -1);
+    int64_t seconds = ad_get_int(job, duration, -1);
 
     return from < 0 || seconds < 0 || seconds > INT64_MAX - from ? INT64_MAX : from + seconds;
 }
 
+static int64_t run_deadline(const Ad *job)
+{
+    return deadline_of(job, ad_get_int(job, ATTR(JobCurrentStartDate), -1), ATTR(AllowedJobDuration));
+}
+
+/* Each leg of a job that checkpoints itself gets the whole duration. */
+static int64_t execution_deadline(const Ad *job)
+{
+    int64_t start = ad_get_int(job, ATTR(JobCurrentStartExecutingDate), -1);
+    int64_t from = start < 0 ? -1 : MAX(start, ad_get_int(job, ATTR(JobLastCheckpointTime), 0));
+
+    return deadline_of(job, from, ATTR(AllowedExecuteDuration));
+}
+
 int64_t job_deadline(const Ad *job)
 {
-    return MIN(deadline_of(job, ATTR(JobCurrentStartDate), ATTR(AllowedJobDuration)),
-               deadline_of(job, ATTR(JobCurrentStartExecutingDate), ATTR(AllowedExecuteDuration)));
+    return MIN(run_deadline(job), execution_deadline(job));
+}
+
+/* As HTCondor words it: 05:00, 2:05:00 or 3+02:05:00. */
+static char *duration_text(int64_t seconds)
+{
+    int days = (int)MIN(seconds / 86400, INT_MAX), hours = (int)(seconds / 3600 % 24);
+    int minutes = (int)(seconds / 60 % 60), rest = (int)(seconds % 60);
+
+    if (days)
+        return g_strdup_printf("%d+%02d:%02d:%02d", days, hours, minutes, rest);
+    return hours ? g_strdup_printf("%d:%02d:%02d", hours, minutes, rest) : g_strdup_printf("%02d:%02d", minutes, rest);
 }
 
 bool job_is_overdue(const Ad *job, int64_t now, Order *order)
@@ -191,12 +227,12 @@ bool job_is_overdue(const Ad *job, int64_t now, Order *order)
     if (now <= job_deadline(job) || !job_allows(job, ACTION_HOLD))
         return false;
 
-    bool whole = now > deadline_of(job, ATTR(JobCurrentStartDate), ATTR(AllowedJobDuration));
-    int64_t seconds = ad_get_int(job, whole ? ATTR(AllowedJobDuration) : ATTR(AllowedExecuteDuration), 0);
+    bool whole = now > run_deadline(job);
+    g_autofree char *limit =
+        duration_text(ad_get_int(job, whole ? ATTR(AllowedJobDuration) : ATTR(AllowedExecuteDuration), 0));
     *order = (Order){
         .action = ACTION_HOLD,
-        .reason = g_strdup_printf("The job exceeded allowed %s duration of %" G_GINT64_FORMAT " seconds",
-                                  whole ? "job" : "execute", seconds),
+        .reason = g_strdup_printf("The job exceeded allowed %s duration of %s", whole ? "job" : "execute", limit),
         .code = whole ? REASON_JOB_DURATION : REASON_EXECUTE_DURATION,
     };
     return true;

@@ -15,6 +15,9 @@ void run_end_write(const RunEnd *end, Ad *ad)
     ad_set_int(ad, name_intern("Disk"), end->disk);
     ad_set_int(ad, name_intern("BytesIn"), end->bytes_in);
     ad_set_int(ad, name_intern("BytesOut"), end->bytes_out);
+    ad_set_real(ad, name_intern("Resumed"), end->resumed);
+    ad_set_int(ad, name_intern("ProgramOutcome"), end->program_outcome);
+    ad_set_int(ad, name_intern("ProgramCode"), end->program_code);
 }
 
 RunEnd run_end_read(const Ad *ad)
@@ -34,5 +37,8 @@ RunEnd run_end_read(const Ad *ad)
         .disk = ad_get_int(ad, name_intern("Disk"), 0),
         .bytes_in = ad_get_int(ad, name_intern("BytesIn"), 0),
         .bytes_out = ad_get_int(ad, name_intern("BytesOut"), 0),
+        .resumed = ad_get_real(ad, name_intern("Resumed"), 0),
+        .program_outcome = ad_get_int(ad, name_intern("ProgramOutcome"), 0),
+        .program_code = (int)ad_get_int(ad, name_intern("ProgramCode"), 0),
     };
 }

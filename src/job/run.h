@@ -24,6 +24,11 @@ typedef struct {
     int64_t disk;        /* KiB in its scratch folder, or 0 if that was not measured */
     int64_t bytes_in;    /* transferred to the job */
     int64_t bytes_out;
+    double resumed; /* when the program last started again after a checkpoint, or 0 */
+    /* How the program itself ended, even if the run then failed or was evicted: EXITED, KILLED, or 0 if it never ran.
+     */
+    RunOutcome program_outcome;
+    int program_code;
 } RunEnd;
 
 void run_end_write(const RunEnd *end, Ad *ad);

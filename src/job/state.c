@@ -1,4 +1,5 @@
 #include "job/state.h"
+#include "classad/inspect.h"
 #include "job/amend.h"
 #include "job/attr.h"
 #include "job/cron.h"
@@ -117,7 +118,7 @@ static void hold(const Transition *transition, const Order *order)
     ad_set_string(transition->job, ATTR(HoldReason), order->reason);
     ad_set_int(transition->job, ATTR(HoldReasonCode), order->code);
     ad_set_int(transition->job, ATTR(HoldReasonSubCode), order->subcode);
-    amend_add_int(transition->job, ATTR(NumHolds), 1);
+    amend_count(transition->job, ATTR(NumHolds), ATTR(NumHoldsByReason), order->code);
     amend_unset(transition->job, ATTR(ReleaseReason));
 }
 
@@ -184,13 +185,24 @@ void job_act(const Transition *transition, const Order *order)
 
 /* Runs */
 
+static void fix_value(Ad *job, Name name)
+{
+    const Expr *expr = ad_lookup(job, name);
+
+    if (!expr || expr_as_literal(expr, &(Value){0}))
+        return;
+    g_auto(Value) value = ad_eval(job, name);
+    ad_set(job, name, expr_new_value(&value));
+}
+
 void job_start(const Transition *transition, int64_t run, const char *slot)
 {
     Ad *job = transition->job;
-    g_auto(Value) global_id = ad_eval(job, ATTR(GlobalJobId));
 
+    /* The express lane and backfill went by the duration as it was while the job waited, so that is what counts. */
+    fix_value(job, ATTR(AllowedExecuteDuration));
+    fix_value(job, ATTR(GlobalJobId));
     enter(transition, JOB_RUNNING);
-    ad_set(job, ATTR(GlobalJobId), expr_new_value(&global_id));
     ad_set_int(job, ATTR(KunturRunId), run);
     ad_set_string(job, ATTR(RemoteHost), slot);
     ad_set_int(job, ATTR(CurrentHosts), 1);
@@ -228,11 +240,12 @@ bool job_execute(const Transition *transition, int64_t when)
 
 bool job_measure(const Transition *transition, const RunEnd *so_far)
 {
+    int64_t deadline = job_deadline(transition->job);
     bool grown = meter_read(transition->job, so_far);
 
     if (grown)
         emit(transition, EVENT_IMAGE_SIZE);
-    return grown;
+    return grown || job_deadline(transition->job) != deadline;
 }
 
 bool job_freeze(const Transition *transition, bool frozen, int64_t processes)
@@ -255,26 +268,30 @@ static bool was_stopped_by_rule(const Ad *job)
 
 static void evict(const Transition *transition, const char *cause, ReasonCode code, int subcode)
 {
-    if (!has_executed(transition->job))
-        return;
-    blame_eviction(transition->job, cause ? cause : "the worker gave the job back", code, subcode);
-    ad_set_int(transition->job, ATTR(LastVacateTime), transition->now);
-    amend_add_int(transition->job, ATTR(NumVacates), 1);
-    if (!was_stopped_by_rule(transition->job))
+    Ad *job = transition->job;
+
+    blame_eviction(job, cause ? cause : "the worker gave the job back", code, subcode);
+    ad_set_int(job, ATTR(LastVacateTime), transition->now);
+    amend_count(job, ATTR(NumVacates), ATTR(NumVacatesByReason), ad_get_int(job, ATTR(VacateReasonCode), 0));
+    if (!was_stopped_by_rule(job))
         emit(transition, EVENT_EVICTED);
 }
 
-static void note_exit(Ad *job, const RunEnd *end)
+static void evict_if_executed(const Transition *transition, const RunEnd *end)
 {
-    bool by_signal = end->outcome == RUN_KILLED;
+    if (has_executed(transition->job))
+        evict(transition, end->message, end->reason, 0);
+}
+
+static void note_exit(Ad *job, RunOutcome outcome, int code)
+{
+    bool by_signal = outcome == RUN_KILLED;
 
     ad_set_bool(job, ATTR(ExitBySignal), by_signal);
-    ad_set_int(job, by_signal ? ATTR(ExitSignal) : ATTR(ExitCode), end->code);
+    ad_set_int(job, by_signal ? ATTR(ExitSignal) : ATTR(ExitCode), code);
     amend_unset(job, by_signal ? ATTR(ExitCode) : ATTR(ExitSignal));
-    if (by_signal)
-        ad_set_bool(job, ATTR(JobCoreDumped), end->core_dumped);
-    amend_add_int(job, ATTR(CommittedTime), ad_get_int(job, ATTR(LastRemoteWallClockTime), 0));
-    amend_add_int(job, ATTR(NumJobCompletions), 1);
+    if (!by_signal && ad_get_int(job, ATTR(JobUniverse), 0) == JOB_UNIVERSE_SCHEDULER)
+        ad_set_int(job, ATTR(ExitStatus), code);
 }
 
 static void end_by_exit(const Transition *transition, const RunEnd *end)
@@ -282,7 +299,11 @@ static void end_by_exit(const Transition *transition, const RunEnd *end)
     Ad *job = transition->job;
     g_auto(Order) order = {0};
 
-    note_exit(job, end);
+    note_exit(job, end->outcome, end->code);
+    if (end->outcome == RUN_KILLED)
+        ad_set_bool(job, ATTR(JobCoreDumped), end->core_dumped);
+    amend_add_int(job, ATTR(CommittedTime), ad_get_int(job, ATTR(LastRemoteWallClockTime), 0));
+    amend_add_int(job, ATTR(NumJobCompletions), 1);
     if (!job_rules_on_exit(transition->rules, job, &order)) {
         enter(transition, JOB_COMPLETED);
         ad_set_int(job, ATTR(CompletionDate), transition->now);
@@ -299,17 +320,23 @@ static void end_by_exit(const Transition *transition, const RunEnd *end)
     }
 }
 
+/* A failure without a code is the server's own, and no worker has seen the job. */
 static void end_by_failure(const Transition *transition, const RunEnd *end)
 {
     const char *cause = end->message ? end->message : "the job could not be started";
 
-    evict(transition, cause, end->reason, end->code);
-    if (meter_enlarge_request(transition->job, end)) {
-        enter(transition, JOB_IDLE);
-        return;
+    if (end->reason == REASON_UNSPECIFIED) {
+        amend_add_int(transition->job, ATTR(NumSystemHolds), 1);
+    } else {
+        amend_unset(transition->job, ATTR(VacateReason));
+        blame_eviction(transition->job, cause, end->reason, end->code);
+        emit(transition, EVENT_REMOTE_ERROR);
+        evict(transition, cause, end->reason, end->code);
     }
-    hold(transition, &(Order){ACTION_HOLD, (char *)cause, end->reason, end->code});
-    amend_add_int(transition->job, ATTR(NumSystemHolds), 1);
+    if (meter_enlarge_request(transition->job, end))
+        enter(transition, JOB_IDLE);
+    else
+        hold(transition, &(Order){ACTION_HOLD, (char *)cause, end->reason, end->code});
 }
 
 void job_end_run(const Transition *transition, const RunEnd *end)
@@ -317,16 +344,21 @@ void job_end_run(const Transition *transition, const RunEnd *end)
     Transition dated = as_of(transition, end->time);
     Ad *job = dated.job;
 
+    /* As in HTCondor, or a rule that releases a job until its NumJobStarts is reached would never end. */
+    if (end->outcome == RUN_FAILED && end->reason == REASON_CANNOT_EXECUTE)
+        job_execute(&dated, dated.now);
+    if (end->program_outcome)
+        note_exit(job, end->program_outcome, end->program_code);
     meter_end_run(job, end, dated.now);
     amend_unset(job, ATTR(KunturRunId));
     amend_move(job, ATTR(RemoteHost), ATTR(LastRemoteHost));
     ad_set_int(job, ATTR(CurrentHosts), 0);
 
     if (!is_active(job)) {
-        evict(&dated, end->message, end->reason, 0);
+        evict_if_executed(&dated, end);
     } else if (end->outcome == RUN_EVICTED) {
         enter(transition, JOB_IDLE);
-        evict(&dated, end->message, end->reason, 0);
+        evict_if_executed(&dated, end);
     } else if (end->outcome == RUN_FAILED) {
         end_by_failure(&dated, end);
     } else {

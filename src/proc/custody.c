@@ -158,6 +158,10 @@ static RunEnd judge(const Job *job)
 {
     RunEnd end = job->end;
 
+    if (job->spawned.outcome == SPAWN_EXECUTED) {
+        end.program_outcome = WIFSIGNALED(job->wait_status) ? RUN_KILLED : RUN_EXITED;
+        end.program_code = WIFSIGNALED(job->wait_status) ? WTERMSIG(job->wait_status) : WEXITSTATUS(job->wait_status);
+    }
     if (job->spawned.outcome == SPAWN_FAILED) {
         end.outcome = RUN_FAILED;
         end.code = job->spawned.error_number;
@@ -166,13 +170,10 @@ static RunEnd judge(const Job *job)
     } else if (job->treatment != LEFT_ALONE || job->spawned.outcome == SPAWN_CALLED_OFF) {
         end.outcome = RUN_EVICTED;
         end.message = job->lease_expired ? "The job's lease ran out on its worker" : NULL;
-    } else if (WIFSIGNALED(job->wait_status)) {
-        end.outcome = RUN_KILLED;
-        end.code = WTERMSIG(job->wait_status);
-        end.core_dumped = WCOREDUMP(job->wait_status);
     } else {
-        end.outcome = RUN_EXITED;
-        end.code = WEXITSTATUS(job->wait_status);
+        end.outcome = end.program_outcome;
+        end.code = end.program_code;
+        end.core_dumped = WIFSIGNALED(job->wait_status) && WCOREDUMP(job->wait_status);
     }
     return end;
 }

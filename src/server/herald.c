@@ -40,7 +40,7 @@ void herald_announce(const Herald *herald, JobEvent event, const Ad *job, int64_
     }
     Mail *mail = mail_for_event(event, job, rulebook->config);
     if (mail)
-        journal_after(herald->journal, (Effect){mail_send, mail, NULL});
+        journal_after_batch(herald->journal, (Effect){mail_send, mail, NULL});
 }
 
 void herald_after_written(const Herald *herald, const Ad *job, Effect effect)

@@ -90,6 +90,11 @@ void journal_after(Journal *journal, Effect effect)
     effects_add_or_run(last ? last->effects : NULL, effect);
 }
 
+void journal_after_batch(Journal *journal, Effect effect)
+{
+    effects_add_or_run(journal->open->effects, effect);
+}
+
 bool journal_is_ready(const Journal *journal)
 {
     return !journal->writing;

@@ -17,6 +17,9 @@ Batch *journal_batch(Journal *journal);
 /* Runs the effect once every change noted so far is on disk, which may be at once. Effects run in order. */
 void journal_after(Journal *journal, Effect effect);
 
+/* Runs the effect once the open batch is on disk, for a caller that is about to add to it. */
+void journal_after_batch(Journal *journal, Effect effect);
+
 /* Whether the writer is free to take the open batch. */
 bool journal_is_ready(const Journal *journal);
 

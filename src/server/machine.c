@@ -224,7 +224,7 @@ void machine_join(Machine *machine, Peer *peer, const Message *join)
     reconcile(machine, join, welcome);
     mark_runs(machine, false);
     peer_send(peer, welcome);
-    for (const Run *run; (run = next_run(machine, &index));)
+    for (Run *run; (run = next_run(machine, &index));)
         run_remind(run);
     update_offer(machine);
     log_info("%s has joined with %u running jobs", machine->name, machine->host.run_count);

@@ -13,10 +13,30 @@ static void on_wake(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, 
 {
 }
 
+static void warn(GStrvBuilder *warnings, const char *sentence)
+{
+    log_warning("%s", sentence);
+    g_strv_builder_add(warnings, sentence);
+}
+
+static GStrv review_config(const Config *config)
+{
+    g_auto(GStrv) unheeded = config_warnings(config);
+    g_autoptr(GArray) findings = policy_check(config, 0);
+    g_autoptr(GStrvBuilder) warnings = g_strv_builder_new();
+
+    for (char **warning = unheeded; *warning; warning++)
+        warn(warnings, *warning);
+    for (guint i = 0; i < findings->len; i++)
+        warn(warnings, g_array_index(findings, PolicyFinding, i).message);
+    return g_strv_builder_end(warnings);
+}
+
 bool parts_open(Parts *parts, struct event_base *loop, GError **error)
 {
     g_autofree char *path = home_file("store.db");
 
+    g_strfreev(review_config(parts->rulebook.config));
     if (!(parts->store = store_open(path, error)) || !(parts->history = history_open(path, error)))
         return false;
     parts->journal = journal_new(loop, parts->store);
@@ -90,7 +110,9 @@ void parts_commit(Parts *parts)
 
 GStrv parts_reconfigure(Parts *parts, GError **error)
 {
-    Config *config = config_load(READER_SERVER, error);
+    /* Workers often read the same files, and could tell only their own logs of a mistake there. */
+    g_autoptr(Config) for_workers = config_load(READER_WORKER, error);
+    Config *config = for_workers ? config_load(READER_SERVER, error) : NULL;
     g_auto(Rulebook) rulebook = {0};
     g_autoptr(Message) order = message_new(MSG_RECONFIG);
 
@@ -107,9 +129,5 @@ GStrv parts_reconfigure(Parts *parts, GError **error)
     sweep_restart(parts->sweep);
     fleet_broadcast(parts->fleet, order);
     log_info("the configuration has been read again");
-
-    GStrv warnings = config_warnings(config);
-    for (char **warning = warnings; *warning; warning++)
-        log_warning("%s", *warning);
-    return warnings;
+    return review_config(config);
 }

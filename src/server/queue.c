@@ -62,6 +62,24 @@ static void stir(Queue *queue, Job *job)
         g_hash_table_add(queue->stirred, GINT_TO_POINTER(job->id.cluster));
 }
 
+/* Every job of a submission is stored, but in such a cluster it shows only once it is woken. */
+static bool wakes_its_jobs(const Ad *cluster)
+{
+    return ad_lookup(cluster, ATTR(JobMaterializeLimit)) || ad_lookup(cluster, ATTR(JobMaterializeMaxIdle));
+}
+
+static void forget(Queue *queue, Job *job)
+{
+    Cluster *cluster = cluster_of(job);
+
+    if (cluster->queued == 1 && wakes_its_jobs(ad_parent(job->ad))) {
+        g_autoptr(Ad) ad = ad_new(ad_parent(job->ad));
+        ad_set_int(ad, ATTR(JobMaterializeNextProcId), cluster->woken);
+        herald_announce(queue->herald, EVENT_CLUSTER_REMOVE, ad, (int64_t)clock_wall());
+    }
+    table_remove(queue->table, job);
+}
+
 static void retire(void *item, void *data)
 {
     Job *job = item;
@@ -70,7 +88,7 @@ static void retire(void *item, void *data)
     batch_retire_job(open_batch(queue), job->id);
     transfers_forget_job(queue->transfers, job->ad);
     stir(queue, job);
-    table_remove(queue->table, job);
+    forget(queue, job);
 }
 
 void queue_review(Queue *queue, Job *job)
@@ -128,13 +146,9 @@ static void save(Queue *queue, Job *job)
 
 /* Entering the queue */
 
-/* Every job of a submission is stored, but if its cluster has these limits it shows only once it is woken. */
 static bool lies_dormant(const Ad *job)
 {
-    const Ad *cluster = ad_parent(job);
-
-    return (ad_lookup(cluster, ATTR(JobMaterializeLimit)) || ad_lookup(cluster, ATTR(JobMaterializeMaxIdle))) &&
-           !ad_lookup(job, ATTR(JobMaterializeDate));
+    return wakes_its_jobs(ad_parent(job)) && !ad_lookup(job, ATTR(JobMaterializeDate));
 }
 
 static Job *insert(Queue *queue, JobId id, int cluster_size, const Ad *ad)
@@ -142,7 +156,10 @@ static Job *insert(Queue *queue, JobId id, int cluster_size, const Ad *ad)
     Job *job = table_insert(queue->table, id, cluster_size, ad);
 
     job->dormant = lies_dormant(ad);
-    cluster_of(job)->dormant += job->dormant;
+    if (job->dormant && !cluster_of(job)->dormant++)
+        cluster_of(job)->woken = id.proc;
+    else if (!job->dormant)
+        cluster_of(job)->woken = cluster_size;
     stir(queue, job);
     return job;
 }
@@ -165,8 +182,8 @@ static bool wake_jobs(Queue *queue, Cluster *cluster)
     int64_t now = (int64_t)clock_wall();
     int dormant_before = cluster->dormant;
 
-    for (; cluster->dormant; cluster->first_dormant++) {
-        Job *job = &cluster->jobs[cluster->first_dormant];
+    for (; cluster->dormant; cluster->woken++) {
+        Job *job = &cluster->jobs[cluster->woken];
         if (!job->ad || !job->dormant)
             continue;
         if (!has_room_for(cluster, job))
@@ -205,6 +222,8 @@ void queue_add_cluster(Queue *queue, int id, const GPtrArray *jobs)
 
     batch_set_counter(open_batch(queue), CLUSTER_COUNTER, queue->last_cluster);
     batch_add_cluster(open_batch(queue), id, (int)jobs->len, shared);
+    if (wakes_its_jobs(shared))
+        herald_announce(queue->herald, EVENT_CLUSTER_SUBMIT, shared, submitted);
     for (guint proc = 0; proc < jobs->len; proc++) {
         Job *job = insert(queue, (JobId){id, (int32_t)proc}, (int)jobs->len, jobs->pdata[proc]);
         if (job->dormant)
@@ -345,7 +364,7 @@ void queue_act(Queue *queue, Job *job, const Order *order)
     if (job->dormant) {
         cluster_of(job)->dormant--;
         batch_drop_job(open_batch(queue), job->id);
-        table_remove(queue->table, job);
+        forget(queue, job);
         return;
     }
     unschedule(queue, job);

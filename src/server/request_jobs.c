@@ -112,12 +112,15 @@ static bool read_order(const Ad *request, const char *user, Order *order, GError
 /* Returns whether the job's state allowed it. */
 static bool carry_out(Parts *parts, Job *job, const Order *order)
 {
-    if (job->leaving && order->action == ACTION_FORCE_REMOVE)
-        herald_give_up(&parts->herald, job->ad);
-    else if (!job->leaving && job_allows(job->ad, order->action))
-        run_table_act(parts->runs, job, order);
-    else
+    g_autoptr(Ad) ad = ad_ref(job->ad);
+    bool forced = order->action == ACTION_FORCE_REMOVE;
+
+    if (job->leaving ? !forced : !job_allows(ad, order->action))
         return false;
+    if (!job->leaving)
+        run_table_act(parts->runs, job, order);
+    if (forced)
+        herald_give_up(&parts->herald, ad);
     return true;
 }
 
@@ -131,10 +134,14 @@ bool request_act(Session *session, const Message *request, GError **error)
     if (!read_order(request->head, session->user, &order, error) || !walk_read(&walk, request->head, error))
         return false;
     for (Job *job; (job = walk_next(&walk, queue_table(parts->queue)));) {
-        if ((job->dormant && order.action != ACTION_REMOVE) || !walk_admits(&walk, job->ad))
+        if (!walk_admits_job(&walk, job))
             continue;
-        selected++;
-        changed += carry_out(parts, job, &order);
+        if (!job->dormant) {
+            selected++;
+            changed += carry_out(parts, job, &order);
+        } else if (order.action == ACTION_REMOVE) {
+            queue_act(parts->queue, job, &order);
+        }
     }
     return reply_with_counts(session, selected, changed);
 }
@@ -173,22 +180,24 @@ bool request_edit(Session *session, const Message *request, GError **error)
     g_autoptr(GPtrArray) edited = g_ptr_array_new_with_free_func((GDestroyNotify)ad_unref);
     g_auto(AdmissionNotes) notes = notes_new();
     g_auto(Walk) walk = {0};
+    int64_t shown = 0;
 
     if (request->ads->len != 1)
         return fail(error, "an edit came with no attributes");
     if (!walk_read(&walk, request->head, error))
         return false;
     for (Job *job; (job = walk_next(&walk, queue_table(parts->queue)));) {
-        if (job->leaving || !walk_admits(&walk, job->ad))
+        if (job->leaving || !walk_admits_job(&walk, job))
             continue;
         Ad *ad = judge_edit(parts, job, request, &notes, error);
         if (!ad)
             return false;
+        shown += !job->dormant;
         g_ptr_array_add(jobs, job);
         g_ptr_array_add(edited, ad);
     }
     sched_set_time(parts->sched, clock_wall());
     for (guint i = 0; i < jobs->len; i++)
         run_table_edit(parts->runs, jobs->pdata[i], edited->pdata[i]);
-    return reply_with_counts(session, jobs->len, jobs->len);
+    return reply_with_counts(session, shown, shown);
 }

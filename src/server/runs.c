@@ -5,7 +5,11 @@
 
 static const char RUN_COUNTER[] = "last run";
 
-enum { DEFAULT_LEASE = 2400, LONGEST_TIMER = 86400 };
+enum {
+    DEFAULT_LEASE = 2400,
+    LONGEST_TIMER = 86400,
+    REPORT_SECONDS = 1, /* for a worker that has just joined to tell what has happened meanwhile */
+};
 
 struct RunTable {
     struct event_base *loop;
@@ -51,20 +55,23 @@ Run *run_find(const RunTable *table, int64_t id)
 
 /* Limits on a run's duration */
 
-static void watch_deadline(Run *run);
+static void watch_deadline(Run *run, double not_before);
 
 static void on_deadline(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data)
 {
     Run *run = data;
     g_auto(Order) order = {0};
 
+    if (!run->host->peer)
+        return; /* the job may have ended in time; its worker's return sets the timer again */
     if (job_is_overdue(run->job->ad, (int64_t)clock_wall(), &order))
         run_table_act(run->table, run->job, &order);
     else
-        watch_deadline(run);
+        watch_deadline(run, 0);
 }
 
-static void watch_deadline(Run *run)
+/* `not_before` is in seconds from now. */
+static void watch_deadline(Run *run, double not_before)
 {
     int64_t deadline = job_deadline(run->job->ad);
 
@@ -73,7 +80,7 @@ static void watch_deadline(Run *run)
     if (!run->deadline)
         run->deadline = evtimer_new(run->table->loop, on_deadline, run);
 
-    struct timeval delay = clock_delay(MIN((double)deadline + 1 - clock_wall(), LONGEST_TIMER));
+    struct timeval delay = clock_delay(CLAMP((double)deadline + 1 - clock_wall(), not_before, LONGEST_TIMER));
     evtimer_add(run->deadline, &delay);
 }
 
@@ -90,7 +97,7 @@ static Run *add_run(RunTable *table, Job *job, Host *host, guint slot)
     host->slots->pdata[slot - 1] = run;
     host->run_count++;
     g_hash_table_add(table->runs, run);
-    watch_deadline(run);
+    watch_deadline(run, 0);
     return run;
 }
 
@@ -163,11 +170,12 @@ static void send_freeze(const Run *run, bool frozen)
         peer_send(run->host->peer, order);
 }
 
-void run_remind(const Run *run)
+void run_remind(Run *run)
 {
     const Ad *job = run->job->ad;
     JobStatus status = job_status(job);
 
+    watch_deadline(run, REPORT_SECONDS);
     if (job_is_stopping(job))
         send_stop(run, status == JOB_REMOVED ? ACTION_REMOVE : status == JOB_HELD ? ACTION_HOLD : ACTION_VACATE);
     else if (status == JOB_SUSPENDED || ad_get_int(job, ATTR(TotalSuspensions), 0))
@@ -198,7 +206,7 @@ void run_table_edit(RunTable *table, Job *job, const Ad *edited)
 
     queue_edit(table->queue, job, edited);
     if (run)
-        watch_deadline(run);
+        watch_deadline(run, 0);
 }
 
 /* Reports */
@@ -210,7 +218,7 @@ void run_report(Run *run, const Message *report)
 
     if (report->type == MSG_STARTED) {
         queue_execute(queue, run->job, ad_get_int(fields, FIELD(Time), 0));
-        watch_deadline(run);
+        watch_deadline(run, 0);
         if (job_status(run->job->ad) == JOB_SUSPENDED)
             send_freeze(run, true); /* it had no process to stop when it was suspended */
     } else if (report->type == MSG_FREEZE) {

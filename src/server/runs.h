@@ -47,8 +47,8 @@ void run_report(Run *run, const Message *report);
 /* Ends a run on which no report will come. */
 void run_lose(Run *run, const char *cause);
 
-/* Tells the worker again whatever the job's state asks of it, in case it has not heard. */
-void run_remind(const Run *run);
+/* Tells a worker that has joined again whatever the job's state asks of it, in case it has not heard. */
+void run_remind(Run *run);
 
 /* Carries out an order that the job allows, on its run too if it has one. */
 void run_table_act(RunTable *table, Job *job, const Order *order);

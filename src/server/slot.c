@@ -57,6 +57,7 @@ Ad *slot_dynamic(const Ad *machine, guint number, const Job *job)
     ad_set_bool(slot, ATTR(PartitionableSlot), false);
     ad_set_bool(slot, ATTR(DynamicSlot), true);
     ad_set_int(slot, ATTR(DSlotId), number);
+    ad_set_real(slot, ATTR(LoadAvg), ad_get_real(job->ad, ATTR(CpusUsage), 0));
     if (job->scheduled) {
         sched_describe_grant(job->scheduled, slot);
         ad_set_string(slot, ATTR(AccountingGroup), sched_job_submitter(job->scheduled));

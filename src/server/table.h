@@ -16,9 +16,9 @@ typedef struct {
     int queued;
     int first; /* no job before this one is still queued */
     int dormant;
-    int first_dormant; /* no job before this one is */
-    int idle;          /* the jobs that wait or are held */
-    Job jobs[];        /* by proc; one that has left has no ad */
+    int woken;  /* no job before this one is dormant */
+    int idle;   /* the jobs that wait or are held */
+    Job jobs[]; /* by proc; one that has left has no ad */
 } Cluster;
 
 typedef struct JobTable JobTable;

@@ -19,3 +19,7 @@ Job *walk_next(Walk *walk, const JobTable *table);
 
 /* Whether the constraint allows the ad. */
 bool walk_admits(const Walk *walk, const Ad *ad);
+
+/* The same for the job that the walk is at. A dormant one goes only with its cluster: it is not named by its own id,
+ * and the constraint is put to the cluster's ad. */
+bool walk_admits_job(const Walk *walk, const Job *job);

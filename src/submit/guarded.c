@@ -9,6 +9,7 @@ static const char *const patterns[] = {
                     "(Release|Remove)Reason|VacateReason(Code|SubCode)?|CurrentHosts|CompletionDate|JobMaterializeDate|"
                     "Job(Current)?Start(Executing)?Date|Last(Match|Vacate|Suspension)Time|JobRunCount|JobCountPriority|"
                     "Num(JobStarts|JobMatches|JobCompletions|ShadowStarts|Holds|SystemHolds|Vacates)|TotalSuspensions|"
+                    "Num(Holds|Vacates)ByReason|FirstJobMatchDate|JobLastCheckpointTime|"
                     "Exit(Code|Signal|BySignal)|(Cumulative)?Remote(User|Sys)Cpu|Cumulative(Slot|Suspension)Time|"
                     "Committed(Slot|Suspension)?Time|.*Provisioned|Assigned.*|MATCH_.*|MachineAttr.*\\d",
     [GUARD_SUBMITTER] = "AccountingGroup|AcctGroup(User)?|NiceUser",

@@ -19,6 +19,8 @@ void set_hold(Draft *draft, const SubmitCommand *command)
     ad_set_int(draft->ad, ATTR(JobStatus), held ? JOB_HELD : JOB_IDLE);
     if (!held)
         return;
+    ad_set_int(draft->ad, ATTR(NumHolds), 1);
+    draft_compose(draft, "NumHoldsByReason", "[SubmittedOnHold = 1]");
     ad_set_int(draft->ad, ATTR(HoldReasonCode), REASON_SUBMITTED_ON_HOLD);
     ad_set_string(draft->ad, ATTR(HoldReason), "submitted on hold at user's request");
 }

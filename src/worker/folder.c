@@ -93,6 +93,13 @@ void folder_free(WorkerFolder *folder)
 }
 
 /* Unlike base/lock.h's, this kind of lock passes to a child and lasts until the last holder has gone. */
+bool folder_was_deleted(const WorkerFolder *folder)
+{
+    struct stat status;
+
+    return fstat(folder->worker_lock, &status) == 0 && status.st_nlink == 0;
+}
+
 bool folder_try_jobs_lock(const WorkerFolder *folder)
 {
     return flock(folder->jobs_lock, LOCK_EX | LOCK_NB) == 0;

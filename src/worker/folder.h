@@ -16,5 +16,8 @@ WorkerFolder *folder_open(const char *name, const char *execute, GError **error)
 void folder_free(WorkerFolder *folder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WorkerFolder, folder_free)
 
+/* Then the lock no longer keeps another worker from taking the name. */
+bool folder_was_deleted(const WorkerFolder *folder);
+
 /* Takes the lock that a worker shares with its keeper. False while an earlier worker's jobs may be alive. */
 bool folder_try_jobs_lock(const WorkerFolder *folder);

@@ -121,7 +121,7 @@ static LifeState fetched(const Habitat *habitat, Life *life, const LifeEvent *ev
     return launch(habitat, life);
 }
 
-/* A start after a checkpoint is no news to the server. */
+/* A start after a checkpoint belongs to the same execution. */
 static LifeState started(const Habitat *habitat, Life *life, const LifeEvent *event G_GNUC_UNUSED)
 {
     if (!life->started) {
@@ -201,6 +201,9 @@ static LifeState resume(const Habitat *habitat, Life *life)
     if (life->stay->stopped)
         return conclude_evicted(habitat, life, NULL);
     life->stay->resumes = true;
+    life->stay->total.program_outcome = 0;
+    life->stay->total.resumed = life->stay->reported.resumed = clock_wall();
+    report_use(habitat, life); /* allowed_execute_duration counts from now */
     return launch(habitat, life);
 }
 
@@ -271,6 +274,8 @@ static LifeState report_again(const Habitat *habitat, Life *life, const LifeEven
 {
     if (life->started)
         tell(habitat, life->started);
+    if (life->stay && life->stay->reported.resumed)
+        report_use(habitat, life);
     if (life->ended)
         tell(habitat, life->ended);
     else

@@ -5,6 +5,7 @@
 #include "job/attr.h"
 #include "job/resources.h"
 #include "worker/inventory.h"
+#include "worker/program.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -98,6 +99,7 @@ static void describe_policy(Ad *ad, const Config *config)
     ad_set(ad, ATTR(Start), expr_ref(config_expr(config, "START")));
     ad_set(ad, ATTR(Requirements), expr_parse("START", SYNTAX_OLD, NULL));
     ad_set(ad, ATTR(Rank), expr_ref(config_expr(config, "RANK")));
+    ad_set_string(ad, name_intern("CondorScratchDir"), SCRATCH_PLACEHOLDER);
     ad_set(ad, ATTR(SlotWeight), expr_ref(config_expr(config, "SLOT_WEIGHT")));
     ad_set(ad, name_intern("MachineMaxVacateTime"), expr_ref(config_expr(config, "MachineMaxVacateTime")));
     ad_set(ad, ATTR(MaxJobRetirementTime), expr_ref(config_expr(config, "MAXJOBRETIREMENTTIME")));

@@ -140,6 +140,18 @@ static bool appends(const Ad *job, const Venue *venue)
     return venue->resumes || (is_restart && !ad_get_bool(job, name_intern("EraseOutputAndErrorOnRestart"), true));
 }
 
+static void fill_in_scratch(char **words, const char *scratch)
+{
+    for (; *words; words++) {
+        if (!strstr(*words, SCRATCH_PLACEHOLDER))
+            continue;
+        GString *word = g_string_new(*words);
+        g_string_replace(word, SCRATCH_PLACEHOLDER, scratch, 0);
+        g_free(*words);
+        *words = g_string_free(word, FALSE);
+    }
+}
+
 Program *program_for_job(const Ad *job, const Ad *slot, const Venue *venue, GError **error)
 {
     const SandboxPlan *plan = venue->plan;
@@ -162,6 +174,8 @@ Program *program_for_job(const Ad *job, const Ad *slot, const Venue *venue, GErr
     };
     if (!(program->arguments = command_line(job, plan, error)) || !(program->environment = job_environment(job, error)))
         return NULL;
+    fill_in_scratch(program->arguments, program->scratch);
+    fill_in_scratch(program->environment, program->scratch);
     add_defaults(&program->environment, venue->environment, slot);
     describe_run(&program->environment, program, slot);
     return g_steal_pointer(&program);

@@ -4,6 +4,9 @@
 #include "proc/spawn.h"
 #include "sandbox/sandbox.h"
 
+/* What $$(CondorScratchDir) expands to on the server, which does not know the folder. */
+#define SCRATCH_PLACEHOLDER "#CoNdOrScRaTcHdIr#"
+
 typedef struct {
     const char *scratch;
     const SandboxPlan *plan;  /* NULL for a job that runs in place */

@@ -83,6 +83,11 @@ RunEnd stay_sum(const Stay *stay, const RunEnd *latest)
     sum.disk = MAX(latest->disk, reported->disk);
     sum.bytes_in = total->bytes_in;
     sum.bytes_out = total->bytes_out;
+    sum.resumed = total->resumed;
+    if (!latest->program_outcome) {
+        sum.program_outcome = total->program_outcome;
+        sum.program_code = total->program_code;
+    }
     return sum;
 }
 
@@ -119,6 +124,8 @@ RunEnd stay_eviction(const Stay *stay, const char *cause)
         end.outcome = RUN_FAILED;
         end.reason = REASON_MACHINE_POLICY;
         end.code = ruling->subcode;
+    } else if (ruling->outcome) {
+        end.reason = REASON_MACHINE_PREEMPT;
     }
     return stay_sum(stay, &end);
 }

@@ -2,6 +2,7 @@
  * runs (runs.h), and decides when to stop. It touches no user's file, so nothing that a job does delays a beat. */
 #include "worker/worker.h"
 #include "base/clock.h"
+#include "base/home.h"
 #include "base/log.h"
 #include "proc/keeper.h"
 #include "proc/scratch.h"
@@ -80,15 +81,21 @@ static void say_farewell(Worker *worker)
     worker->farewell = uplink_beat(worker->uplink);
 }
 
+static void log_unheeded(const Config *config)
+{
+    g_auto(GStrv) warnings = config_warnings(config);
+
+    for (char **warning = warnings; *warning; warning++)
+        log_warning("%s", *warning);
+}
+
 static Terms *load_terms(const Worker *worker, GError **error)
 {
     g_autoptr(Config) config = config_load(READER_WORKER, error);
 
     if (!config)
         return NULL;
-    g_auto(GStrv) warnings = config_warnings(config);
-    for (char **warning = warnings; *warning; warning++)
-        log_warning("%s", *warning);
+    log_unheeded(config);
     if (!g_str_equal(config_string(config, "EXECUTE"), worker->folder->execute))
         log_warning("EXECUTE has changed, which takes effect when the worker starts again");
     return terms_read(config, worker->survey, error);
@@ -112,9 +119,21 @@ static void reconfigure(Worker *worker)
     log_info("loaded the configuration again");
 }
 
+/* People reset a pool by deleting its home. `kuntur stop` cannot find this worker then, and it must not join the next.
+ */
+static void quit_if_homeless(Worker *worker)
+{
+    if (worker->error || !folder_was_deleted(worker->folder))
+        return;
+    fail(&worker->error, "this worker's folder in %s has been deleted, so it stops and kills its jobs",
+         home_directory());
+    event_base_loopbreak(worker->loop);
+}
+
 static void on_second(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *worker)
 {
     runs_react_all(((Worker *)worker)->runs, &(LifeEvent){SECOND_PASSES, .seconds = clock_boot()});
+    quit_if_homeless(worker);
     leave_if_done(worker);
 }
 
@@ -146,6 +165,7 @@ static void introduce(void *owner, Message *join)
     Worker *worker = owner;
     g_autoptr(Ad) machine = machine_with_load(worker->terms->machine);
 
+    quit_if_homeless(worker);
     message_add(join, machine);
     runs_list(worker->runs, join);
 }
@@ -404,6 +424,7 @@ bool worker_run(const Config *config, const char *name, void (*on_ready)(void), 
     block_signal(&signals, SIGHUP);
     signal(SIGPIPE, SIG_IGN);
     name = name ? name : g_get_host_name();
+    log_unheeded(config);
 
     g_autoptr(WorkerFolder) folder = folder_open(name, config_string(config, "EXECUTE"), error);
     if (!folder || !machine_survey(name, folder->scratch_root, &survey, error))

@@ -186,3 +186,59 @@ def test_a_retry_with_more_memory_passes_through_the_sites_rules(shell):
     cluster = shell.submit_script(AT_GATE, "request_memory = 128\nretry_request_memory = 512, 2048")
     shell.await_status(cluster, HELD)
     assert shell.queued(cluster, "NumJobStarts", "Large", "HoldReasonCode") == ["2 true 26"]
+
+
+def test_each_leg_of_a_checkpointing_job_gets_the_whole_duration(pool):
+    legs = 'echo >> legs; [ $(wc -l < legs) = 8 ] && exit 0; sleep 0.7; exit 85'
+    cluster = pool.submit_script(legs, "checkpoint_exit_code = 85\nallowed_execute_duration = 3")
+    wait_for(lambda: pool.queued(cluster, "JobStatus") in ([], [HELD]), "the job to end or be held")
+    assert pool.finished(cluster, "JobStatus", "NumJobStarts") == [f"{COMPLETED} 1"]
+
+
+def test_a_job_that_ended_in_time_while_the_server_was_down_is_not_held(pool):
+    cluster = pool.submit_running("allowed_execute_duration = 2")
+    over = time.time() + 3
+    pool.crash_server()
+    pool.open_gate()
+    wait_for(lambda: time.time() > over, "the limit to pass")
+    pool.start_server()
+    assert pool.finished(cluster, "JobStatus", "NumHolds") == [f"{COMPLETED} undefined"]
+
+
+def test_a_start_that_fails_is_counted_so_that_a_release_rule_ends(quick):
+    quick.write("bad", "#!/no/such\n", 0o755)
+    cluster = quick.submit("executable = bad\nlog = log\nhold = true\nperiodic_release = NumJobStarts < 2\n"
+                           "periodic_remove = NumHoldsByReason.FailedToCreateProcess == 2\nqueue")
+    assert quick.finished(cluster, "NumHolds", "NumHoldsByReason.SubmittedOnHold") == ["3 1"]
+    assert quick.event_codes(cluster) == [0, *[13, 1, 21, 4, 12] * 2, 9]
+
+
+def test_a_job_held_for_a_missing_output_shows_how_it_exited_and_what_it_moved(pool):
+    cluster = pool.submit_script("head -c 5000 /dev/zero; exit 7",
+                                 "should_transfer_files = yes\ntransfer_output_files = absent\noutput = out")
+    pool.await_status(cluster, HELD)
+    assert pool.queued(cluster, "ExitCode", "NumJobCompletions", "BytesSent", "BytesRecvd < 1000") == ["7 0 5000.0 true"]
+
+
+def test_dormant_jobs_are_not_removed_by_id_and_wait_waits_for_them(pool):
+    cluster = pool.submit_script(AT_GATE, "max_materialize = 1", "queue 4")
+    pool.refusal("condor_rm", f"{cluster}.3")
+    pool.run("condor_rm", "-constraint", "ProcId >= 0")
+    pool.open_gate()
+    pool.run("condor_wait", "log")
+    assert pool.lines("condor_history", "-forwards", "-af", "JobStatus") == [REMOVED] + [COMPLETED] * 3
+    assert pool.read("log")[0].startswith("035 (001.-01.000) ")
+    assert pool.read("log")[-2] == "\tMaterialized 4 jobs from 0 items.\tComplete"
+
+
+def test_a_job_can_be_told_its_scratch_folder_by_reference(pool):
+    pool.finished(pool.submit_script('echo "$1 $HOME $_CONDOR_SCRATCH_DIR" > told',
+                                     'arguments = $$(CondorScratchDir)\nenvironment = "HOME=$$(CondorScratchDir)"'))
+    assert len(set(pool.read("told")[0].split())) == 1
+
+
+def test_reconfig_tells_of_contradictions_and_of_a_workers_mistake(pool):
+    pool.config("server", "JOB_COUNT_THROTTLE = 20000")
+    assert "server.config:1: JOB_COUNT_THROTTLE" in pool.run("kuntur", "reconfig").stderr
+    pool.config("server", "START = (")
+    assert "server.config:1: " in pool.refusal("kuntur", "reconfig")

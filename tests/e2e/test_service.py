@@ -56,6 +56,16 @@ def test_starts_at_the_same_moment_make_one_pool(personal):
     assert len(personal.lines("kuntur", "status", "-af", "Machine")) == 1
 
 
+def test_a_worker_whose_home_is_deleted_stops_with_its_jobs(pool):
+    pool.submit_running()
+    pool.crash_server()
+    shutil.rmtree(pool.home)
+    pool.start_server()
+    assert pool.workers["node1"].wait(60) == 1
+    wait_for(lambda: not alive(pool.read("pids")[0]), "the job to be killed")
+    assert "has joined" not in (pool.root / "server.log").read_text().rpartition(" serves ")[2]
+
+
 def test_start_repeats_the_warnings(personal):
     personal.config("tools", "FLOCK_TO = elsewhere")
     assert re.search(r"warning: .*tools.config:1: .*FLOCK_TO", personal.run("kuntur", "start").stderr)

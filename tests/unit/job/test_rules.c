@@ -46,6 +46,8 @@ static void test_periodic(void)
         {"", "JobStatus = 5\nHoldReasonCode = 1\nPeriodicRelease = true", ""},
         {"", "JobStatus = 5\nHoldReasonCode = 1\nPeriodicRemove = true", "remove *"},
         {"", "JobStatus = 3\nPeriodicHold = true\nPeriodicRemove = true", ""},
+        {"", "TimerRemove = 999", "remove *"},
+        {"", "TimerRemove = 1000", ""},
         {"", RUNNING "PeriodicVacate = true", "vacate 1000 *"},
         {"", RUNNING "RemoteWallClockTime = 5\nPeriodicRemove = RemoteWallClockTime == 105", "remove *"},
         {"", RUNNING "LastSuspensionTime = 990\nPeriodicRemove = CumulativeSuspensionTime == 10", "remove *"},
@@ -82,9 +84,11 @@ static void test_limits_of_time(void)
 {
     static const Case cases[] = {
         {"", RUNNING "AllowedExecuteDuration = 50\nAllowedJobDuration = 100", ""},
-        {"", RUNNING "AllowedExecuteDuration = 49", "hold 47 0 *execute duration of 49*"},
-        {"", RUNNING "AllowedJobDuration = 99", "hold 46 0 *job duration of 99*"},
+        {"", RUNNING "AllowedExecuteDuration = 49", "hold 47 0 *execute duration of 00:49"},
+        {"", RUNNING "AllowedJobDuration = 99", "hold 46 0 *job duration of 01:39"},
         {"", RUNNING "AllowedJobDuration = 9223372036854775807", ""},
+        {"", RUNNING "AllowedExecuteDuration = 10\nJobLastCheckpointTime = 990", ""},
+        {"", RUNNING "AllowedExecuteDuration = 60\nJobLastCheckpointTime = 800", ""},
         {"", "DeferralTime = 999", ""},
         {"", "DeferralTime = 900\nDeferralWindow = 100", ""},
         {"", "DeferralTime = 900\nDeferralWindow = 99", "hold 20 0 *by 100 seconds*"},
