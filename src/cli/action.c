@@ -1,6 +1,7 @@
 #include "cli/action.h"
 #include "cli/filter.h"
 #include "cli/roll.h"
+#include "job/attr.h"
 #include "job/state.h"
 
 #include <stdio.h>

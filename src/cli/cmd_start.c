@@ -3,6 +3,7 @@
 #include "base/lock.h"
 #include "cli/args.h"
 #include "cli/service.h"
+#include "config/config.h"
 
 #include <stdio.h>
 

@@ -34,6 +34,7 @@ static const char *reason_name(ReasonCode reason)
         {REASON_SYSTEM_POLICY, "SystemPolicy"},
         {REASON_INPUT_TOO_LARGE, "MaxTransferInputSizeExceeded"},
         {REASON_OUTPUT_TOO_LARGE, "MaxTransferOutputSizeExceeded"},
+        {REASON_CANNOT_CHECKPOINT, "FailedToCheckpoint"},
         {REASON_JOB_DURATION, "JobDurationExceeded"},
         {REASON_EXECUTE_DURATION, "JobExecuteExceeded"},
         {REASON_POLICY_VACATE, "VacateBase"},

@@ -10,8 +10,6 @@
 
 #include <errno.h>
 
-enum { SCHEDULER_UNIVERSE = 7, LOCAL_UNIVERSE = 12 };
-enum { FAILED_TO_CHECKPOINT = 36 }; /* HTCondor's hold code */
 enum { STANDARD_FILES = 2, NEVER_SENT = -1 };
 
 /* Standard output or error. */
@@ -50,7 +48,7 @@ bool sandbox_is_wanted(const Ad *job, const Ad *machine)
     int64_t universe = ad_get_int(job, ATTR(JobUniverse), 0);
     const char *should = ad_get_string(job, ATTR(ShouldTransferFiles), "NO");
 
-    if (universe == SCHEDULER_UNIVERSE || universe == LOCAL_UNIVERSE)
+    if (universe == JOB_UNIVERSE_SCHEDULER || universe == JOB_UNIVERSE_LOCAL)
         return false;
     return g_ascii_strcasecmp(should, "YES") == 0 ||
            (g_ascii_strcasecmp(should, "IF_NEEDED") == 0 && !shares_files(job, machine));
@@ -348,6 +346,6 @@ SandboxResult sandbox_checkpoint(Sandbox *sandbox)
     SandboxResult result = transfer(sandbox, TRANSFER_CHECKPOINT, send_checkpoint);
 
     if (result.reason == REASON_OUTPUT_TRANSFER)
-        result.reason = (ReasonCode)FAILED_TO_CHECKPOINT;
+        result.reason = REASON_CANNOT_CHECKPOINT;
     return result;
 }

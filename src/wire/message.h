@@ -35,7 +35,7 @@ typedef enum {
     MSG_LEAVING = 34, /* send no more jobs */
     MSG_USAGE = 35,   /* Run, and the amounts of a RunEnd so far. Sent when they have changed */
     MSG_TAILED = 36,  /* Ticket, and Message on failure, else Offset (of the first byte) and Data (in base64) */
-    /* Run, and fields of server/transfers.h. It opens a connection of its own, which carries nothing but that transfer
+    /* Run, Mode (sandbox/depot.h). It opens a connection of its own, which carries nothing but that transfer
      */
     MSG_TRANSFER = 37,
 

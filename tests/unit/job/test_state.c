@@ -20,14 +20,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Life, life_clear)
 static void record(JobEvent event, const Ad *job, int64_t when G_GNUC_UNUSED, void *data)
 {
     static const char *const names[] = {
-        [EVENT_EXECUTE] = "execute",
-        [EVENT_EVICTED] = "evict",
-        [EVENT_TERMINATED] = "terminate",
-        [EVENT_ABORTED] = "abort",
-        [EVENT_HELD] = "hold",
-        [EVENT_RELEASED] = "release",
-        [EVENT_SUSPENDED] = "suspend",
-        [EVENT_UNSUSPENDED] = "continue",
+        [EVENT_EXECUTE] = "execute",   [EVENT_EVICTED] = "evict",      [EVENT_TERMINATED] = "terminate",
+        [EVENT_ABORTED] = "abort",     [EVENT_HELD] = "hold",          [EVENT_RELEASED] = "release",
+        [EVENT_SUSPENDED] = "suspend", [EVENT_REMOTE_ERROR] = "error", [EVENT_UNSUSPENDED] = "continue",
     };
     GString *events = data;
 
@@ -58,7 +53,11 @@ static bool try_end(const Transition *transition, RunOutcome outcome)
 {
     if (!job_run(transition->job))
         return false;
-    job_end_run(transition, &(RunEnd){.outcome = outcome, .code = 7, .time = (double)transition->now, .user_cpu = 1});
+    job_end_run(transition, &(RunEnd){.outcome = outcome,
+                                      .code = 7,
+                                      .reason = outcome == RUN_FAILED ? REASON_CANNOT_EXECUTE : 0,
+                                      .time = (double)transition->now,
+                                      .user_cpu = 1});
     return true;
 }
 
@@ -105,7 +104,7 @@ static void test_events_and_status(void)
         const char *attributes;
     } cases[] = {
         {"sxe", "execute terminate", JOB_COMPLETED, ""},
-        {"sf", "hold", JOB_HELD, ""},
+        {"sf", "execute error evict hold", JOB_HELD, ""},
         {"sv", "", JOB_IDLE, ""},
         {"sxvsxk", "execute evict execute terminate", JOB_COMPLETED, ""},
         {"HLR", "hold release abort", JOB_REMOVED, ""},
@@ -115,8 +114,8 @@ static void test_events_and_status(void)
         {"sxHLv", "execute hold release evict", JOB_IDLE, ""},
         {"sxHRv", "execute hold evict abort", JOB_REMOVED, ""},
         {"sRxv", "execute evict abort", JOB_REMOVED, ""},
-        {"sRf", "abort", JOB_REMOVED, ""},
-        {"sxf", "execute evict hold", JOB_HELD, ""},
+        {"sRf", "execute evict abort", JOB_REMOVED, ""},
+        {"sxf", "execute error evict hold", JOB_HELD, ""},
         {"sxSzCze", "execute suspend continue terminate", JOB_COMPLETED, ""},
         {"sxSzVv", "execute suspend evict", JOB_IDLE, ""},
         {"sxVe", "execute terminate", JOB_COMPLETED, ""},
@@ -218,6 +217,7 @@ static void test_any_life_is_well_formed(void)
             g_assert_false(try_step(&life, *step));
 
         g_string_replace(life.events, "execute ", "", 0);
+        g_string_replace(life.events, "error evict ", "", 0);
         g_string_replace(life.events, "evict ", "", 0);
         g_string_replace(life.events, "suspend ", "", 0);
         g_string_replace(life.events, "continue ", "", 0);

@@ -233,7 +233,7 @@ static void test_checkpoints_in_place(void)
 {
     static const char *const cases[][2] = {
         {"START executes exits-85 executes exits-85 executes exits",
-         "spawn(40) started respawn(40) respawn(40) exited[6s,0MiB] dismiss | waiting"},
+         "spawn(40) started usage respawn(40) usage respawn(40) exited[6s,0MiB] dismiss | waiting"},
         {"START executes VACATE exits-85", "spawn(40) started TERM(60) evicted[3s,0MiB] dismiss | waiting"},
         {"START executes VOID dies", "spawn(40) started listed KILL(0) dismiss | empty"},
     };
@@ -263,7 +263,7 @@ static void test_sandbox(void)
         {RUNS "exits leave 11", RAN "deliver evicted[5,0] dismiss | waiting"},
         {RUNS "exits keeper-lost", RAN "deliver evicted[5,0] dismiss | waiting"},
         {RUNS "exits-85 moved executes exits moved",
-         RAN "save respawn(40) deliver exited[3s,0MiB][5,10] dismiss | waiting"},
+         RAN "save usage respawn(40) deliver exited[3s,0MiB][5,10] dismiss | waiting"},
         {RUNS "exits-85 HOLD moved", RAN "save evicted[3s,0MiB][5,5] dismiss | waiting"},
         {RUNS "exits-85 STOP", RAN "save evicted[3s,0MiB][5,0] dismiss | waiting"},
     };
