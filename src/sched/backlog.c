@@ -193,11 +193,23 @@ Need job_need(const SchedJob *job)
     return need;
 }
 
-int64_t job_duration(const Ad *job, Name name)
+static int64_t job_duration(const Ad *job, Name name)
 {
     int64_t seconds = ad_get_int(job, name, 0);
 
     return seconds > 0 ? seconds : UNLIMITED_DURATION;
+}
+
+int64_t job_execute_bound(const Ad *job)
+{
+    bool checkpoints = ad_lookup(job, ATTR(SuccessCheckpointExitCode));
+
+    return job_duration(job, checkpoints ? ATTR(AllowedJobDuration) : ATTR(AllowedExecuteDuration));
+}
+
+int64_t job_run_bound(const Ad *job)
+{
+    return MIN(job_execute_bound(job), job_duration(job, ATTR(AllowedJobDuration)));
 }
 
 static int64_t evaluate_priority(const Backlog *backlog, const Ad *job)
@@ -232,7 +244,7 @@ static JobBatch describe_batch(Backlog *backlog, const Ad *job)
     const SchedJob *sibling = latest && signer_jobs_alike(backlog->signer, latest->ad, job) ? latest : NULL;
     JobBatch batch = {
         .place.priority = evaluate_priority(backlog, job),
-        .place.need = {.serial = job_serial(job), .duration = job_duration(job, ATTR(AllowedExecuteDuration))},
+        .place.need = {.serial = job_serial(job), .duration = job_execute_bound(job)},
         .queue = sibling ? sibling->batch->queue : find_queue(backlog, job),
     };
 

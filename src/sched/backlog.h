@@ -60,8 +60,12 @@ static inline SchedJob *job_of_link(GList *link)
 /* Of a job that waits. */
 Need job_need(const SchedJob *job);
 
-/* A job's positive number of seconds, such as its AllowedExecuteDuration; else UNLIMITED_DURATION. */
-int64_t job_duration(const Ad *job, Name name);
+/* The seconds for which one run of a job may execute, or UNLIMITED_DURATION: its AllowedExecuteDuration, but since that
+ * starts over at each checkpoint, the AllowedJobDuration of a job that checkpoints itself. */
+int64_t job_execute_bound(const Ad *job);
+
+/* The lesser of that and its AllowedJobDuration. */
+int64_t job_run_bound(const Ad *job);
 
 /* What max_per_machine counts together, as a new reference to an interned GRefString; NULL if the job does not set it.
  */

@@ -65,6 +65,20 @@ double gate_submitter_ready_time(Board *board, Submitter *submitter)
     return rate->value > 0 ? submitter->spent_time + lacking / rate->value : INFINITY;
 }
 
+static double tokens_missing(const Board *board, const Submitter *submitter, double rate)
+{
+    return fmax(submitter->spent_tokens - fmax(rate, 0) * fmax(board->clock - submitter->spent_time, 0), 0);
+}
+
+double gate_starts_left(Board *board, Submitter *submitter)
+{
+    double rate = rule_value(board, submitter, SUBMITTER_START_RATE);
+
+    if (rate == INFINITY)
+        return INFINITY;
+    return floor(gate_burst(board, submitter) - tokens_missing(board, submitter, rate) + WEIGHT_TOLERANCE);
+}
+
 void gate_note_start(Board *board, Submitter *submitter)
 {
     double rate = rule_value(board, submitter, SUBMITTER_START_RATE);
@@ -73,8 +87,7 @@ void gate_note_start(Board *board, Submitter *submitter)
         tally_add(&board->starts, board->clock, 1, 0);
     if (rate == INFINITY)
         return;
-    double refill = fmax(rate, 0) * fmax(board->clock - submitter->spent_time, 0);
-    submitter->spent_tokens = fmax(submitter->spent_tokens - refill, 0) + 1;
+    submitter->spent_tokens = tokens_missing(board, submitter, rate) + 1;
     submitter->spent_time = board->clock;
 }
 

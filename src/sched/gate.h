@@ -39,6 +39,9 @@ double gate_room(Board *board, Submitter *submitter);
 /* The size of the submitter's bucket of starts. */
 double gate_burst(Board *board, Submitter *submitter);
 
+/* How many starts the bucket holds now; INFINITY if the submitter has no rate. */
+double gate_starts_left(Board *board, Submitter *submitter);
+
 /* Whether a job of this duration may take the express lane now. */
 bool gate_is_express(Board *board, Submitter *submitter, int64_t duration);
 

@@ -7,8 +7,9 @@
 struct Intake {
     Board *board;
     int64_t queued;
-    GHashTable *by_owner; /* account -> int64_t */
-    GArray *submissions;  /* not yet taken */
+    GHashTable *by_owner;   /* account -> int64_t */
+    GArray *submissions;    /* not yet taken */
+    GHashTable *local_jobs; /* the driver's record -> the Submitter for whom it is counted */
 };
 
 static GArray *new_submissions(void)
@@ -20,7 +21,8 @@ Intake *intake_new(Board *board)
 {
     Intake *intake = g_new(Intake, 1);
 
-    *intake = (Intake){board, 0, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free), new_submissions()};
+    *intake = (Intake){board, 0, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free), new_submissions(),
+                       g_hash_table_new(NULL, NULL)};
     return intake;
 }
 
@@ -28,6 +30,7 @@ void intake_free(Intake *intake)
 {
     g_hash_table_unref(intake->by_owner);
     g_array_unref(intake->submissions);
+    g_hash_table_unref(intake->local_jobs);
     g_free(intake);
 }
 
@@ -51,6 +54,23 @@ void intake_count_job(Intake *intake, const Ad *job, int jobs)
 {
     intake->queued += jobs;
     *count_of_owner(intake, owner_of(job)) += jobs;
+}
+
+void intake_count_local_job(Intake *intake, const void *owner, const Ad *ad, bool is_queued)
+{
+    Submitter *submitter = g_hash_table_lookup(intake->local_jobs, owner);
+    int jobs = is_queued - (submitter != NULL);
+
+    if (jobs == 0)
+        return;
+    if (is_queued) {
+        submitter = ledger_find_for_job(intake->board->ledger, ad);
+        g_hash_table_insert(intake->local_jobs, (void *)owner, submitter);
+    } else {
+        g_hash_table_remove(intake->local_jobs, owner);
+    }
+    submitter->local_jobs += jobs;
+    intake_count_job(intake, ad, jobs);
 }
 
 /* A most that is set for everyone, one account or one submitter. */
@@ -94,7 +114,8 @@ static bool check_cap(const Board *board, QueueCap cap, GError **error)
 static bool check_submitter(Board *board, Submitter *submitter, int64_t more, GError **error)
 {
     const Ruling *ruling = rules_apply(board->rules, submitter, SUBMITTER_MAX_JOBS);
-    int64_t queued = (int64_t)submitter->idle_jobs + submitter->held_jobs + submitter->usage.jobs;
+    int64_t queued =
+        (int64_t)submitter->idle_jobs + submitter->held_jobs + submitter->usage.jobs + submitter->local_jobs;
 
     if (ruling->failed)
         return fail(error, "SUBMITTER_MAX_JOBS evaluates to an error for %s; ask the administrator to mend it",

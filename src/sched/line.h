@@ -10,7 +10,7 @@
 typedef struct {
     Resources request;
     int64_t serial;   /* see jobcount.h */
-    int64_t duration; /* its AllowedExecuteDuration, or UNLIMITED_DURATION */
+    int64_t duration; /* see job_execute_bound */
 } Need;
 
 #define UNLIMITED_DURATION INT64_MAX

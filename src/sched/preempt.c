@@ -171,6 +171,16 @@ static void muster_batches(Muster *muster, const Place *batches)
     }
 }
 
+/* Each promise will spend a start, and room that is cleared for more than the rate allows would stand idle. */
+static bool has_start_to_spare(const Preemptor *preemptor, Submitter *submitter)
+{
+    double left = gate_starts_left(preemptor->board, submitter);
+
+    for (const GList *link = preemptor->promises.head; link && isfinite(left); link = link->next)
+        left -= ((const Promise *)link->data)->claim->submitter == submitter;
+    return left >= 1;
+}
+
 static GArray *gather_contenders(Preemptor *preemptor)
 {
     Board *board = preemptor->board;
@@ -178,7 +188,7 @@ static GArray *gather_contenders(Preemptor *preemptor)
 
     for (guint i = 0; i < board->ledger->submitters->len; i++) {
         Submitter *submitter = board->ledger->submitters->pdata[i];
-        if (!submitter->queues.head || gate_submitter_ready_time(board, submitter) > board->clock)
+        if (!submitter->queues.head || !has_start_to_spare(preemptor, submitter))
             continue;
         for (const GList *link = submitter->queues.head; link; link = link->next) {
             const ClassQueue *queue = link->data;

@@ -1,4 +1,5 @@
 #include "sched/reserve.h"
+#include "sched/gate.h"
 
 typedef struct {
     SchedJob *job;
@@ -158,7 +159,15 @@ static void reserve(Reservations *reservations, const SchedJob *job, SchedMachin
     reservations->board->ledger->version++;
 }
 
-/* A job that a cap now holds back is no longer waiting only for room, so its time starts afresh. */
+static bool awaits_its_rate(Board *board, const SchedJob *job)
+{
+    double ready = gate_submitter_ready_time(board, job->batch->queue->submitter);
+
+    return isfinite(ready) && ready > board->clock;
+}
+
+/* A job that a cap now holds back is no longer waiting only for room, so its time starts afresh. A rate only puts
+ * it off. */
 static GArray *gather_due(Reservations *reservations)
 {
     Board *board = reservations->board;
@@ -172,7 +181,7 @@ static GArray *gather_due(Reservations *reservations)
             break;
         if (bid_for_job(board, contender.job, &contender.bid))
             g_array_append_val(due, contender);
-        else
+        else if (!awaits_its_rate(board, contender.job))
             reservations_forget_job(reservations, contender.job);
     }
     contenders_sort(board, due);
@@ -184,27 +193,54 @@ double reservations_due_time(const Reservations *reservations)
     const Board *board = reservations->board;
     const Overtaken *first = reservations->unserved.head ? reservations->unserved.head->data : NULL;
 
-    if (!first || board->reserved_machines >= most_reserved(board))
+    if (!first || most_reserved(board) == 0)
         return INFINITY;
     return fmax(first->since + board->policy->reserve_after, reservations->next_review);
 }
 
-void reservations_review(Reservations *reservations)
+/* A new array of the machines that are reserved for jobs that could not start there now. */
+static GPtrArray *list_kept_in_vain(Board *board)
+{
+    GPtrArray *machines = g_ptr_array_new();
+    Bid bid;
+
+    for (const GList *link = board->pool->machines.head; link; link = link->next) {
+        SchedMachine *machine = link->data;
+        if (machine->reserved_for && !seat_holder_awaits(board, machine, &bid))
+            g_ptr_array_add(machines, machine);
+    }
+    return machines;
+}
+
+/* A holder that is blocked may be so only for a moment, so it loses its machine only when another job is due one. */
+static void serve_due(Reservations *reservations)
 {
     Board *board = reservations->board;
+    g_autoptr(GPtrArray) in_vain = list_kept_in_vain(board);
 
-    if (board->ledger->now < reservations_due_time(reservations))
+    if (in_vain->len == 0 && board->reserved_machines >= most_reserved(board))
         return;
 
     g_autoptr(GArray) due = gather_due(reservations);
+    for (guint i = 0; due->len > 0 && i < in_vain->len; i++)
+        reservations_release(reservations, in_vain->pdata[i]);
     for (guint i = 0; i < due->len && board->reserved_machines < most_reserved(board); i++) {
         const Contender *contender = &g_array_index(due, Contender, i);
         SchedMachine *machine = choose_machine(board, contender);
         if (machine)
             reserve(reservations, contender->job, machine);
-        else
-            reservations->next_review = board->ledger->now + 1;
     }
+}
+
+void reservations_review(Reservations *reservations)
+{
+    double now = reservations->board->ledger->now;
+
+    if (now < reservations_due_time(reservations))
+        return;
+    serve_due(reservations);
+    if (now >= reservations_due_time(reservations))
+        reservations->next_review = now + 1;
 }
 
 void reservations_release(Reservations *reservations, SchedMachine *machine)

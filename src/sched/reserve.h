@@ -12,7 +12,7 @@ void reservations_free(Reservations *reservations);
 /* Call it before a job with this turn takes its grant on the machine. */
 void reservations_note_start(Reservations *reservations, const Turn *turn, const SchedMachine *machine);
 
-/* Reserves machines for the jobs whose time has come. */
+/* Reserves machines for the jobs whose time has come, and for their sake ends the reservations of blocked jobs. */
 void reservations_review(Reservations *reservations);
 
 /* When a review could next reserve one. */

@@ -195,6 +195,11 @@ void sched_end_job(Sched *sched, SchedJob *job, double run_time)
 
 /* Submissions */
 
+void sched_count_local_job(Sched *sched, const void *owner, const Ad *ad, bool is_queued)
+{
+    intake_count_local_job(sched->intake, owner, ad, is_queued);
+}
+
 bool sched_admit(Sched *sched, const GPtrArray *jobs, GError **error)
 {
     return intake_admit(sched->intake, jobs, error);

@@ -52,6 +52,10 @@ void sched_end_job(Sched *sched, SchedJob *job, double run_time);
 
 /* Submissions. */
 
+/* Says whether a job that is none of the scheduler's, one of the local or scheduler universe, is now idle, running or
+ * held. Such a job counts toward the refusals, and for nothing else. Saying the same again changes nothing. */
+void sched_count_local_job(Sched *sched, const void *owner, const Ad *ad, bool is_queued);
+
 /* Judges a submission: an array of job ads in order of ProcId, which share a parent that has their Owner. Either it is
  * refused whole and nothing changes, or it is counted and its ads are stamped for JobCountPriority. Then add each job.
  */

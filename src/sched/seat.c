@@ -1,5 +1,4 @@
 #include "sched/seat.h"
-#include "job/attr.h"
 #include "sched/gate.h"
 #include "sched/quota.h"
 
@@ -51,10 +50,9 @@ double seat_free_time(const SchedMachine *machine, const Resources *request)
 
     for (GList *link = machine->jobs.head; link; link = link->next) {
         const SchedJob *job = job_of_link(link);
-        int64_t execution = job_duration(job->ad, ATTR(AllowedExecuteDuration));
-        int64_t whole = job_duration(job->ad, ATTR(AllowedJobDuration));
-        Departure departure = {job->claim->start_time + (double)MIN(execution, whole), job->claim->grant.amounts};
-        if (MIN(execution, whole) != UNLIMITED_DURATION)
+        int64_t bound = job_run_bound(job->ad);
+        Departure departure = {job->claim->start_time + (double)bound, job->claim->grant.amounts};
+        if (bound != UNLIMITED_DURATION)
             g_array_append_val(departures, departure);
     }
     g_array_sort(departures, compare_departures);
@@ -66,17 +64,25 @@ double seat_free_time(const SchedMachine *machine, const Resources *request)
     return INFINITY;
 }
 
-bool seat_is_reserved(Board *board, const Turn *turn, const Need *need, const SchedMachine *machine)
+bool seat_holder_awaits(Board *board, SchedMachine *machine, Bid *bid)
 {
     const SchedJob *holder = machine->reserved_for;
+    Match match;
+
+    return holder && bid_for_job(board, holder, bid) &&
+           seat_suits(board, bid, &holder->batch->place.need, machine_when_empty(machine), &match) == SEAT_FREE;
+}
+
+bool seat_is_reserved(Board *board, const Turn *turn, const Need *need, SchedMachine *machine)
+{
     Bid bid;
 
-    if (!holder || !bid_for_job(board, holder, &bid) || !turn_precedes(board, &bid.turn, turn))
+    if (!seat_holder_awaits(board, machine, &bid) || !turn_precedes(board, &bid.turn, turn))
         return false;
     if (need->duration == UNLIMITED_DURATION)
         return true;
 
-    double end = seat_free_time(machine, &holder->batch->place.need.request);
+    double end = seat_free_time(machine, &machine->reserved_for->batch->place.need.request);
     return !isfinite(end) || board->clock + (double)need->duration > end;
 }
 

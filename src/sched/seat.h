@@ -24,8 +24,11 @@ Seat seat_check(Board *board, const Bid *bid, const Need *need, SchedMachine *ma
 /* True if for this bid the whole check can come to no more than the match and the room. */
 bool seat_is_plain(const Board *board, const Bid *bid);
 
+/* Whether the machine is reserved for a job that would start if it were empty. Fills in that job's bid. */
+bool seat_holder_awaits(Board *board, SchedMachine *machine, Bid *bid);
+
 /* Whether the machine is reserved for a job that is earlier in the order, and leaves no gap for this need. */
-bool seat_is_reserved(Board *board, const Turn *turn, const Need *need, const SchedMachine *machine);
+bool seat_is_reserved(Board *board, const Turn *turn, const Need *need, SchedMachine *machine);
 
 /* When the duration limits of the machine's jobs will have freed enough for a request; INFINITY if they do not say. */
 double seat_free_time(const SchedMachine *machine, const Resources *request);

@@ -33,7 +33,8 @@ struct Submitter {
     int64_t ended_jobs;
     double run_time; /* of those, together */
     unsigned idle_jobs, held_jobs;
-    bool changed; /* since its record was last taken */
+    unsigned local_jobs; /* see sched_count_local_job */
+    bool changed;        /* since its record was last taken */
 
     bool preemption_failed; /* PREEMPTION_REQUIREMENTS was an error when it was last tried for one of its jobs */
 

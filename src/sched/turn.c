@@ -3,6 +3,9 @@
 #include "sched/jobcount.h"
 #include "sched/quota.h"
 
+/* A busy submitter's bucket is nearly always empty, so with no grace their wide jobs could never keep a machine. */
+static const double rate_grace_seconds = 1;
+
 /* Serving the smallest (in use + 0.5) * priority is Webster's apportionment: shares come out inverse to priority. */
 double submitter_key(Board *board, Submitter *submitter, int64_t serial)
 {
@@ -156,7 +159,8 @@ bool bid_for_job(Board *board, const SchedJob *job, Bid *bid)
     Need need = job_need(job);
     Bid bids[MOST_BIDS];
 
-    if (gate_check_caps(board, queue, &need, board_least_weight(board, &need.request)) != GATE_OPEN)
+    if (gate_check_caps(board, queue, &need, board_least_weight(board, &need.request)) != GATE_OPEN ||
+        gate_submitter_ready_time(board, queue->submitter) > board->clock + rate_grace_seconds)
         return false;
     for (guint i = 0, count = bids_of_queue(board, queue, bids); i < count; i++) {
         if (!bid_covers(board, &bids[i], &need))

@@ -55,7 +55,8 @@ static inline bool bid_covers(const Board *board, const Bid *bid, const Need *ne
            board_least_weight(board, &need->request) <= bid->most_weight;
 }
 
-/* The earliest bid that covers a waiting job, with that job's own turn. False if a cap holds the job back. */
+/* The earliest bid that covers a waiting job, with that job's own turn. False if a cap holds the job back, or its
+ * submitter's rate will for more than a moment: no room is kept for such a job. */
 bool bid_for_job(Board *board, const SchedJob *job, Bid *bid);
 
 /* A waiting job with its bid. */

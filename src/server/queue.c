@@ -128,10 +128,12 @@ static void follow_state(Queue *queue, Job *job)
 {
     JobStatus status = job_status(job->ad);
     bool idle = status == JOB_IDLE || status == JOB_HELD;
+    bool ended = status == JOB_REMOVED || status == JOB_COMPLETED;
 
     cluster_of(job)->idle += idle - job->counts_as_idle;
     job->counts_as_idle = idle;
     stir(queue, job);
+    sched_count_local_job(queue->sched, job, job->ad, job_is_local(job->ad) && !ended);
     if (!job->scheduled)
         schedule(queue, job);
     queue_review(queue, job);

@@ -302,6 +302,27 @@ static void test_changes_by_an_administrator(void)
     g_assert_cmpfloat(rig_number(rig, "ann", "Priority"), ==, 500);
 }
 
+static void test_local_jobs_count_toward_refusals(void)
+{
+    static const char *const settings[] = {"MAX_JOBS_PER_OWNER = 2", "MAX_JOBS_SUBMITTED = 2",
+                                           "SUBMITTER_MAX_JOBS = 2"};
+    g_autoptr(Ad) local = ad_from_text("Owner = \"ann\"");
+
+    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++) {
+        g_autoptr(Rig) rig = rig_new(settings[i]);
+        sched_count_local_job(rig->sched, local, local, true);
+        sched_count_local_job(rig->sched, local, local, true);
+        g_assert_nonnull(rig_submit(rig, "ann", 1, ""));
+        g_assert_null(rig_submit(rig, "ann", 1, ""));
+        g_assert_cmpfloat(rig_number(rig, "ann", "HeldJobs"), ==, 0);
+        g_assert_cmpfloat(rig_number(rig, "ann", "ResourcesInUse"), ==, 0);
+        sched_count_local_job(rig->sched, local, local, false);
+        sched_count_local_job(rig->sched, local, local, false);
+        g_assert_nonnull(rig_submit(rig, "ann", 1, ""));
+        g_assert_null(rig_submit(rig, "ann", 1, ""));
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -322,5 +343,6 @@ int main(int argc, char **argv)
     g_test_add_func("/caps/deferral", test_deferral);
     g_test_add_func("/caps/refusals", test_refusals);
     g_test_add_func("/caps/changes-by-an-administrator", test_changes_by_an_administrator);
+    g_test_add_func("/caps/local-jobs-count-toward-refusals", test_local_jobs_count_toward_refusals);
     return g_test_run();
 }

@@ -2,6 +2,7 @@
 #include "rig.h"
 
 #define BY_PRIORITY "PREEMPTION_REQUIREMENTS = true\n"
+#define CHECKPOINTS "SuccessCheckpointExitCode = 85;"
 
 /* Four of ann's narrow jobs run, and her fifth has just overtaken bob's wide one, 2.0. */
 static Rig *overtake(const char *settings, const char *narrow)
@@ -254,6 +255,70 @@ static void test_machine_that_needs_the_fewest_victims(void)
     assert_evictions(rig, "1.0 1.1");
 }
 
+static void test_job_held_by_its_rate_keeps_no_machine(void)
+{
+    static const struct {
+        const char *rate, *wanted;
+    } cases[] = {{"0.01", "1.5@n"}, {"0", "1.5@n"}, {"\"slow\" / 2", "1.5@n"}, {"2", ""}};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Rig) rig = overtake("RESERVE_AFTER = 0", "");
+        g_autofree char *settings = g_strdup_printf("RESERVE_AFTER = 0\nSUBMITTER_START_BURST = 1\n"
+                                                    "SUBMITTER_START_RATE = UserName == \"bob\" ? %s : undefined",
+                                                    cases[i].rate);
+        rig_reconfigure(rig, settings);
+        rig_add_machine(rig, "own", "Start = Owner == \"bob\"");
+        rig_submit(rig, "bob", 1, "");
+        rig_starts(rig);
+        rig_end(rig, "1.1");
+        assert_starts(rig, cases[i].wanted);
+    }
+}
+
+static void test_blocked_holder_gives_up_its_machine(void)
+{
+    g_autoptr(Rig) rig = overtake("RESERVE_AFTER = 0", "");
+
+    rig_change(rig, "bob", CHANGE_CEILING, 1);
+    rig_submit(rig, "cy", 1, "RequestCpus = 4");
+    rig_end(rig, "1.1");
+    assert_starts(rig, "1.5@n");
+    rig_pass(rig, 1);
+    rig_end(rig, "1.2");
+    assert_starts(rig, "");
+    assert_why(rig, "1.6", "reserved: n is reserved for job 3.0 of cy@lab*");
+}
+
+static void test_evictions_keep_within_the_newcomers_rate(void)
+{
+    g_autoptr(Rig) rig = fill(BY_PRIORITY "SUBMITTER_START_RATE = UserName == \"bob\" ? 0.01 : undefined", "", "");
+
+    rig_submit(rig, "bob", 4, "");
+    assert_evictions(rig, "1.0");
+    rig_vacate(rig);
+    assert_starts(rig, "2.0@n");
+    rig_pass(rig, 99);
+    assert_evictions(rig, "");
+    rig_pass(rig, 1);
+    assert_evictions(rig, "1.1");
+}
+
+static void test_checkpoints_lift_the_execute_duration(void)
+{
+    g_autoptr(Rig) rig = overtake("RESERVE_AFTER = 0", "AllowedExecuteDuration = 100");
+    g_autoptr(Rig) endless = overtake("RESERVE_AFTER = 0", "AllowedExecuteDuration = 100; " CHECKPOINTS);
+
+    rig_end(rig, "1.1 1.2");
+    rig_pass(rig, 1);
+    rig_submit(rig, "ann", 1, CHECKPOINTS "AllowedExecuteDuration = 9");
+    rig_submit(rig, "ann", 1, CHECKPOINTS "AllowedExecuteDuration = 9; AllowedJobDuration = 50");
+    assert_starts(rig, "4.0@n");
+
+    rig_end(endless, "1.1");
+    rig_submit(endless, "ann", 1, "AllowedExecuteDuration = 1");
+    assert_starts(endless, "");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -272,5 +337,9 @@ int main(int argc, char **argv)
     g_test_add_func("/room/retirement", test_retirement);
     g_test_add_func("/room/job-that-is-leaving-spares-a-victim", test_job_that_is_leaving_spares_a_victim);
     g_test_add_func("/room/machine-that-needs-the-fewest-victims", test_machine_that_needs_the_fewest_victims);
+    g_test_add_func("/room/job-held-by-its-rate-keeps-no-machine", test_job_held_by_its_rate_keeps_no_machine);
+    g_test_add_func("/room/blocked-holder-gives-up-its-machine", test_blocked_holder_gives_up_its_machine);
+    g_test_add_func("/room/evictions-keep-within-the-newcomers-rate", test_evictions_keep_within_the_newcomers_rate);
+    g_test_add_func("/room/checkpoints-lift-the-execute-duration", test_checkpoints_lift_the_execute_duration);
     return g_test_run();
 }
