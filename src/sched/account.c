@@ -12,13 +12,13 @@ static Usage usage_now(const Ledger *ledger, const Submitter *submitter)
     return usage;
 }
 
-static Ad *new_account_ad(const Usage *usage, const Group *group, bool is_group)
+static Ad *new_account_ad(const Usage *usage, const Group *enclosing, bool is_group)
 {
     Ad *ad = ad_new(NULL);
 
     ad_set_string(ad, ATTR(MyType), "Accounting");
     ad_set_bool(ad, ATTR(IsAccountingGroup), is_group);
-    ad_set_string(ad, ATTR(AccountingGroup), group->policy->name);
+    ad_set_string(ad, ATTR(AccountingGroup), enclosing->policy->name);
     ad_set_int(ad, ATTR(LastUpdate), (int64_t)usage->time);
     usage_publish(usage, ad);
     return ad;
@@ -75,7 +75,7 @@ static const char *surplus_policy(const Group *group)
 static Ad *describe_group(Board *board, Group *group)
 {
     Usage usage = usage_of_group(board->ledger, group);
-    Ad *ad = new_account_ad(&usage, group, true);
+    Ad *ad = new_account_ad(&usage, group->parent ? group->parent : group, true);
     double factor = group->policy->factor > 0 ? group->policy->factor : board->policy->default_factor;
 
     ad_set_string(ad, ATTR(Name), group->policy->name);

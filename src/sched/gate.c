@@ -98,17 +98,19 @@ Gate gate_check_pool(Board *board)
     return gate_pool_ready_time(board) > board->clock ? GATE_POOL_RATE : GATE_OPEN;
 }
 
-Gate gate_check_caps(Board *board, const ClassQueue *queue, const Need *need, double weight)
+static Gate check_submitter_caps(Board *board, Submitter *submitter, double weight)
+{
+    if (weight > gate_room(board, submitter))
+        return GATE_CEILING;
+    return submitter->usage.jobs + 1 > rule_value(board, submitter, SUBMITTER_MAX_RUNNING) ? GATE_MAX_RUNNING
+                                                                                           : GATE_OPEN;
+}
+
+static Gate check_job_caps(Board *board, const ClassQueue *queue, const Need *need, double weight)
 {
     Submitter *submitter = queue->submitter;
     const Group *cap = submitter->group->policy->regroups ? NULL : group_tightest_cap(submitter->group);
 
-    if (weight > gate_room(board, submitter))
-        return GATE_CEILING;
-    if (submitter->usage.jobs + 1 > rule_value(board, submitter, SUBMITTER_MAX_RUNNING))
-        return GATE_MAX_RUNNING;
-    if (board->running >= board->policy->most_running)
-        return GATE_POOL_LIMIT;
     if (need->serial > job_count_last_unthrottled(board->ledger, submitter) &&
         !gate_is_express(board, submitter, need->duration))
         return GATE_THROTTLE;
@@ -117,15 +119,35 @@ Gate gate_check_caps(Board *board, const ClassQueue *queue, const Need *need, do
     return limit_set_shortage(queue->limits) ? GATE_LIMIT : GATE_OPEN;
 }
 
+Gate gate_check_caps(Board *board, const ClassQueue *queue, const Need *need, double weight)
+{
+    Gate gate = check_submitter_caps(board, queue->submitter, weight);
+
+    if (gate != GATE_OPEN)
+        return gate;
+    return board->running >= board->policy->most_running ? GATE_POOL_LIMIT : check_job_caps(board, queue, need, weight);
+}
+
+Gate gate_check_own(Board *board, const ClassQueue *queue, const Need *need, double weight)
+{
+    Gate gate = check_submitter_caps(board, queue->submitter, weight);
+
+    if (gate != GATE_OPEN)
+        return gate;
+    if (gate_submitter_ready_time(board, queue->submitter) > board->clock)
+        return GATE_START_RATE;
+    return check_job_caps(board, queue, need, weight);
+}
+
 Gate gate_check(Board *board, const ClassQueue *queue, const Need *need, double weight)
 {
-    Gate cap = gate_check_caps(board, queue, need, weight);
+    Gate own = gate_check_own(board, queue, need, weight);
 
-    if (cap != GATE_OPEN && cap < GATE_POOL_RATE)
-        return cap;
-    if (gate_pool_ready_time(board) > board->clock)
-        return GATE_POOL_RATE;
-    return gate_submitter_ready_time(board, queue->submitter) > board->clock ? GATE_START_RATE : cap;
+    if (own != GATE_OPEN && own < GATE_POOL_LIMIT)
+        return own;
+
+    Gate pool = gate_check_pool(board);
+    return pool != GATE_OPEN ? pool : own;
 }
 
 static double throttle_change_time(Board *board, Submitter *submitter)

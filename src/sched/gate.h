@@ -22,7 +22,8 @@ Gate gate_check(Board *board, const ClassQueue *queue, const Need *need, double 
 /* The same without the rates, which only say when. */
 Gate gate_check_caps(Board *board, const ClassQueue *queue, const Need *need, double weight);
 
-/* Just the two gates of the pool. */
+/* All gates but the pool's two, and just those. */
+Gate gate_check_own(Board *board, const ClassQueue *queue, const Need *need, double weight);
 Gate gate_check_pool(Board *board);
 
 /* When each rate next allows a start: now or earlier if it does now, INFINITY if never. */

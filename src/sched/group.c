@@ -53,6 +53,8 @@ static void divide_quota(Group *group, bool oversubscribes)
     for (guint i = 0; i < group->children->len; i++) {
         Group *child = group->children->pdata[i];
         child->subtree_quota = child->policy->quota * (child->policy->is_dynamic ? dynamic_scale : fixed_scale);
+        child->is_scaled_down = child->policy->quota > 0 &&
+                                (child->policy->is_dynamic ? fractions > 1 + WEIGHT_TOLERANCE : fixed_scale < 1);
         group->quota -= child->subtree_quota;
     }
     if (group->quota < WEIGHT_TOLERANCE)

@@ -15,6 +15,7 @@ struct Group {
     Group *parent;
     GPtrArray *children;
     double subtree_quota, quota;
+    bool is_scaled_down; /* its quota and its siblings' add up to too much */
     double subtree_in_use, in_use;
     unsigned subtree_jobs;
 

@@ -105,6 +105,9 @@ static bool check_cap(const Board *board, QueueCap cap, GError **error)
         return true;
 
     const char *whose = cap.submitter ? cap.submitter->name : cap.owner;
+    if (cap.most < 1)
+        return fail(error, "%s is %.15g, so %s can have no jobs in the queue; ask the administrator to raise it",
+                    cap.setting, cap.most, whose ? whose : "the pool");
     return fail(error,
                 "%s is %.15g, and %s has %" G_GINT64_FORMAT " in the queue, so %" G_GINT64_FORMAT
                 " more cannot be submitted; submit fewer jobs, or wait until some have left",

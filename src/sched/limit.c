@@ -9,6 +9,7 @@ struct Limits {
     const Policy *policy;
     GHashTable *by_name;
     GHashTable *sets; /* by text */
+    LimitSet *faulty; /* in neither table */
 };
 
 static void free_limit(void *data)
@@ -20,17 +21,38 @@ static void free_limit(void *data)
     g_free(limit);
 }
 
+static Limit *new_limit(const char *name)
+{
+    Limit *limit = g_new(Limit, 1);
+
+    *limit = (Limit){.name = g_strdup(name), .held = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+    return limit;
+}
+
+/* It needs a unit of a nameless limit that has none. Its own reference keeps it until the table is freed. */
+static LimitSet *new_faulty_set(void)
+{
+    LimitSet *set = g_malloc(sizeof *set + sizeof(LimitUse));
+
+    *set = (LimitSet){.text = g_strdup(""), .references = 1, .count = 1};
+    set->uses[0] = (LimitUse){new_limit(""), 1};
+    return set;
+}
+
 Limits *limits_new(const Policy *policy)
 {
     Limits *limits = g_new(Limits, 1);
 
     *limits = (Limits){policy, g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_limit),
-                       g_hash_table_new(g_str_hash, g_str_equal)};
+                       g_hash_table_new(g_str_hash, g_str_equal), new_faulty_set()};
     return limits;
 }
 
 void limits_free(Limits *limits)
 {
+    free_limit(limits->faulty->uses[0].limit);
+    g_free(limits->faulty->text);
+    g_free(limits->faulty);
     g_hash_table_unref(limits->by_name);
     g_hash_table_unref(limits->sets);
     g_free(limits);
@@ -82,8 +104,7 @@ static Limit *find_limit(Limits *limits, const char *name)
 
     if (limit)
         return limit;
-    limit = g_new(Limit, 1);
-    *limit = (Limit){.name = g_strdup(name), .held = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+    limit = new_limit(name);
     size_limit(limits->policy, limit);
     g_hash_table_insert(limits->by_name, limit->name, limit);
     return limit;
@@ -134,11 +155,16 @@ static LimitSet *new_set(Limits *limits, const char *text)
 LimitSet *limits_parse(Limits *limits, const Value *value)
 {
     if (value->type != VALUE_STRING)
-        return NULL;
+        return value->type == VALUE_UNDEFINED ? NULL : limit_set_ref(limits->faulty);
 
     LimitSet *known = g_hash_table_lookup(limits->sets, value->string);
     g_autoptr(LimitSet) set = limit_set_ref(known ? known : new_set(limits, value->string));
     return set->count > 0 ? g_steal_pointer(&set) : NULL;
+}
+
+bool limits_are_faulty(const Limits *limits, const LimitSet *set)
+{
+    return set == limits->faulty;
 }
 
 LimitSet *limit_set_ref(LimitSet *set)

@@ -33,8 +33,10 @@ void limits_free(Limits *limits);
 void limits_follow_policy(Limits *limits);
 
 /* A reference to the set that a value such as "license:2, db" names; NULL if it names none. As in HTCondor, a count
- * that is no number above zero is 1. */
+ * that is no number above zero is 1. A value that is neither a string nor undefined gives the faulty set, which is
+ * always short. */
 LimitSet *limits_parse(Limits *limits, const Value *value);
+bool limits_are_faulty(const Limits *limits, const LimitSet *set);
 
 /* From here on a set may be NULL. */
 LimitSet *limit_set_ref(LimitSet *set);

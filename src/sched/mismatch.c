@@ -124,14 +124,40 @@ static bool explain_ask(Board *board, const Ask *ask, const Ad *job, const GPtrA
     return true;
 }
 
-static bool explain_asks(Board *board, const GArray *asks, const Ad *job, const GPtrArray *machines, bool when_empty,
+/* Names a request that some of the machines cannot meet. */
+static void append_partly_met(Board *board, const Ask *ask, const Ad *job, const GPtrArray *machines, bool when_empty,
+                              GString *text)
+{
+    const Ad *example = NULL;
+    guint met = 0;
+
+    for (guint i = 0; i < machines->len; i++) {
+        const Ad *machine = ad_of(machines->pdata[i], when_empty);
+        if (has_enough(board, ask, job, machine)) {
+            example = machine;
+            met++;
+        }
+    }
+    if (met < machines->len)
+        g_string_append_printf(text, "Its %s of %" G_GINT64_FORMAT "%s fits on %u of %u. ",
+                               name_text(ask->request_name), amount_asked(board, ask, job, example), unit_of(ask), met,
+                               machines->len);
+}
+
+/* For a job that none of the machines has enough for. */
+static void explain_asks(Board *board, const GArray *asks, const Ad *job, const GPtrArray *machines, bool when_empty,
                          GString *text)
 {
     bool explained = false;
 
     for (guint i = 0; i < asks->len; i++)
         explained |= explain_ask(board, &g_array_index(asks, Ask, i), job, machines, when_empty, text);
-    return explained;
+    if (explained)
+        return;
+    g_string_append(text, when_empty ? "No one machine has all that the job requests. "
+                                     : "No machine that suits the job has all that it requests free at once. ");
+    for (guint i = 0; i < asks->len; i++)
+        append_partly_met(board, &g_array_index(asks, Ask, i), job, machines, when_empty, text);
 }
 
 static GPtrArray *large_enough(Board *board, const GArray *asks, const Ad *job, const GPtrArray *machines,
@@ -269,8 +295,7 @@ const char *mismatch_explain(Board *board, const SchedJob *job, GString *text)
     g_autoptr(GPtrArray) large = large_enough(board, asks, job->ad, all, true);
 
     if (large->len == 0) {
-        if (!explain_asks(board, asks, job->ad, all, true, text))
-            g_string_append(text, "Some machine could meet each of the job's requests, but none has all of them. ");
+        explain_asks(board, asks, job->ad, all, true, text);
         g_string_append(text, "Lower the request with `kuntur qedit`, or add a larger machine.");
         return "too_large";
     }
@@ -297,8 +322,7 @@ void mismatch_explain_shortage(Board *board, const SchedJob *job, const GPtrArra
     g_autoptr(GArray) failed = new_clauses();
 
     if (roomy->len == 0) {
-        if (!explain_asks(board, asks, job->ad, machines, false, text))
-            g_string_append(text, "No machine that suits the job has all that it requests free at once. ");
+        explain_asks(board, asks, job->ad, machines, false, text);
         return;
     }
     for (Side side = 0; side < SIDE_COUNT; side++)

@@ -29,15 +29,20 @@ static void explain_ceiling(Board *board, Submitter *submitter, double weight, G
                                             : "It can start when enough of their jobs end, or the ceiling is raised.");
 }
 
+static const char *remedy_for_running(double most)
+{
+    return most < 1 ? "No job can start until the setting is raised."
+                    : "Another can start when one of those ends, or the setting is raised.";
+}
+
 static void explain_max_running(Board *board, Submitter *submitter, GString *text)
 {
     if (explain_fault(board, submitter, SUBMITTER_MAX_RUNNING, text))
         return;
-    g_string_append_printf(text,
-                           "SUBMITTER_MAX_RUNNING is %g for %s, who has %u running. "
-                           "Another can start when one of those ends, or the setting is raised.",
-                           rules_apply(board->rules, submitter, SUBMITTER_MAX_RUNNING)->value, submitter->name,
-                           submitter->usage.jobs);
+
+    double most = rules_apply(board->rules, submitter, SUBMITTER_MAX_RUNNING)->value;
+    g_string_append_printf(text, "SUBMITTER_MAX_RUNNING is %g for %s, who has %u running. %s", most, submitter->name,
+                           submitter->usage.jobs, remedy_for_running(most));
 }
 
 static void append_wait(const Board *board, const char *what, double time, GString *text)
@@ -75,6 +80,16 @@ static void explain_throttle(Board *board, Submitter *submitter, int64_t serial,
     append_wait(board, "It will pass", job_count_release_time(board->ledger, submitter, serial), text);
 }
 
+/* Else the quota that is shown would not be the one that the setting gives. */
+static void append_scaling(const Group *group, GString *text)
+{
+    if (group->is_scaled_down)
+        g_string_append_printf(
+            text,
+            " The quota was scaled down from the %g that is set, because the quotas in %s add up to more than it has.",
+            group->policy->quota, group->parent->parent ? group->parent->policy->name : "the pool");
+}
+
 static void explain_quota(const Group *cap, double weight, GString *text)
 {
     const char *name = cap->policy->name;
@@ -85,10 +100,17 @@ static void explain_quota(const Group *cap, double weight, GString *text)
         "if the quota is raised or GROUP_ACCEPT_SURPLUS_%s is set.",
         name, cap->subtree_in_use, cap->subtree_quota, cap->policy->is_dynamic ? "DYNAMIC_" : "", name, weight,
         weight > cap->subtree_quota ? "only " : "when enough of the group's jobs end, or ", name);
+    append_scaling(cap, text);
 }
 
 static void explain_limit(const Board *board, const LimitSet *limits, const Submitter *submitter, GString *text)
 {
+    if (limits_are_faulty(board->limits, limits)) {
+        g_string_append(text, "The job's ConcurrencyLimits (concurrency_limits_expr) evaluates to an error, or to "
+                              "something else that is no string of limits. Mend it with `kuntur qedit`.");
+        return;
+    }
+
     const LimitUse *use = limit_set_shortage(limits);
     const Limit *limit = use->limit;
     g_autofree char *setting = limit_setting(board->limits, limit);
@@ -105,10 +127,8 @@ static void explain_pool_gate(Board *board, Gate gate, GString *text)
     const Policy *policy = board->policy;
 
     if (gate == GATE_POOL_LIMIT) {
-        g_string_append_printf(text,
-                               "MAX_JOBS_RUNNING is %.15g, and the pool has %u running. "
-                               "Another can start when one of those ends, or the setting is raised.",
-                               policy->most_running, board->running);
+        g_string_append_printf(text, "MAX_JOBS_RUNNING is %.15g, and the pool has %u running. %s", policy->most_running,
+                               board->running, remedy_for_running(policy->most_running));
         return;
     }
     g_string_append_printf(text,
@@ -154,6 +174,7 @@ const char *obstacle_explain_borrowing(Board *board, const Group *group, GString
         "The job can start when the group's jobs end, or other groups need less.",
         group->policy->name, group->in_use, group->quota, group->policy->is_dynamic ? "DYNAMIC_" : "",
         group->policy->name, fmax(group->quota, quota_allocated(board, group)));
+    append_scaling(group, text);
     return "group_quota";
 }
 
@@ -181,7 +202,7 @@ static void explain_max_per_machine(const SchedJob *job, GString *text)
     const char *key = strchr(queue->kind, '\n') + 1;
 
     g_string_append_printf(text,
-                           "The job sets max_per_machine = %" G_GINT64_FORMAT ", and each machine that could take it "
+                           "The job sets max_per_machine = %" G_GINT64_FORMAT ", and each machine with room "
                            "already runs that many such jobs of %s%s%s. It can start when one of them ends, or another "
                            "machine has room.",
                            queue->most_per_machine, queue->submitter->name,

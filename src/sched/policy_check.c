@@ -38,19 +38,6 @@ static bool is_group(const Policy *policy, const char *name)
     return false;
 }
 
-static void check_family(const Audit *audit, const char *prefix)
-{
-    g_autofree char *family = g_strconcat(prefix, "*", NULL);
-    g_auto(GStrv) members = config_members(audit->config, family);
-
-    for (char **member = members; *member; member++) {
-        g_autofree char *setting = g_strconcat(prefix, *member, NULL);
-        if (!is_group(audit->policy, *member))
-            report(audit, FINDING_ERROR, setting, "%s is for a group that is not in GROUP_NAMES; add %s there", setting,
-                   *member);
-    }
-}
-
 static char *quota_setting(const GroupPolicy *group)
 {
     return g_strconcat("GROUP_QUOTA_", group->is_dynamic ? "DYNAMIC_" : "", group->name, NULL);
@@ -104,19 +91,16 @@ static void check_sum(const Audit *audit, const Group *group, bool dynamic)
                setting, whole, sum);
     else if (!is_meant)
         report(audit, group->parent ? FINDING_ERROR : FINDING_WARNING, setting,
-               "with %s the quotas in %s add up to %g, but it has %g; lower them, or set "
-               "NEGOTIATOR_ALLOW_QUOTA_OVERSUBSCRIPTION = true",
-               setting, whole, sum, bound);
+               "with %s the quotas in %s add up to %g, but it has %g; %s", setting, whole, sum, bound,
+               audit->policy->oversubscribes
+                   ? "lower them, or set NEGOTIATOR_ALLOW_QUOTA_OVERSUBSCRIPTION = false to have them scaled down"
+                   : "they are scaled down to fit, unless you lower them");
 }
 
 static void check_groups(const Audit *audit)
 {
-    static const char *const families[] = {"GROUP_QUOTA_", "GROUP_QUOTA_DYNAMIC_", "GROUP_ACCEPT_SURPLUS_",
-                                           "GROUP_AUTOREGROUP_", "GROUP_PRIO_FACTOR_"};
     g_autoptr(GPtrArray) groups = groups_new(audit->policy);
 
-    for (size_t i = 0; i < G_N_ELEMENTS(families); i++)
-        check_family(audit, families[i]);
     groups_assign_quotas(groups, true, audit->pool_weight);
     for (guint i = 0; i < groups->len; i++) {
         const Group *group = groups->pdata[i];

@@ -188,6 +188,7 @@ static GArray *gather_contenders(Preemptor *preemptor)
 
     for (guint i = 0; i < board->ledger->submitters->len; i++) {
         Submitter *submitter = board->ledger->submitters->pdata[i];
+        submitter->preemption_failed = false;
         if (!submitter->queues.head || !has_start_to_spare(preemptor, submitter))
             continue;
         for (const GList *link = submitter->queues.head; link; link = link->next) {

@@ -287,11 +287,6 @@ double sched_wake_time(const Sched *sched)
 
 /* Questions */
 
-Resources sched_machine_free(const SchedMachine *machine)
-{
-    return machine->free;
-}
-
 void sched_describe_grant(const SchedJob *job, Ad *slot)
 {
     const Claim *claim = job->claim;

@@ -107,8 +107,6 @@ double sched_wake_time(const Sched *sched);
 
 /* Questions. */
 
-Resources sched_machine_free(const SchedMachine *machine);
-
 /* Sets what the machine has free in its partitionable slot's ad: Cpus, Memory, Disk, and X and AssignedX for each
  * custom resource. */
 void sched_describe_machine(const SchedMachine *machine, Ad *slot);

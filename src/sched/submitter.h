@@ -36,7 +36,8 @@ struct Submitter {
     unsigned local_jobs; /* see sched_count_local_job */
     bool changed;        /* since its record was last taken */
 
-    bool preemption_failed; /* PREEMPTION_REQUIREMENTS was an error when it was last tried for one of its jobs */
+    bool preemption_failed; /* PREEMPTION_REQUIREMENTS was an error for one of its jobs in the latest search for victims
+                             */
 
     /* Caches. */
     double key, key_time;

@@ -3,6 +3,8 @@
 #include "job/status.h"
 #include "sched/jobcount.h"
 
+#include <float.h>
+
 /* The search on one machine. */
 typedef struct {
     Board *board;
@@ -11,6 +13,7 @@ typedef struct {
     Ghost *future; /* without the victims so far */
     Grant wanted;  /* its portions are borrowed */
     double machine_rank, key;
+    double time; /* by which a victim must have retired */
 } Siege;
 
 static double number_or(Board *board, const Expr *expr, const Ad *my, const Ad *target, double fallback)
@@ -29,13 +32,13 @@ static double rank_on(Board *board, const SchedMachine *machine, const SchedJob 
 }
 
 /* A job may shorten the machine's retirement time, but not lengthen it. */
-static bool has_retired(Board *board, const SchedJob *job)
+static double retirement_end(Board *board, const SchedJob *job)
 {
     const Ad *machine = job->claim->machine->ad;
     double granted = number_or(board, ad_lookup(machine, ATTR(MaxJobRetirementTime)), machine, job->ad, 0);
     double asked = number_or(board, ad_lookup(job->ad, ATTR(MaxJobRetirementTime)), job->ad, machine, INFINITY);
 
-    return fmin(granted, asked) <= 0 || board->clock >= job->claim->start_time + fmin(granted, asked);
+    return fmin(granted, asked) > 0 ? job->claim->start_time + fmin(granted, asked) : -INFINITY;
 }
 
 /* SubmitterUserPrio or RemoteUserPrio, and so on. */
@@ -92,9 +95,10 @@ static bool meets_requirements(const Siege *siege, const Ad *slot, const Ad *new
     g_auto(Value) value = expr_eval(board->policy->preemption_requirements, slot, newcomer, &board->world);
     bool holds;
 
-    submitter->preemption_failed = value_is_faulty(&value);
-    if (submitter->preemption_failed)
+    if (value_is_faulty(&value)) {
+        submitter->preemption_failed = true;
         faults_note(board->faults, "PREEMPTION_REQUIREMENTS", submitter->name, "nothing is evicted for that job");
+    }
     return value_to_bool(&value, &holds) && holds;
 }
 
@@ -123,7 +127,7 @@ static bool may_evict(const Siege *siege, Victim *victim)
     if (!victim->by_rank &&
         (siege->machine_rank < rank || !board->policy->preemption_requirements || !has_worse_key(siege, victim->job)))
         return false;
-    if (!has_retired(board, victim->job))
+    if (retirement_end(board, victim->job) > siege->time)
         return false;
 
     g_autoptr(Ad) slot = new_claimed_slot(siege, victim->job);
@@ -245,7 +249,7 @@ static double key_after_start(Board *board, const Claim *claim, int64_t serial)
     return key;
 }
 
-static bool besiege(Board *board, const Contender *newcomer, SchedMachine *machine, Ouster *ouster)
+static bool besiege(Board *board, const Contender *newcomer, SchedMachine *machine, double time, Ouster *ouster)
 {
     g_autoptr(Ghost) future = claims_foresee(machine);
     Siege siege = {
@@ -256,6 +260,7 @@ static bool besiege(Board *board, const Contender *newcomer, SchedMachine *machi
         .wanted = {newcomer->job->batch->place.need.request, ouster->claim->grant.portions},
         .machine_rank = rank_on(board, machine, newcomer->job),
         .key = key_after_start(board, ouster->claim, newcomer->bid.turn.serial),
+        .time = time,
     };
 
     resources_raise_to(&siege.wanted.amounts, &ouster->match.needs);
@@ -266,7 +271,7 @@ static bool besiege(Board *board, const Contender *newcomer, SchedMachine *machi
     return ouster->victims->len > 0 || (machine->leaving > 0 && !has_room_on(&siege, machine));
 }
 
-Ouster *ouster_plan(Board *board, const Contender *newcomer, SchedMachine *machine)
+static Ouster *plan_for_time(Board *board, const Contender *newcomer, SchedMachine *machine, double time)
 {
     const Need *need = &newcomer->job->batch->place.need;
     Ghost *empty = machine_when_empty(machine);
@@ -281,7 +286,22 @@ Ouster *ouster_plan(Board *board, const Contender *newcomer, SchedMachine *machi
                        g_array_new(FALSE, FALSE, sizeof(Victim)), match};
     ouster->claim->machine = machine;
     notice_stopping_jobs(machine);
-    return besiege(board, newcomer, machine, ouster) ? g_steal_pointer(&ouster) : NULL;
+    return besiege(board, newcomer, machine, time, ouster) ? g_steal_pointer(&ouster) : NULL;
+}
+
+Ouster *ouster_plan(Board *board, const Contender *newcomer, SchedMachine *machine)
+{
+    return plan_for_time(board, newcomer, machine, board->clock);
+}
+
+double ouster_retirement_end(Board *board, const Contender *newcomer, SchedMachine *machine)
+{
+    g_autoptr(Ouster) ouster = plan_for_time(board, newcomer, machine, DBL_MAX);
+    double end = -INFINITY;
+
+    for (guint i = 0; ouster && i < ouster->victims->len; i++)
+        end = fmax(end, retirement_end(board, g_array_index(ouster->victims, Victim, i).job));
+    return end;
 }
 
 void ouster_free(Ouster *ouster)

@@ -19,5 +19,9 @@ Ouster *ouster_plan(Board *board, const Contender *newcomer, SchedMachine *machi
 void ouster_free(Ouster *ouster);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ouster, ouster_free)
 
+/* When the jobs that the newcomer could evict there, but for MaxJobRetirementTime, will have retired. -INFINITY if
+ * there are none. */
+double ouster_retirement_end(Board *board, const Contender *newcomer, SchedMachine *machine);
+
 /* By the fewest victims, the newcomer's ranks of the machine, rank before priority, and then PREEMPTION_RANK. */
 bool ouster_is_better(const Ouster *ouster, const Ouster *other);

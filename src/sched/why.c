@@ -4,6 +4,10 @@
 #include "sched/mismatch.h"
 #include "sched/obstacle.h"
 #include "sched/quota.h"
+#include "sched/victim.h"
+
+/* A listing may ask about thousands of jobs, so each is paired with no more running jobs than about this. */
+enum { MOST_VICTIMS_TRIED = 500 };
 
 /* Jobs that agree on all of this have the same machines. */
 typedef struct {
@@ -120,17 +124,37 @@ static Refusal ask_machines(const Explainer *explainer, const SchedJob *job, con
     return with_room.has_room || !all_refuse ? with_room : without;
 }
 
-static guint count_ahead(Board *board, const Turn *turn, guint *waiting)
+/* Whether the queue's jobs wait for the same thing as one with this turn: room, the pool's gates or its group's quota.
+ */
+static bool is_in_line_with(Board *board, const ClassQueue *queue, const Turn *turn)
+{
+    const Need *least = &queue->place.need;
+
+    if (!resources_fit(&least->request, &board->pool->largest) || !classes_may_match(board->classes, queue->class))
+        return false;
+
+    Gate gate = gate_check_own(board, queue, least, board_least_weight(board, &least->request));
+    return gate == GATE_OPEN || (gate == GATE_QUOTA && queue->submitter->group == turn->submitter->group);
+}
+
+/* Counts the other submitters who are in line in *others, and returns how many of them are ahead. */
+static guint count_ahead(Board *board, const Turn *turn, guint *others)
 {
     guint ahead = 0;
 
     for (guint i = 0; i < board->ledger->submitters->len; i++) {
         const Submitter *submitter = board->ledger->submitters->pdata[i];
-        if (!submitter->queues.head)
-            continue;
-        Turn theirs = turn_at_best(board, submitter->queues.head->data);
-        ahead += submitter != turn->submitter && turn_precedes(board, &theirs, turn);
-        ++*waiting;
+        bool is_in_line = false, is_ahead = false;
+        for (const GList *link = submitter->queues.head; link && submitter != turn->submitter && !is_ahead;
+             link = link->next) {
+            if (!is_in_line_with(board, link->data, turn))
+                continue;
+            Turn theirs = turn_at_best(board, link->data);
+            is_in_line = true;
+            is_ahead = turn_precedes(board, &theirs, turn);
+        }
+        *others += is_in_line;
+        ahead += is_ahead;
     }
     return ahead;
 }
@@ -138,10 +162,10 @@ static guint count_ahead(Board *board, const Turn *turn, guint *waiting)
 static void append_place_in_line(Board *board, const Turn *turn, GString *text)
 {
     Submitter *submitter = turn->submitter;
-    guint waiting = 0, ahead = count_ahead(board, turn, &waiting);
+    guint others = 0, ahead = count_ahead(board, turn, &others);
 
     g_string_append_printf(text, " %s is number %u in line of %u with waiting jobs.", submitter->name, ahead + 1,
-                           waiting);
+                           others + 1);
     if (rules_apply(board->rules, submitter, SUBMITTER_SORT_EXPR)->failed)
         g_string_append(text, " SUBMITTER_SORT_EXPR evaluates to an error for them, so they go last.");
     if (submitter->preemption_failed)
@@ -149,6 +173,27 @@ static void append_place_in_line(Board *board, const Turn *turn, GString *text)
     quota_sort_key(board, submitter->group);
     if (submitter->group->key_failed)
         g_string_append(text, " GROUP_SORT_EXPR evaluates to an error for their group, so it goes last.");
+}
+
+static void append_retirement(const Explainer *explainer, const SchedJob *job, const Bid *bid)
+{
+    Board *board = explainer->board;
+    Contender newcomer = {(SchedJob *)job, *bid};
+
+    if (preemptor_due_time(explainer->preemptor) == INFINITY || bid->turn.stage == STAGE_BORROWING)
+        return;
+    for (guint i = 0, tried = 0; i < explainer->machines->len && tried < MOST_VICTIMS_TRIED; i++) {
+        SchedMachine *machine = explainer->machines->pdata[i];
+        double wait = ouster_retirement_end(board, &newcomer, machine) - board->clock;
+        tried += machine->jobs.length;
+        if (wait > 0) {
+            g_string_append_printf(
+                explainer->text,
+                " It may preempt on %s within %.0f s, once the jobs there have run for their MaxJobRetirementTime.",
+                machine_name(machine), ceil(wait));
+            return;
+        }
+    }
 }
 
 static const char *explain_busy(const Explainer *explainer, const SchedJob *job, const Bid *bid)
@@ -168,6 +213,8 @@ static const char *explain_busy(const Explainer *explainer, const SchedJob *job,
                                machine_name(reserved));
     else
         g_string_append(explainer->text, "It can start when running jobs end, or a machine is added.");
+    if (!promised)
+        append_retirement(explainer, job, bid);
     return "busy";
 }
 
@@ -281,6 +328,7 @@ SchedWhy explainer_why(Explainer *explainer, const SchedJob *job)
         explainer->gate = gate;
         g_string_truncate(explainer->text, 0);
         reason = explain_waiting(explainer, job);
+        explainer->likeness.version = board->ledger->version; /* trying out evictions changes nothing else */
     }
     explainer->reason = is_special ? NULL : reason;
     explainer->id = job->id;

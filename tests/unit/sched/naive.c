@@ -281,7 +281,7 @@ void naive_assert_within_bounds(Rig *rig, const Job *job)
 {
     g_autoptr(Ad) submitter = rig_describe(rig, user_of(job));
     g_autoptr(Ad) slot = new_slot(rig, job->machine);
-    Resources free = naive_free(rig, job->machine), reported = sched_machine_free(job->machine->handle);
+    Resources free = naive_free(rig, job->machine), reported = rig_free_on(job->machine);
     Total kind = add_up(rig, (Sum){.user = user_of(job), .machine = job->machine});
 
     g_assert_true(resources_fit(&(Resources){0}, &free));

@@ -128,6 +128,14 @@ void rig_remove_machine(Rig *rig, Machine *machine)
     }
 }
 
+Resources rig_free_on(const Machine *machine)
+{
+    g_autoptr(Ad) slot = ad_new(machine->ad);
+
+    sched_describe_machine(machine->handle, slot);
+    return resources_of_slot(slot);
+}
+
 static void enqueue(Rig *rig, Job *job)
 {
     job->handle = sched_add_job(rig->sched, job->id, job->ad, job);

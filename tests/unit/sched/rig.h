@@ -54,6 +54,9 @@ double rig_sleep_time(const Rig *rig);
 Machine *rig_add_machine(Rig *rig, const char *name, const char *attributes);
 void rig_remove_machine(Rig *rig, Machine *machine);
 
+/* What the scheduler says that the machine has free. */
+Resources rig_free_on(const Machine *machine);
+
 /* Unless the attributes say otherwise, a job asks for the least there is, and takes any machine.
  * Both return the first job, or NULL with the refusal in the trace. In the second, each job has attributes of its own,
  * and the list ends in NULL. */

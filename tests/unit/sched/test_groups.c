@@ -186,6 +186,16 @@ static void test_description_restart_and_reconfig(void)
     assert_shares(rig, "p.a.ann:5");
 }
 
+static void test_ad_names_the_enclosing_group(void)
+{
+    g_autoptr(Rig) rig = rig_new("GROUP_NAMES = a, a.x");
+
+    rig_submit(rig, "ann", 1, "AccountingGroup = \"a.x.ann\"");
+    g_assert_cmpstr(rig_show(rig, "a.x.ann", "AccountingGroup"), ==, "a.x");
+    g_assert_cmpstr(rig_show(rig, "a.x", "AccountingGroup"), ==, "a");
+    g_assert_cmpstr(rig_show(rig, "a", "AccountingGroup"), ==, "<none>");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -197,5 +207,6 @@ int main(int argc, char **argv)
     g_test_add_func("/groups/lent-quota-comes-back", test_lent_quota_comes_back);
     g_test_add_func("/groups/sort-expression", test_sort_expression);
     g_test_add_func("/groups/description-restart-and-reconfig", test_description_restart_and_reconfig);
+    g_test_add_func("/groups/ad-names-the-enclosing-group", test_ad_names_the_enclosing_group);
     return g_test_run();
 }

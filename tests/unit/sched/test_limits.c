@@ -179,6 +179,29 @@ static void test_expressions_read_what_is_free(void)
     assert_starts(rig, "2.0@n");
 }
 
+static void test_faulty_expression_holds_the_job_back(void)
+{
+    static const char *const cases[][2] = {
+        {"ConcurrencyLimits = 1 / \"x\"", "2.0@n"},
+        {"ConcurrencyLimits = TARGET.Site / 2", "2.0@n"},
+        {"ConcurrencyLimits = 3", "2.0@n"},
+        {"ConcurrencyLimits = TARGET.Nothing", "1.0@n 2.0@n"},
+        {"ConcurrencyLimits = undefined", "1.0@n 2.0@n"},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Rig) rig = rig_new("");
+        rig_add_machine(rig, "n", "Cpus = 4; Site = \"east\"");
+        const Job *job = rig_submit(rig, "ann", 1, cases[i][0]);
+        rig_submit(rig, "ann", 1, "");
+        assert_starts(rig, cases[i][1]);
+        rig_reconfigure(rig, "CONCURRENCY_LIMIT_DEFAULT = 9");
+        assert_starts(rig, "");
+        if (job->state == WAITING)
+            assert_why(rig, "1.0", "concurrency_limit: *concurrency_limits_expr) evaluates to an error*");
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -191,5 +214,6 @@ int main(int argc, char **argv)
     g_test_add_func("/limits/new-run-forgets-the-old-units", test_new_run_forgets_the_old_units);
     g_test_add_func("/limits/lost-unit-is-not-given-again", test_unit_that_the_machine_has_lost_is_not_given_again);
     g_test_add_func("/limits/expressions-read-what-is-free", test_expressions_read_what_is_free);
+    g_test_add_func("/limits/faulty-expression-holds-the-job-back", test_faulty_expression_holds_the_job_back);
     return g_test_run();
 }

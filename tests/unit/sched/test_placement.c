@@ -195,7 +195,7 @@ static void test_machines_come_and_go(void)
 
     const Machine *smaller = rig_add_machine(rig, "smaller", "");
     sched_place_job(rig->sched, job->handle, smaller->handle);
-    g_assert_cmpint(sched_machine_free(smaller->handle).amount[RESOURCE_CPUS], ==, -1);
+    g_assert_cmpint(rig_free_on(smaller).amount[RESOURCE_CPUS], ==, 0);
     rig_submit(rig, "bob", 2, "");
     assert_starts(rig, "");
     rig_remove(rig, job);

@@ -218,11 +218,23 @@ static void test_faulty_requirements_evict_nobody(void)
     assert_like(rig_warnings(rig), "PREEMPTION_REQUIREMENTS evaluates to an error for bob@lab, so * that job");
 }
 
+static void test_fault_for_one_victim_shows_in_why(void)
+{
+    g_autoptr(Rig) rig =
+        fill("PREEMPTION_REQUIREMENTS = Memory == 128 && RemoteUser > 1", "", "RequestMemory = 128 * (ProcId + 1)");
+
+    rig_submit(rig, "bob", 1, "");
+    assert_why(rig, "2.0", "busy: *PREEMPTION_REQUIREMENTS evaluates to an error*");
+    assert_evictions(rig, "");
+    assert_why(rig, "2.0", "busy: *PREEMPTION_REQUIREMENTS evaluates to an error*");
+}
+
 static void test_retirement(void)
 {
     g_autoptr(Rig) rig = fill(BY_PRIORITY, "MaxJobRetirementTime = 60", "");
 
     rig_submit(rig, "bob", 1, "");
+    assert_why(rig, "2.0", "busy: * It may preempt on n within 60 s, * MaxJobRetirementTime.*");
     rig_restart(rig, 59);
     assert_evictions(rig, "");
     g_assert_cmpfloat(rig_sleep_time(rig), ==, 1);
@@ -334,6 +346,7 @@ int main(int argc, char **argv)
     g_test_add_func("/room/equal-users-settle-at-equal-shares", test_equal_users_settle_at_equal_shares);
     g_test_add_func("/room/evictions-keep-within-the-newcomers-limit", test_evictions_keep_within_the_newcomers_limit);
     g_test_add_func("/room/faulty-requirements-evict-nobody", test_faulty_requirements_evict_nobody);
+    g_test_add_func("/room/fault-for-one-victim-shows-in-why", test_fault_for_one_victim_shows_in_why);
     g_test_add_func("/room/retirement", test_retirement);
     g_test_add_func("/room/job-that-is-leaving-spares-a-victim", test_job_that_is_leaving_spares_a_victim);
     g_test_add_func("/room/machine-that-needs-the-fewest-victims", test_machine_that_needs_the_fewest_victims);

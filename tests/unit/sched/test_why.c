@@ -6,7 +6,8 @@ static void test_mismatches(void)
     static const char *const cases[][2] = {
         {"RequestMemory = 90000",
          "too_large: The job's RequestMemory is 90000 MiB, and the most Memory that any machine has is 64000 MiB.*"},
-        {"RequestMemory = 9000; RequestCpus = 8", "too_large: Some machine could meet each * but none has all*"},
+        {"RequestMemory = 9000; RequestCpus = 8", "too_large: No one machine * RequestCpus of 8 fits on 1 of 2. Its "
+                                                  "RequestMemory of 9000 MiB fits on 1 of 2. Lower*"},
         {"RequestDisk = \"much\"", "too_large: The job's RequestDisk is no number*"},
         {"RequestGPUs = 1; Requirements = TARGET.GPUs >= RequestGPUs",
          "too_large: The job's RequestGPUs is 1, and the most GPUs * is 0.*"},
@@ -72,6 +73,46 @@ static void test_held(void)
     g_assert_cmpfloat(rig_number(rig, "ann", "IdleJobs"), ==, 0);
 }
 
+static void test_line_has_only_those_who_could_start(void)
+{
+    g_autoptr(Rig) rig = rig_new("LICENSE_LIMIT = 0\nSUBMITTER_MAX_RUNNING = UserName == \"capped\" ? 0 : 9");
+
+    rig_add_machine(rig, "n", "");
+    rig_submit(rig, "running", 1, "");
+    rig_starts(rig);
+    rig_submit(rig, "picky", 1, "Requirements = false");
+    rig_submit(rig, "huge", 1, "RequestCpus = 2");
+    rig_submit(rig, "limited", 1, "ConcurrencyLimits = \"license\"");
+    rig_submit(rig, "capped", 1, "");
+    rig_submit(rig, "ann", 1, "");
+    assert_why(rig, "6.0", "busy: * ann@lab is number 1 in line of 1 *");
+    rig_submit(rig, "picky", 1, "");
+    assert_why(rig, "6.0", "busy: * ann@lab is number 2 in line of 2 *");
+}
+
+static void test_caps_of_zero_and_scaled_quotas(void)
+{
+    static const char *const cases[][2] = {
+        {"SUBMITTER_MAX_RUNNING = 0", "submitter_limit: * No job can start until the setting is raised."},
+        {"MAX_JOBS_RUNNING = 0", "pool_limit: * No job can start until the setting is raised.*"},
+        {"GROUP_NAMES = a, b\nGROUP_QUOTA_a = 4\nGROUP_QUOTA_b = 4\nNEGOTIATOR_ALLOW_QUOTA_OVERSUBSCRIPTION = false",
+         "group_quota: * quota of 2 * scaled down from the 4 that is set, because the quotas in the pool *"},
+        {"GROUP_NAMES = a, b\nGROUP_QUOTA_DYNAMIC_a = 0.8\nGROUP_QUOTA_DYNAMIC_b = 0.8",
+         "group_quota: * quota of 2 * scaled down from the 0.8 that is set*"},
+    };
+    g_autoptr(Rig) closed = rig_new("MAX_JOBS_PER_OWNER = 0");
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Rig) rig = rig_new(cases[i][0]);
+        rig_add_machine(rig, "n", "Cpus = 4");
+        rig_submit(rig, "ann", 3, "AccountingGroup = \"a.ann\"");
+        rig_starts(rig);
+        assert_why(rig, "1.2", cases[i][1]);
+    }
+    g_assert_null(rig_submit(closed, "ann", 1, ""));
+    assert_like(closed->trace->str, "MAX_JOBS_PER_OWNER is 0, so ann can have no jobs in the queue;*");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -79,5 +120,7 @@ int main(int argc, char **argv)
     g_test_add_func("/why/faulty-start-is-logged-once", test_faulty_start_is_logged_once);
     g_test_add_func("/why/busy-gives-the-place-in-line", test_busy_gives_the_place_in_line);
     g_test_add_func("/why/held", test_held);
+    g_test_add_func("/why/line-has-only-those-who-could-start", test_line_has_only_those_who_could_start);
+    g_test_add_func("/why/caps-of-zero-and-scaled-quotas", test_caps_of_zero_and_scaled_quotas);
     return g_test_run();
 }
