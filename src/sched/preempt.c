@@ -114,7 +114,7 @@ bool preemptor_next_start(Preemptor *preemptor, Choice *choice)
         Promise *promise = link->data;
         SchedMachine *machine = promise->claim->machine;
         Match match;
-        Bid bid;
+        Bid bid = {0};
         next = link->next;
 
         bool fits = can_start(board, promise, &bid, &match);
@@ -253,8 +253,8 @@ static void carry_out(Preemptor *preemptor, SchedJob *job, Ouster *ouster)
     g_queue_push_tail(&promise->claim->machine->promised, promise->claim);
     g_hash_table_insert(preemptor->by_job, job, promise);
     preemptor->board->promises++;
-    /* It may fit at once, in room that was promised to another, who will have its victims' instead. */
-    board_recheck_at(preemptor->board, board_next_second(preemptor->board));
+    /* The victims' room now counts toward other promises too, which may let a job start at once. */
+    board_recheck_at(preemptor->board, preemptor->board->clock);
     for (guint i = 0; i < ouster->victims->len; i++) {
         const Victim *victim = &g_array_index(ouster->victims, Victim, i);
         Notice notice = {victim->job, g_strdup_printf("Preempted for job %d.%d of %s, %s", job->id.cluster,

@@ -102,7 +102,8 @@ bool sched_next_eviction(Sched *sched, SchedEviction *eviction);
 /* A new sentence for the log, or NULL if none is left. Each fault of a policy expression is given once. */
 char *sched_next_warning(Sched *sched);
 
-/* Once no start or eviction is left: when one may become possible without any event. INFINITY if never. */
+/* Once no start or eviction is left: when one may become possible without any event, which after an eviction is now.
+ * INFINITY if never. */
 double sched_wake_time(const Sched *sched);
 
 /* Questions. */

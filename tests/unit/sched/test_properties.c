@@ -255,11 +255,13 @@ static void compare_reasons(Trial *trial)
 
 static void settle(Trial *trial)
 {
-    while (compare_decision(trial))
-        continue;
-    rig_evictions(trial->rig);
-    compare_reasons(trial);
-    g_assert_cmpfloat(rig_sleep_time(trial->rig), >, 0);
+    for (int round = 0; round == 0 || rig_sleep_time(trial->rig) <= 0; round++) {
+        g_assert_cmpint(round, <, 10);
+        while (compare_decision(trial))
+            continue;
+        compare_reasons(trial);
+        rig_evictions(trial->rig);
+    }
 }
 
 /* Unless the scheduler has asked to be woken, the time that passes lets nothing start. */
