@@ -51,7 +51,7 @@ double gate_burst(Board *board, Submitter *submitter)
 /* The bucket is kept as the tokens missing from it at some time, so a new submitter's is full whatever its size. */
 double gate_submitter_ready_time(Board *board, Submitter *submitter)
 {
-    const Ruling *rate = rules_apply(board->rules, submitter, SUBMITTER_START_RATE);
+    const RuleValue *rate = rules_apply(board->rules, submitter, SUBMITTER_START_RATE);
 
     if (rate->value == INFINITY)
         return -INFINITY;

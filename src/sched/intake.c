@@ -116,7 +116,7 @@ static bool check_cap(const Board *board, QueueCap cap, GError **error)
 
 static bool check_submitter(Board *board, Submitter *submitter, int64_t more, GError **error)
 {
-    const Ruling *ruling = rules_apply(board->rules, submitter, SUBMITTER_MAX_JOBS);
+    const RuleValue *ruling = rules_apply(board->rules, submitter, SUBMITTER_MAX_JOBS);
     int64_t queued =
         (int64_t)submitter->idle_jobs + submitter->held_jobs + submitter->usage.jobs + submitter->local_jobs;
 

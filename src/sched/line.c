@@ -10,7 +10,7 @@ static uint64_t weight_of(const Place *place)
     return mixed;
 }
 
-bool place_precedes(const Place *place, const Place *other)
+static bool place_precedes(const Place *place, const Place *other)
 {
     if (place->priority != other->priority)
         return place->priority > other->priority;

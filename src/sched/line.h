@@ -39,5 +39,3 @@ Place *line_remove(Place *root, const Place *place);
 /* The first place whose need passes a test. The test is also put to the least need of a branch, to pass over it. */
 typedef bool NeedTest(const Need *need, void *data);
 const Place *line_first(const Place *root, NeedTest *test, void *data);
-
-bool place_precedes(const Place *place, const Place *other);

@@ -161,10 +161,10 @@ static const char *outcome_of_fault(SubmitterRule rule)
     return rule == SUBMITTER_MAX_JOBS ? "that submitter's jobs are refused" : "that submitter's jobs wait";
 }
 
-static Ruling evaluate(Rules *rules, Submitter *submitter, SubmitterRule rule)
+static RuleValue evaluate(Rules *rules, Submitter *submitter, SubmitterRule rule)
 {
     const Ledger *ledger = rules->ledger;
-    Ruling ruling = {.value = INFINITY, .good_until = rules->drifts[rule] ? ledger->now : INFINITY};
+    RuleValue ruling = {.value = INFINITY, .good_until = rules->drifts[rule] ? ledger->now : INFINITY};
     g_autoptr(Ad) ad = ad_new(NULL);
 
     publish_facts(ledger, submitter, rules->facts[rule], ad);
@@ -180,10 +180,10 @@ static Ruling evaluate(Rules *rules, Submitter *submitter, SubmitterRule rule)
     return ruling;
 }
 
-const Ruling *rules_apply(Rules *rules, Submitter *submitter, SubmitterRule rule)
+const RuleValue *rules_apply(Rules *rules, Submitter *submitter, SubmitterRule rule)
 {
-    static const Ruling unset = {.value = INFINITY};
-    Ruling *ruling = &submitter->rulings[rule];
+    static const RuleValue unset = {.value = INFINITY};
+    RuleValue *ruling = &submitter->rulings[rule];
 
     if (!rules->ledger->policy->rules[rule])
         return &unset;

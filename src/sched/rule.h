@@ -16,7 +16,7 @@ void rules_follow_policy(Rules *rules);
 
 /* A rule that is unset or undefined gives INFINITY. One that fails gives 0, and as a sort key INFINITY, so that it
  * holds back that submitter alone. */
-const Ruling *rules_apply(Rules *rules, Submitter *submitter, SubmitterRule rule);
+const RuleValue *rules_apply(Rules *rules, Submitter *submitter, SubmitterRule rule);
 
 /* Whether the rule can change with time alone. */
 bool rules_drift(const Rules *rules, SubmitterRule rule);

@@ -86,6 +86,15 @@ static StockItem read_item(const Ad *machine, Name name)
     return item;
 }
 
+static const StockItem *stock_find(const GArray *stock, Name name)
+{
+    for (guint i = 0; i < stock_size(stock); i++) {
+        if (name_equal(stock_item(stock, i)->name, name))
+            return stock_item(stock, i);
+    }
+    return NULL;
+}
+
 GArray *stock_of_machine(const Ad *machine)
 {
     g_autoptr(GPtrArray) names = read_list(machine, ATTR(MachineResources));
@@ -112,15 +121,6 @@ GArray *stock_copy(const GArray *stock)
         copy = append(copy, &item, sizeof item, clear_item);
     }
     return copy;
-}
-
-const StockItem *stock_find(const GArray *stock, Name name)
-{
-    for (guint i = 0; i < stock_size(stock); i++) {
-        if (name_equal(stock_item(stock, i)->name, name))
-            return stock_item(stock, i);
-    }
-    return NULL;
 }
 
 int64_t stock_item_need(const StockItem *item, const Ad *job, const Ad *machine, const World *world)

@@ -31,8 +31,6 @@ static inline StockItem *stock_item(const GArray *stock, guint index)
     return &g_array_index(stock, StockItem, index);
 }
 
-const StockItem *stock_find(const GArray *stock, Name name);
-
 /* A job's RequestX, rounded up; 0 if it is no number. */
 int64_t stock_item_need(const StockItem *item, const Ad *job, const Ad *machine, const World *world);
 

@@ -10,7 +10,7 @@ typedef struct {
     double value;
     bool failed;
     double good_until; /* unless the submitter changes */
-} Ruling;
+} RuleValue;
 
 typedef struct Submitter Submitter;
 
@@ -41,7 +41,7 @@ struct Submitter {
 
     /* Caches. */
     double key, key_time;
-    Ruling rulings[SUBMITTER_RULE_COUNT];
+    RuleValue rulings[SUBMITTER_RULE_COUNT];
 
     /* Kept by the backlog. */
     GQueue queues, parked;

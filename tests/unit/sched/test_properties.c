@@ -288,8 +288,9 @@ static unsigned run_trial(guint32 seed, bool is_naive)
     g_autoptr(GArray) log = g_array_new(FALSE, FALSE, sizeof(Decision));
     Trial trial = {.dice = dice, .log = log, .is_naive = is_naive};
     g_autofree char *text = draw_settings(&trial);
-    g_autoptr(Rig) rig = trial.rig = rig_new(text);
+    g_autoptr(Rig) rig = rig_new(text);
 
+    trial.rig = rig;
     g_test_message("seed %u", seed);
     for (int step = 0; step < 80; step++) {
         PICK(dice, events)(&trial);
