@@ -119,7 +119,7 @@ bool preemptor_next_start(Preemptor *preemptor, Choice *choice)
 
         bool fits = can_start(board, promise, &bid, &match);
         double ready = fits ? gate_submitter_ready_time(board, bid.turn.submitter) : INFINITY;
-        if (ready <= board->clock) {
+        if (fits && ready <= board->clock) {
             const Need *need = &promise->job->batch->place.need;
             *choice = (Choice){promise->job, bid.turn, claim_draft(board, bid.queue, need, &match, machine)};
             return true;
