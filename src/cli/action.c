@@ -107,19 +107,22 @@ typedef struct {
     JobAction action;
     Roll *allowing;
     Roll *refusing;
+    Roll *kept; /* ended, but kept in the queue, where they cannot be held */
 } Survey;
 
 static void note_standing(const Ad *job, void *data)
 {
     Survey *survey = data;
     JobStatus status = job_status(job);
-    bool is_leaving = !ad_get_bool(job, ATTR(LeaveJobInQueue), false) &&
-                      (status == JOB_COMPLETED || (status == JOB_REMOVED && survey->action == ACTION_HOLD));
+    bool has_ended = status == JOB_COMPLETED || (status == JOB_REMOVED && survey->action == ACTION_HOLD);
+    bool is_kept = ad_get_bool(job, ATTR(LeaveJobInQueue), false);
 
     if (job_allows(job, survey->action))
         roll_mark(job, survey->allowing);
-    else if (!is_leaving)
+    else if (!has_ended || (is_kept && survey->action != ACTION_HOLD))
         roll_mark(job, survey->refusing);
+    else if (is_kept)
+        roll_mark(job, survey->kept);
 }
 
 /* A removed job leaves the queue as soon as it can, which may be before `rm -forcex` comes to force it out. Parsl
@@ -143,7 +146,8 @@ static bool act_on_jobs(Request *request, Client *client, bool *succeeded, GErro
     g_autoptr(Roll) allowing = roll_new(ids);
     g_autoptr(Roll) refusing = roll_new(ids);
     g_autoptr(Roll) gone = roll_new(ids);
-    Survey survey = {request->act.action, allowing, refusing};
+    g_autoptr(Roll) kept = roll_new(ids);
+    Survey survey = {request->act.action, allowing, refusing, kept};
     ActResult result;
 
     if (!filter_selection(request->jobs, &request->act.selection, error) ||
@@ -158,6 +162,8 @@ static bool act_on_jobs(Request *request, Client *client, bool *succeeded, GErro
         JobId id = g_array_index(ids, JobId, i);
         if ((result.changed && roll_has(allowing, id)) || roll_has(gone, id))
             printf("Job %d.%d %s\n", id.cluster, id.proc, request->action->done);
+        else if (roll_has(kept, id))
+            fprintf(stderr, "Permission denied to hold job %d.%d\n", id.cluster, id.proc);
         else
             fprintf(stderr, "Job %d.%d %s\n", id.cluster, id.proc,
                     roll_has(refusing, id) ? request->action->refused : "not found");

@@ -60,6 +60,8 @@ def test_a_cron_job_waits_for_its_next_minute(pool):
 def test_leave_in_queue_keeps_a_job_through_removal_and_a_restart_until_it_is_forced_out(pool):
     cluster = pool.submit_script("true", "leave_in_queue = true")
     pool.await_status(cluster, COMPLETED)
+    assert "not held to be released" in pool.refusal("condor_release", f"{cluster}.0")
+    assert "Permission denied to hold" in pool.refusal("condor_hold", f"{cluster}.0")
     pool.run("condor_rm", cluster)
     pool.crash_server()
     pool.start_server()
@@ -217,7 +219,8 @@ def test_a_job_held_for_a_missing_output_shows_how_it_exited_and_what_it_moved(p
     cluster = pool.submit_script("head -c 5000 /dev/zero; exit 7",
                                  "should_transfer_files = yes\ntransfer_output_files = absent\noutput = out")
     pool.await_status(cluster, HELD)
-    assert pool.queued(cluster, "ExitCode", "NumJobCompletions", "BytesSent", "BytesRecvd < 1000") == ["7 0 5000.0 true"]
+    assert pool.queued(cluster, "ExitCode", "NumJobCompletions") == ["7 0"]
+    assert pool.queued(cluster, "BytesSent", "BytesRecvd < 1000") == ["5000.0 true"]
 
 
 def test_dormant_jobs_are_not_removed_by_id_and_wait_waits_for_them(pool):
