@@ -11,4 +11,4 @@ typedef struct Mail Mail;
 Mail *mail_for_event(JobEvent event, const Ad *job, const Config *config);
 
 /* Sends and frees it; shaped to be an Effect. */
-void mail_send(void *mail, void *unused);
+void mail_send(void *item, void *unused);

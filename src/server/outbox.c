@@ -307,16 +307,16 @@ static Parcel *newest_parcel(const Outbox *outbox, LogName name)
     return log ? g_queue_peek_tail(&log->parcels) : NULL;
 }
 
-void outbox_after_written(Outbox *outbox, LogName log, Effect effect)
+void outbox_after_written(Outbox *outbox, LogName name, Effect effect)
 {
-    Parcel *newest = newest_parcel(outbox, log);
+    Parcel *newest = newest_parcel(outbox, name);
 
     effects_add_or_run(newest ? newest->after_written : NULL, effect);
 }
 
-void outbox_after_attempt(Outbox *outbox, LogName log, Effect effect)
+void outbox_after_attempt(Outbox *outbox, LogName name, Effect effect)
 {
-    Parcel *newest = newest_parcel(outbox, log);
+    Parcel *newest = newest_parcel(outbox, name);
 
     effects_add_or_run(newest ? newest->after_attempt : NULL, effect);
 }

@@ -17,20 +17,20 @@ void outbox_free(Outbox *outbox);
 bool outbox_load(Outbox *outbox, Store *store, GError **error);
 
 /* The text to which the caller is to add one record for the log, at once. */
-GString *outbox_post(Outbox *outbox, LogName log);
+GString *outbox_post(Outbox *outbox, LogName name);
 
 /* Runs the effect once all that has been posted to the log is written, which may be at once, or never.
  * In these four functions a log whose path is NULL is one with nothing to write. */
-void outbox_after_written(Outbox *outbox, LogName log, Effect effect);
+void outbox_after_written(Outbox *outbox, LogName name, Effect effect);
 
 /* The same, but an attempt that fails counts too. */
-void outbox_after_attempt(Outbox *outbox, LogName log, Effect effect);
+void outbox_after_attempt(Outbox *outbox, LogName name, Effect effect);
 
 /* Runs the effects that wait for the log now. Its records stay, to be written when they can. */
-void outbox_give_up(Outbox *outbox, LogName log);
+void outbox_give_up(Outbox *outbox, LogName name);
 
 /* A sentence for the caller to free, if the last attempt to write the log failed; else NULL. */
-char *outbox_complaint(const Outbox *outbox, LogName log);
+char *outbox_complaint(const Outbox *outbox, LogName name);
 
 /* Runs the effect once the outbox has caught up with this moment, except for logs that are stuck or behind others.
  * It keeps a query from missing what its caller has just read in a log. */

@@ -22,7 +22,7 @@ struct Session {
 };
 
 /* For the set. */
-void session_free(void *session);
+void session_free(void *item);
 
 /* Hangs up, unless the peer has been passed on. The session may be gone afterwards. */
 void session_end(Session *session);

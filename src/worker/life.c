@@ -274,12 +274,13 @@ static LifeState report_again(const Habitat *habitat, Life *life, const LifeEven
 {
     if (life->started)
         tell(habitat, life->started);
-    if (life->stay && life->stay->reported.resumed)
-        report_use(habitat, life);
-    if (life->ended)
+    if (life->ended) {
         tell(habitat, life->ended);
-    else
-        life->stay->server_is_behind = true;
+        return life->state;
+    }
+    life->stay->server_is_behind = true;
+    if (life->stay->reported.resumed)
+        report_use(habitat, life);
     return life->state;
 }
 
