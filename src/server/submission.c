@@ -9,6 +9,9 @@
 /* For a cluster's ad and for a job's own. Together they must fit in the frame that starts the job. */
 enum { AD_LIMIT = 8 << 20 };
 
+/* Of the attributes in which Kuntur keeps its own state. */
+static const char OWN_PREFIX[] = "Kuntur";
+
 Submission *submission_new(int cluster)
 {
     Submission *submission = g_new(Submission, 1);
@@ -42,21 +45,20 @@ bool submission_check_size(const Ad *ad, GError **error)
 static void remove_reserved(Ad *ad)
 {
     const Name reserved[] = {
-        ATTR(ClusterId),
-        ATTR(Owner),
-        ATTR(User),
-        ATTR(QDate),
-        ATTR(GlobalJobId),
-        ATTR(TotalSubmitProcs),
-        ATTR(KunturRunId),
-        ATTR(RemoteHost),
-        ATTR(EnteredCurrentStatus),
-        ATTR(ProcId),
-        ATTR(JobMaterializeDate),
+        ATTR(ClusterId),   ATTR(Owner),
+        ATTR(User),        ATTR(QDate),
+        ATTR(GlobalJobId), ATTR(TotalSubmitProcs),
+        ATTR(RemoteHost),  ATTR(EnteredCurrentStatus),
+        ATTR(ProcId),      ATTR(JobMaterializeDate),
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(reserved); i++)
         ad_remove(ad, reserved[i]);
+    for (size_t i = ad_size(ad); i-- > 0;) {
+        Name name = ad_attribute(ad, i)->name;
+        if (g_ascii_strncasecmp(name_text(name), OWN_PREFIX, strlen(OWN_PREFIX)) == 0)
+            ad_remove(ad, name);
+    }
 }
 
 bool submission_add(Submission *submission, const GPtrArray *jobs, const Config *config, GError **error)

@@ -11,7 +11,7 @@ static const char *const patterns[] = {
                     "Num(JobStarts|JobMatches|JobCompletions|ShadowStarts|Holds|SystemHolds|Vacates)|TotalSuspensions|"
                     "Num(Holds|Vacates)ByReason|FirstJobMatchDate|JobLastCheckpointTime|"
                     "Exit(Code|Signal|BySignal)|(Cumulative)?Remote(User|Sys)Cpu|Cumulative(Slot|Suspension)Time|"
-                    "Committed(Slot|Suspension)?Time|.*Provisioned|Assigned.*|MATCH_.*|MachineAttr.*\\d",
+                    "Committed(Slot|Suspension)?Time|.*Provisioned.*|Assigned.*|MATCH_.*|MachineAttr.*\\d",
     [GUARD_SUBMITTER] = "AccountingGroup|AcctGroup(User)?|NiceUser",
     [GUARD_CLAIM] = "Request.+|ConcurrencyLimits(Expr)?|MaxPerMachine(Key)?|Allowed(Job|Execute)Duration|"
                     "JobLeaseDuration",

@@ -52,9 +52,11 @@ def test_a_job_released_while_it_is_still_stopping_does_not_run_twice_at_once(po
 
 def test_the_server_has_the_last_word_on_who_owns_a_job(shell):
     shell.start_server()
-    cluster = shell.submit('executable = /bin/true\n+QDate = 1\n+KunturRunId = 5\n+User = "x$(Process)"\nqueue 2')
+    cluster = shell.submit('executable = /bin/true\n+QDate = 1\n+KunturRunId = 5\n+User = "x$(Process)"\n'
+                           '+kunturSerialBase = -1000 * $(Process)\nqueue 2')
     for job in json.loads(shell.run("condor_q", cluster, "-json").stdout):
         assert job["User"].startswith(job["Owner"] + "@") and job["QDate"] > 1 and "KunturRunId" not in job
+    assert shell.queued(cluster, "JobCountPriority") == ["10000", "9999"]
 
 
 def test_the_servers_limit_refuses_a_submission_whole(shell):

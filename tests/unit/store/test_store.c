@@ -152,10 +152,10 @@ static void test_the_outbox_and_counters_come_back(void)
 
 static void test_the_file_is_private(void)
 {
-    g_autoptr(Store) store = open_store();
     g_autofree char *path = store_path();
     struct stat status;
 
+    store_free(open_store());
     g_assert_cmpint(stat(path, &status), ==, 0);
     g_assert_cmpint(status.st_mode & 077, ==, 0);
 }
