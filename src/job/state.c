@@ -199,8 +199,9 @@ void job_start(const Transition *transition, int64_t run, const char *slot)
 {
     Ad *job = transition->job;
 
-    /* The express lane and backfill went by the duration as it was while the job waited, so that is what counts. */
+    /* The express lane and backfill went by the durations as they were while the job waited, so those count. */
     fix_value(job, ATTR(AllowedExecuteDuration));
+    fix_value(job, ATTR(AllowedJobDuration));
     fix_value(job, ATTR(GlobalJobId));
     enter(transition, JOB_RUNNING);
     ad_set_int(job, ATTR(KunturRunId), run);

@@ -167,6 +167,7 @@ static void withdraw_queue(Backlog *backlog, ClassQueue *queue)
 
 static void enter_queue(ClassQueue *queue)
 {
+    g_assert(queue->batches);
     for (const Place *batch = queue->batches; batch; batch = batch->before)
         queue->first_priority = batch->priority;
     queue->place.id = queue->batches->oldest;

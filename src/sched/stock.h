@@ -28,6 +28,7 @@ static inline guint stock_size(const GArray *stock)
 
 static inline StockItem *stock_item(const GArray *stock, guint index)
 {
+    g_assert(stock);
     return &g_array_index(stock, StockItem, index);
 }
 

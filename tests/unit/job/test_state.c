@@ -202,6 +202,13 @@ static void test_a_job_that_outgrows_its_slot_asks_for_more_until_it_may_not(voi
     }
 }
 
+static void test_a_limit_on_duration_is_what_it_was_before_the_start(void)
+{
+    g_auto(Life) life = live("AllowedExecuteDuration = JobStatus =?= 2 ? 9999 : 4", "sx");
+
+    g_assert_cmpint(job_deadline(life.transition.job), ==, 1024);
+}
+
 /* Whatever the order of steps: one last event, after which only a removal is possible, and holds and releases
  * alternate. */
 static void test_any_life_is_well_formed(void)
@@ -235,6 +242,7 @@ int main(int argc, char **argv)
     g_test_add_func("/state/release-masks-the-clusters-hold", test_release_masks_the_clusters_hold);
     g_test_add_func("/state/suspended-time-is-counted", test_suspended_time_is_counted);
     g_test_add_func("/state/larger-requests", test_a_job_that_outgrows_its_slot_asks_for_more_until_it_may_not);
+    g_test_add_func("/state/a-fixed-duration", test_a_limit_on_duration_is_what_it_was_before_the_start);
     g_test_add_func("/state/any-life-is-well-formed", test_any_life_is_well_formed);
     return g_test_run();
 }
