@@ -117,15 +117,15 @@ def test_version(shell):
 
 
 def test_q_selects(queue):
-    queue.submit_script("true", "accounting_group_user = ann", "queue 2")
+    queue.submit_script("true", "accounting_group_user = guanaco", "queue 2")
     queue.submit_script("true", "hold = true", "queue 2")
     for words, jobs in {"": "1.0 1.1 2.0 2.1", "2 1.1": "1.1 2.0 2.1", "9 9.0": "", USER: "1.0 1.1 2.0 2.1",
                         "stranger 2.1": "2.1", "-limit 3": "1.0 1.1 2.0", "-hold": "2.0 2.1", "-run": "",
-                        "-idle -allusers": "1.0 1.1", "-submitter ann": "1.0 1.1", f"-sub {USER}": "2.0 2.1",
+                        "-idle -allusers": "1.0 1.1", "-submitter guanaco": "1.0 1.1", f"-sub {USER}": "2.0 2.1",
                         "1 -const ProcId==1": "1.1", "-c ProcId==0 -c ClusterId==2": "2.0"}.items():
         listed = queue.lines("condor_q", *words.split(), "-af:j", "1")
         assert listed == [f"{job} 1" for job in jobs.split()], words
-    (full_name,) = queue.lines("condor_userprio", "ann", "-af", "Name")
+    (full_name,) = queue.lines("condor_userprio", "guanaco", "-af", "Name")
     assert queue.lines("condor_q", "-submitter", full_name, "-af", "ClusterId") == ["1", "1"]
 
 
