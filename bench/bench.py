@@ -20,7 +20,7 @@ from pools import SLOTS, SMALL, TRUE, Pool, find_htcondor, htcondor_pool, kuntur
 
 DATE = str(shutil.which("date"))
 LATENCY_SAMPLES = 9
-POLICY_ROUNDS = 5
+POLICY_ROUNDS = 9
 
 
 def job_rate(pool: Pool, count: int) -> float:
