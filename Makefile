@@ -2,6 +2,12 @@
 BUILD := $(if $(SANITIZE),build/sanitize,build)
 PYTHON := /usr/bin/python3
 
+ifdef SANITIZE
+# GLib's own allocator hides leaks. msgpack-c asks for what a damaged frame claims, and copes with a refusal.
+export G_SLICE := always-malloc
+export ASAN_OPTIONS := allocator_may_return_null=1
+endif
+
 .PHONY: all configure demo test lint bench clean
 .NOTPARALLEL:
 

@@ -38,7 +38,8 @@ class Pool:
         self.work = root / "work"
         self.work.mkdir()
         self.env = {"PATH": f"{BUILD}/bin:{BUILD}/condor:/usr/bin:/bin", "HOME": str(root), "LANG": "C.UTF-8",
-                    "KUNTUR_HOME": str(self.home), "KUNTUR_CONFIG": self.config("tools", "")}
+                    "KUNTUR_HOME": str(self.home), "KUNTUR_CONFIG": self.config("tools", ""),
+                    "G_SLICE": "always-malloc"}  # so that the sanitizers see each of GLib's allocations
         self.server = None
         self.workers = {}
         self.processes = []

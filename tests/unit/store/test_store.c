@@ -4,12 +4,34 @@
 #include "store/load.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
-/* Each test has a folder of its own. */
+typedef struct {
+    const char *name;
+    void (*run)(void);
+} Test;
+
+static char *folder;
+
 static char *store_path(void)
 {
-    g_mkdir_with_parents(g_get_user_data_dir(), 0700);
-    return g_build_filename(g_get_user_data_dir(), "store.db", NULL);
+    return g_build_filename(folder, "store.db", NULL);
+}
+
+static void in_own_folder(const void *data)
+{
+    const Test *test = data;
+
+    folder = g_dir_make_tmp("store-XXXXXX", NULL);
+    test->run();
+
+    g_autoptr(GDir) files = g_dir_open(folder, 0, NULL);
+    for (const char *name; (name = g_dir_read_name(files));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        g_assert_cmpint(unlink(path), ==, 0);
+    }
+    g_assert_cmpint(rmdir(folder), ==, 0);
+    g_free(folder);
 }
 
 static Store *open_store(void)
@@ -203,12 +225,17 @@ static void test_a_foreign_file_is_refused(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
-    g_test_add_func("/store/jobs-move-to-the-history", test_jobs_move_from_the_queue_to_the_history);
-    g_test_add_func("/store/a-failed-commit-leaves-nothing", test_a_failed_commit_leaves_nothing);
-    g_test_add_func("/store/the-outbox-and-counters-come-back", test_the_outbox_and_counters_come_back);
-    g_test_add_func("/store/the-file-is-private", test_the_file_is_private);
-    g_test_add_func("/store/a-newer-store-is-refused", test_a_newer_store_is_refused);
-    g_test_add_func("/store/a-foreign-file-is-refused", test_a_foreign_file_is_refused);
+    static const Test tests[] = {
+        {"/store/jobs-move-to-the-history", test_jobs_move_from_the_queue_to_the_history},
+        {"/store/a-failed-commit-leaves-nothing", test_a_failed_commit_leaves_nothing},
+        {"/store/the-outbox-and-counters-come-back", test_the_outbox_and_counters_come_back},
+        {"/store/the-file-is-private", test_the_file_is_private},
+        {"/store/a-newer-store-is-refused", test_a_newer_store_is_refused},
+        {"/store/a-foreign-file-is-refused", test_a_foreign_file_is_refused},
+    };
+
+    g_test_init(&argc, &argv, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(tests); i++)
+        g_test_add_data_func(tests[i].name, &tests[i], in_own_folder);
     return g_test_run();
 }
