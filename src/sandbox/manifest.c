@@ -97,7 +97,7 @@ static void read_outputs(Manifest *manifest, const Ad *job)
 {
     g_autofree char *remaps = read_text(job, ATTR(TransferOutputRemaps), "");
     g_autofree char *folder = read_text(job, name_intern("OutputDirectory"), "");
-    Name success = name_intern("JobSuccessExitCode");
+    Name success = ATTR(JobSuccessExitCode);
 
     manifest->outputs = read_list(job, ATTR(TransferOutput));
     for (char **entry = manifest->outputs; entry && *entry; entry++)

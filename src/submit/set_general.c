@@ -104,7 +104,7 @@ static void set_counters(Ad *ad)
     ad_set_int(ad, name_intern("MinHosts"), 1);
     ad_set_int(ad, name_intern("MaxHosts"), 1);
     ad_set_bool(ad, ATTR(ExitBySignal), false);
-    ad_set_bool(ad, name_intern("LeaveJobInQueue"), false);
+    ad_set_bool(ad, ATTR(LeaveJobInQueue), false);
 }
 
 static void set_provenance(Draft *draft)

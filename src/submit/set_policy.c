@@ -44,7 +44,7 @@ void set_accounting(Draft *draft, const SubmitCommand *command)
         draft_warn(draft, given_nice, "%s is ignored, because the job has an accounting_group", given_nice->name);
     if (nice) {
         draft_read(draft, "max_job_retirement_time");
-        ad_set_int(draft->ad, name_intern("MaxJobRetirementTime"), 0);
+        ad_set_int(draft->ad, ATTR(MaxJobRetirementTime), 0);
     }
     if (!group && !given_user)
         return;
@@ -67,7 +67,7 @@ static void set_limit_list(Draft *draft, const Given *given)
     }
 
     g_autofree char *text = items_join_sorted(limits);
-    ad_set_string(draft->ad, name_intern("ConcurrencyLimits"), text);
+    ad_set_string(draft->ad, ATTR(ConcurrencyLimits), text);
 }
 
 void set_concurrency_limits(Draft *draft, const SubmitCommand *command)
@@ -149,12 +149,12 @@ void set_exit_policy(Draft *draft, const SubmitCommand *command)
         add_alternative(draft, condition, leave);
         draft_compose(draft, "OnExitRemove", "NumJobCompletions > JobMaxRetries || ExitCode =?= %s", condition->str);
         ad_set_int(draft->ad, name_intern("JobMaxRetries"), draft_int(draft, retries, DEFAULT_RETRIES));
-        ad_set_bool(draft->ad, name_intern("OnExitHold"), false);
+        ad_set_bool(draft->ad, ATTR(OnExitHold), false);
     } else {
         draft_set_expr(draft, "OnExitRemove", leave);
     }
     if (success)
-        ad_set_int(draft->ad, name_intern("JobSuccessExitCode"), draft_int(draft, success, 0));
+        ad_set_int(draft->ad, ATTR(JobSuccessExitCode), draft_int(draft, success, 0));
     draft_set_expr(draft, "OnExitHold", draft_read(draft, "on_exit_hold"));
 }
 
@@ -210,7 +210,7 @@ void set_deferral(Draft *draft, const SubmitCommand *command)
     set_seconds(draft, command->attribute, time);
     if (!deferred)
         return;
-    ad_set_int(draft->ad, name_intern("DeferralWindow"), 0);
+    ad_set_int(draft->ad, ATTR(DeferralWindow), 0);
     ad_set_int(draft->ad, name_intern("DeferralPrepTime"), DEFAULT_PREPARATION_SECONDS);
     set_seconds(draft, "DeferralWindow", draft_read(draft, "deferral_window"));
     set_seconds(draft, "DeferralPrepTime", draft_read(draft, "deferral_prep_time"));

@@ -53,7 +53,7 @@ void set_executable(Draft *draft, const SubmitCommand *command)
         draft_fail(draft, NULL, "the job has no executable; put `executable = PROGRAM` before the queue statement");
     } else if (by_shell || (transfer && g_ascii_tolower(transfer->text[0]) == 'f')) {
         ad_set_string(draft->ad, ATTR(Cmd), by_shell ? "/bin/sh" : given->text);
-        ad_set_bool(draft->ad, name_intern("TransferExecutable"), false);
+        ad_set_bool(draft->ad, ATTR(TransferExecutable), false);
     } else {
         g_autofree char *path = files_join(draft->directory, given->text);
         files_check_executable(draft, given, path);

@@ -118,7 +118,7 @@ void set_transfer_mode(Draft *draft, const SubmitCommand *command)
         draft_fail(draft, given_when, "this needs should_transfer_files = YES");
     ad_set_string(draft->ad, name_intern(command->attribute), should_names[should]);
     if (should != SHOULD_NO)
-        ad_set_string(draft->ad, name_intern("WhenToTransferOutput"), when_names[when]);
+        ad_set_string(draft->ad, ATTR(WhenToTransferOutput), when_names[when]);
 }
 
 static GStrv split_files(const Given *given)
@@ -142,7 +142,7 @@ void set_input_files(Draft *draft, const SubmitCommand *command)
         files_check_access(draft, given, *file, R_OK);
 
     g_autofree char *all = g_strconcat(listed, *files && image ? "," : "", image ? image->text : "", NULL);
-    ad_set_string(draft->ad, name_intern("TransferInput"), all);
+    ad_set_string(draft->ad, ATTR(TransferInput), all);
 }
 
 void set_output_files(Draft *draft, const SubmitCommand *command)
@@ -155,7 +155,7 @@ void set_output_files(Draft *draft, const SubmitCommand *command)
 
     g_auto(GStrv) files = split_files(given);
     g_autofree char *listed = g_strjoinv(",", files);
-    ad_set_string(draft->ad, name_intern("TransferOutput"), listed);
+    ad_set_string(draft->ad, ATTR(TransferOutput), listed);
 }
 
 static void warn_of_urls(Draft *draft, const char *command)
@@ -213,7 +213,7 @@ static int64_t read_size(Draft *draft, const char *command, int64_t fallback)
 void set_sizes(Draft *draft, const SubmitCommand *command)
 {
     const char *folder = ad_get_string(draft->ad, ATTR(Iwd), "");
-    g_auto(GStrv) inputs = items_split(ad_get_string(draft->ad, name_intern("TransferInput"), ""), ",");
+    g_auto(GStrv) inputs = items_split(ad_get_string(draft->ad, ATTR(TransferInput), ""), ",");
     int64_t program = size_of_file(folder, ad_get_string(draft->ad, ATTR(Cmd), ""));
     int64_t all = program + size_of_file(folder, ad_get_string(draft->ad, ATTR(In), ""));
 
