@@ -14,7 +14,7 @@ static void restore_submission(const SchedSubmission *submission, void *sched)
 
 bool accounts_load(Sched *sched, Store *store, GError **error)
 {
-    return store_load_submitters(store, restore_submitter, sched, error) &&
+    return store_load_records(store, RECORD_SUBMITTER, restore_submitter, sched, error) &&
            store_load_submissions(store, restore_submission, sched, error);
 }
 
@@ -24,7 +24,7 @@ void accounts_save(Sched *sched, Batch *batch)
     g_autoptr(GArray) submissions = sched_take_submissions(sched);
 
     for (guint i = 0; i < records->len; i++)
-        batch_put_submitter(batch, ad_get_string(records->pdata[i], ATTR(Name), ""), records->pdata[i]);
+        batch_put_record(batch, RECORD_SUBMITTER, ad_get_string(records->pdata[i], ATTR(Name), ""), records->pdata[i]);
     for (guint i = 0; i < submissions->len; i++)
         batch_add_submission(batch, &g_array_index(submissions, SchedSubmission, i));
     if (submissions->len)

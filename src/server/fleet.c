@@ -96,7 +96,7 @@ bool fleet_load(Fleet *fleet, Store *store, GError **error)
         machine->is_local = job_is_local(job->ad); /* even if the host has been renamed since */
         run_restore(fleet->context.runs, job, &machine->host, slot);
     }
-    return store_load_machines(store, load_mode, fleet, error);
+    return store_load_records(store, RECORD_MACHINE, load_mode, fleet, error);
 }
 
 void fleet_join(Fleet *fleet, Peer *peer, const Message *join)

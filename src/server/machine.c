@@ -283,9 +283,9 @@ void machine_set_mode(Machine *machine, MachineMode mode, bool resumes)
     ad_set_int(record, FIELD(Mode), mode);
     ad_set_bool(record, FIELD(Resume), resumes);
     if (mode == MACHINE_OPEN)
-        batch_drop_machine(batch, machine->name);
+        batch_drop_record(batch, RECORD_MACHINE, machine->name);
     else
-        batch_put_machine(batch, machine->name, record);
+        batch_put_record(batch, RECORD_MACHINE, machine->name, record);
     update_offer(machine);
     evict_for_mode(machine, mode == MACHINE_FAST ? ACTION_VACATE_FAST : ACTION_VACATE);
 }

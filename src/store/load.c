@@ -15,27 +15,21 @@ bool store_load_counter(Store *store, const char *name, int64_t *value, GError *
     return !*error;
 }
 
-static bool load_records(Store *store, const char *sql, RecordHandler *handler, void *data, GError **error)
+bool store_load_records(Store *store, RecordKind kind, RecordHandler *handler, void *data, GError **error)
 {
-    g_autoptr(sqlite3_stmt) rows = database_prepare(store_database(store), sql, error);
+    g_autoptr(sqlite3_stmt) rows =
+        database_prepare(store_database(store), "SELECT ad FROM records WHERE kind = ? ORDER BY name", error);
 
-    while (rows && database_next_row(rows, error)) {
+    if (!rows)
+        return false;
+    sqlite3_bind_int(rows, 1, kind);
+    while (database_next_row(rows, error)) {
         g_autoptr(Ad) record = database_column_ad(rows, 0, NULL, error);
         if (!record)
             return false;
         handler(record, data);
     }
     return !*error;
-}
-
-bool store_load_submitters(Store *store, RecordHandler *handler, void *data, GError **error)
-{
-    return load_records(store, "SELECT ad FROM submitters ORDER BY name", handler, data, error);
-}
-
-bool store_load_machines(Store *store, RecordHandler *handler, void *data, GError **error)
-{
-    return load_records(store, "SELECT ad FROM machines", handler, data, error);
 }
 
 bool store_load_submissions(Store *store, void (*handler)(const SchedSubmission *submission, void *data), void *data,

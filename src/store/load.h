@@ -8,8 +8,8 @@ bool store_load_counter(Store *store, const char *name, int64_t *value, GError *
 
 typedef void RecordHandler(const Ad *record, void *data);
 
-bool store_load_submitters(Store *store, RecordHandler *handler, void *data, GError **error);
-bool store_load_machines(Store *store, RecordHandler *handler, void *data, GError **error);
+/* In order of name. */
+bool store_load_records(Store *store, RecordKind kind, RecordHandler *handler, void *data, GError **error);
 
 /* In order of serial. */
 bool store_load_submissions(Store *store, void (*handler)(const SchedSubmission *submission, void *data), void *data,

@@ -19,6 +19,12 @@ static const char *const migrations[] = {
     /* Event records that may not be in their logs yet, and where each busy log's known records end. */
     "CREATE TABLE outbox (id INTEGER PRIMARY KEY, owner TEXT NOT NULL, path TEXT NOT NULL, records BLOB NOT NULL);"
     "CREATE TABLE log_marks (owner TEXT, path TEXT, mark INTEGER NOT NULL, PRIMARY KEY (owner, path)) WITHOUT ROWID;",
+
+    /* One table for all that is only an ad under a name. The kinds are RecordKind's. */
+    "CREATE TABLE records (kind INTEGER, name TEXT, ad BLOB NOT NULL, PRIMARY KEY (kind, name)) WITHOUT ROWID;"
+    "INSERT INTO records SELECT 1, name, ad FROM submitters UNION ALL SELECT 2, name, ad FROM machines;"
+    "DROP TABLE submitters;"
+    "DROP TABLE machines;",
 };
 
 static bool read_version(sqlite3 *db, size_t *version, GError **error)

@@ -11,11 +11,10 @@ typedef enum {
     PUT_JOB,
     ARCHIVE_JOB,
     DROP_JOB,
-    PUT_SUBMITTER,
     ADD_SUBMISSION,
     DROP_SUBMISSIONS,
-    PUT_MACHINE,
-    DROP_MACHINE,
+    PUT_RECORD,
+    DROP_RECORD,
     ADD_PARCEL,
     DROP_PARCEL,
     SET_MARK,
@@ -30,11 +29,10 @@ static const char *const change_sql[CHANGE_KINDS] = {
     [PUT_JOB] = "REPLACE INTO jobs VALUES (?1, ?2)",
     [ARCHIVE_JOB] = "INSERT INTO history (key, ad) SELECT key, ad FROM jobs WHERE key = ?1",
     [DROP_JOB] = "DELETE FROM jobs WHERE key = ?1",
-    [PUT_SUBMITTER] = "REPLACE INTO submitters VALUES (?4, ?2)",
     [ADD_SUBMISSION] = "REPLACE INTO submissions VALUES (?6, ?4, ?1, ?3)",
     [DROP_SUBMISSIONS] = "DELETE FROM submissions WHERE time <= ?6",
-    [PUT_MACHINE] = "REPLACE INTO machines VALUES (?4, ?2)",
-    [DROP_MACHINE] = "DELETE FROM machines WHERE name = ?4",
+    [PUT_RECORD] = "REPLACE INTO records VALUES (?1, ?4, ?2)",
+    [DROP_RECORD] = "DELETE FROM records WHERE kind = ?1 AND name = ?4",
     [ADD_PARCEL] = "INSERT INTO outbox VALUES (?1, ?4, ?5, ?2)",
     [DROP_PARCEL] = "DELETE FROM outbox WHERE id = ?1",
     [SET_MARK] = "REPLACE INTO log_marks VALUES (?4, ?5, ?3)",
@@ -195,11 +193,6 @@ void batch_retire_job(Batch *batch, JobId id)
     batch_drop_job(batch, id);
 }
 
-void batch_put_submitter(Batch *batch, const char *name, const Ad *ad)
-{
-    add(batch, (Change){.kind = PUT_SUBMITTER, .name = g_strdup(name), .bytes = ad_to_bytes(ad)});
-}
-
 void batch_add_submission(Batch *batch, const SchedSubmission *submission)
 {
     add(batch, (Change){.kind = ADD_SUBMISSION,
@@ -214,14 +207,14 @@ void batch_drop_submissions(Batch *batch, double until)
     add(batch, (Change){.kind = DROP_SUBMISSIONS, .time = until});
 }
 
-void batch_put_machine(Batch *batch, const char *name, const Ad *ad)
+void batch_put_record(Batch *batch, RecordKind kind, const char *name, const Ad *ad)
 {
-    add(batch, (Change){.kind = PUT_MACHINE, .name = g_strdup(name), .bytes = ad_to_bytes(ad)});
+    add(batch, (Change){.kind = PUT_RECORD, .key = kind, .name = g_strdup(name), .bytes = ad_to_bytes(ad)});
 }
 
-void batch_drop_machine(Batch *batch, const char *name)
+void batch_drop_record(Batch *batch, RecordKind kind, const char *name)
 {
-    add(batch, (Change){.kind = DROP_MACHINE, .name = g_strdup(name)});
+    add(batch, (Change){.kind = DROP_RECORD, .key = kind, .name = g_strdup(name)});
 }
 
 void batch_add_parcel(Batch *batch, int64_t id, LogName log, GBytes *records)

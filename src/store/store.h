@@ -25,17 +25,25 @@ typedef struct {
     const char *path;
 } LogName;
 
+/* What is kept as an ad under a name. The numbers are stored. */
+typedef enum {
+    RECORD_SUBMITTER = 1,
+    RECORD_MACHINE = 2, /* what an administrator has set for it */
+    RECORD_TOKEN = 3,
+    RECORD_GLIDEIN = 4,
+    RECORD_ALLOCATION = 5, /* that a glide-in has asked of Slurm */
+} RecordKind;
+
 /* Each of these copies what it is given; of an ad, its own attributes. */
 void batch_set_counter(Batch *batch, const char *name, int64_t value);
 void batch_add_cluster(Batch *batch, int id, int size, const Ad *ad);
 void batch_put_job(Batch *batch, JobId id, const Ad *ad);
 void batch_drop_job(Batch *batch, JobId id);
 void batch_retire_job(Batch *batch, JobId id); /* from the queue to the history, as it was last put */
-void batch_put_submitter(Batch *batch, const char *name, const Ad *ad);
 void batch_add_submission(Batch *batch, const SchedSubmission *submission);
 void batch_drop_submissions(Batch *batch, double until);
-void batch_put_machine(Batch *batch, const char *name, const Ad *ad); /* what an administrator has set for it */
-void batch_drop_machine(Batch *batch, const char *name);
+void batch_put_record(Batch *batch, RecordKind kind, const char *name, const Ad *ad);
+void batch_drop_record(Batch *batch, RecordKind kind, const char *name);
 void batch_add_parcel(Batch *batch, int64_t id, LogName log, GBytes *records);
 void batch_drop_parcel(Batch *batch, int64_t id);
 void batch_set_mark(Batch *batch, LogName log, int64_t mark);
