@@ -6,33 +6,48 @@ struct Desk {
     GHashTable *sessions; /* a set; owns them */
 };
 
-static RequestHandler *const handlers[] = {
-    [MSG_NEW_CLUSTER] = request_new_cluster,
-    [MSG_ADD_JOBS] = request_add_jobs,
-    [MSG_COMMIT] = request_commit,
-    [MSG_LIST_QUEUE] = request_list,
-    [MSG_LIST_HISTORY] = request_list,
-    [MSG_LIST_SLOTS] = request_list,
-    [MSG_LIST_SUBMITTERS] = request_list,
-    [MSG_LIST_REASONS] = request_list,
-    [MSG_TAIL] = request_tail,
-    [MSG_ACT] = request_act,
-    [MSG_EDIT] = request_edit,
-    [MSG_SET_SUBMITTER] = request_set_submitter,
-    [MSG_SET_MACHINE] = request_set_machine,
-    [MSG_RECONFIG] = request_reconfig,
-    [MSG_JOIN] = request_join,
-    [MSG_TRANSFER] = request_transfer,
+typedef enum { FOR_USERS, FOR_WORKERS } Audience;
+
+static const struct {
+    RequestHandler *handle;
+    Audience audience;
+} requests[] = {
+    [MSG_NEW_CLUSTER] = {request_new_cluster, FOR_USERS},
+    [MSG_ADD_JOBS] = {request_add_jobs, FOR_USERS},
+    [MSG_COMMIT] = {request_commit, FOR_USERS},
+    [MSG_LIST_QUEUE] = {request_list, FOR_USERS},
+    [MSG_LIST_HISTORY] = {request_list, FOR_USERS},
+    [MSG_LIST_SLOTS] = {request_list, FOR_USERS},
+    [MSG_LIST_SUBMITTERS] = {request_list, FOR_USERS},
+    [MSG_LIST_REASONS] = {request_list, FOR_USERS},
+    [MSG_TAIL] = {request_tail, FOR_USERS},
+    [MSG_ACT] = {request_act, FOR_USERS},
+    [MSG_EDIT] = {request_edit, FOR_USERS},
+    [MSG_SET_SUBMITTER] = {request_set_submitter, FOR_USERS},
+    [MSG_SET_MACHINE] = {request_set_machine, FOR_USERS},
+    [MSG_RECONFIG] = {request_reconfig, FOR_USERS},
+    [MSG_JOIN] = {request_join, FOR_WORKERS},
+    [MSG_TRANSFER] = {request_transfer, FOR_WORKERS},
 };
+
+static bool admits(const Session *session, Audience audience, GError **error)
+{
+    if (audience == FOR_WORKERS)
+        return session->caller.may_work ||
+               fail(error, "only a worker's token or the pool's own account can offer a machine");
+    return session->caller.user ||
+           fail(error, "this is a worker's token; commands need one from `kuntur token create --user NAME`");
+}
 
 static bool handle(Session *session, const Message *request, GError **error)
 {
     if (session->awaited || session->answer)
         return fail(error, "a request came before the last one was answered");
-    if (request->type >= G_N_ELEMENTS(handlers) || !handlers[request->type])
+    if (request->type >= G_N_ELEMENTS(requests) || !requests[request->type].handle)
         return fail(error, "the server does not know request %d; restart it with this release of Kuntur",
                     request->type);
-    return handlers[request->type](session, request, error);
+    return admits(session, requests[request->type].audience, error) &&
+           requests[request->type].handle(session, request, error);
 }
 
 static void on_received(void *session, const Message *request)
@@ -56,12 +71,13 @@ static void on_drained(void *session)
     request_continue_list(session);
 }
 
-void desk_admit(Desk *desk, Peer *peer, const char *user)
+void desk_admit(Desk *desk, Peer *peer, const Caller *caller)
 {
     static const LinkHandlers link_handlers = {on_received, on_closed, on_drained};
     Session *session = g_new(Session, 1);
 
-    *session = (Session){.parts = desk->parts, .sessions = desk->sessions, .peer = peer, .user = g_strdup(user)};
+    *session = (Session){.parts = desk->parts, .sessions = desk->sessions, .peer = peer, .caller = *caller};
+    session->caller.user = g_strdup(caller->user);
     g_hash_table_add(desk->sessions, session);
     peer_own(peer, &link_handlers, session);
 }

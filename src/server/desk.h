@@ -1,5 +1,6 @@
 /* The front desk: keeps the clients' sessions, and gives each request to its handler. */
 #pragma once
+#include "server/caller.h"
 #include "server/parts.h"
 
 typedef struct Desk Desk;
@@ -10,5 +11,5 @@ Desk *desk_new(Parts *parts);
 /* No effect may run afterwards. */
 void desk_free(Desk *desk);
 
-/* Takes over a new connection from the named account. */
-void desk_admit(Desk *desk, Peer *peer, const char *user);
+/* Takes over a new connection. Copies the caller. */
+void desk_admit(Desk *desk, Peer *peer, const Caller *caller);

@@ -51,7 +51,7 @@ static void on_accepted(struct evconnlistener *listener, evutil_socket_t fd, str
     if (!has_descriptors_to_spare(door))
         pause_accepting(door);
     if (is_own_user(fd)) {
-        desk_admit(door->desk, peer, g_get_user_name());
+        desk_admit(door->desk, peer, &(Caller){g_get_user_name(), .may_work = true});
         return;
     }
     g_autofree char *refusal =

@@ -30,7 +30,7 @@ static bool admit(Session *session, Submission *submission, Ad *cluster, GError 
     g_auto(AdmissionNotes) notes = notes_new();
 
     sched_set_time(parts->sched, clock_wall());
-    submission_stamp(submission, cluster, session->user, parts->rulebook.config);
+    submission_stamp(submission, cluster, session->caller.user, parts->rulebook.config);
     if (!admission_admit(parts->rulebook.admission, cluster, submission->jobs, &notes, error) ||
         !submission_check(submission, cluster, error) || !sched_admit(parts->sched, submission->jobs, error))
         return false;
@@ -131,7 +131,7 @@ bool request_act(Session *session, const Message *request, GError **error)
     g_auto(Order) order = {0};
     g_auto(Walk) walk = {0};
 
-    if (!read_order(request->head, session->user, &order, error) || !walk_read(&walk, request->head, error))
+    if (!read_order(request->head, session->caller.user, &order, error) || !walk_read(&walk, request->head, error))
         return false;
     for (Job *job; (job = walk_next(&walk, queue_table(parts->queue)));) {
         if (!walk_admits_job(&walk, job))

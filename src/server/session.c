@@ -5,7 +5,7 @@ void session_free(void *item)
     Session *session = item;
 
     g_clear_pointer(&session->peer, peer_free);
-    g_free(session->user);
+    g_free((char *)session->caller.user);
     g_clear_pointer(&session->submission, submission_free);
     g_clear_pointer(&session->answer, answer_free);
     g_clear_pointer(&session->query, message_free);

@@ -2,6 +2,7 @@
  * as an effect refers to it. */
 #pragma once
 #include "server/answer.h"
+#include "server/caller.h"
 #include "server/parts.h"
 #include "server/submission.h"
 
@@ -12,7 +13,7 @@ struct Session {
     Parts *parts;
     GHashTable *sessions; /* the set that owns it */
     Peer *peer;           /* NULL once the connection is over */
-    char *user;
+    Caller caller;        /* owns its name */
     Submission *submission;
     Answer *answer;
     Message *query;    /* that waits its turn */
