@@ -8,7 +8,7 @@ export G_SLICE := always-malloc
 export ASAN_OPTIONS := allocator_may_return_null=1
 endif
 
-.PHONY: all configure demo test lint bench clean
+.PHONY: all configure demo test test-full lint bench clean
 .NOTPARALLEL:
 
 all: configure
@@ -26,7 +26,10 @@ demo: packages-demo all
 test: packages-test all
 	@cmake --build $(BUILD) --target unit-tests
 	@ctest --test-dir $(BUILD) --output-on-failure --parallel $$(nproc)
-	@KUNTUR_BUILD=$(BUILD) $(PYTHON) -m pytest -q -n 4
+	@KUNTUR_BUILD=$(BUILD) $(PYTHON) -m pytest -q -n 4 -m 'not full'
+
+test-full: packages-test packages-full all
+	@KUNTUR_BUILD=$(BUILD) $(PYTHON) -m pytest -q -rs -n 2 -m full
 
 lint: packages-lint configure
 	@scripts/lint $(BUILD)
