@@ -1,0 +1,129 @@
+/* A DAG as its files describe it: plain data, with includes read, splices copied in and ALL_NODES applied.
+ *
+ * A PARENT/CHILD line is one link, however many nodes it names, so m parents of n children cost m + n. A link is
+ * satisfied when all its parents have succeeded (a weak one: have finished, either way), and a node is ready when all
+ * its `waits_for` links are. Two links may join the same pair of nodes. There is no cycle.
+ *
+ * The Dag owns everything that it points to. Paths are as written: a node's are relative to its `directory`, the others
+ * to the folder in which the DAG runs. */
+#pragma once
+#include "dag/options.h"
+
+enum {
+    DAG_MAX_NODES = 5000000,
+    DAG_MAX_LINK_ENDS = 100000000, /* the nodes that all links name, together */
+    DAG_MAX_DEPTH = 100,           /* of includes and splices within each other */
+    DAG_MAX_FILES = 200000,        /* readings of included and spliced files */
+};
+
+typedef enum { DAG_NODE_JOB, DAG_NODE_SUBDAG, DAG_NODE_FINAL, DAG_NODE_SERVICE, DAG_NODE_PROVISIONER } DagNodeKind;
+typedef enum { DAG_SCRIPT_PRE, DAG_SCRIPT_POST, DAG_SCRIPT_HOLD, DAG_SCRIPT_KINDS } DagScriptKind;
+
+typedef struct {
+    const char *command; /* the program and its arguments, parted by blanks, with $JOB and the like unexpanded */
+    bool defers;         /* on exit code `defer_status`, run it again after `defer_seconds` */
+    int defer_status, defer_seconds;
+    const char *debug_file; /* NULL, or where the streams chosen below are appended */
+    bool debug_stdout, debug_stderr;
+} DagScript;
+
+/* A line `name = value` for the node's submit description. */
+typedef struct {
+    const char *name;  /* +Attr has become My.Attr */
+    const char *value; /* escapes are resolved, macros are not */
+    bool appended;     /* it is read after the description instead of before */
+} DagVar;
+
+/* A submit description written in the DAG file. It need not have a queue statement. */
+typedef struct {
+    const char *text;
+    Origin origin; /* of the text's first line */
+} DagDescription;
+
+typedef struct {
+    const char *name; /* with the splice's prefix, unless it starts with + */
+    unsigned index;   /* in Dag.categories */
+    int max_jobs;     /* -1 for no limit */
+} DagCategory;
+
+/* How many of a node's jobs may fail before the node does. */
+typedef struct {
+    int jobs;
+    bool is_percentage;
+    enum { DAG_TOLERANCE_DEFAULT, DAG_TOLERANCE_FAIL_FAST, DAG_TOLERANCE_WAIT } mode; /* once it is exceeded */
+} DagTolerance;
+
+typedef struct DagNode DagNode;
+
+typedef struct {
+    unsigned index; /* in Dag.links */
+    unsigned parent_count, child_count;
+    bool weak;
+    Origin origin;
+    DagNode **parents, **children; /* neither is empty, and neither has a node twice */
+} DagLink;
+
+struct DagNode {
+    const char *name; /* in full: "outer+inner+A", and "0.A" in the first of several DAG files */
+    unsigned index;   /* in Dag.nodes */
+    DagNodeKind kind;
+    Origin origin;
+    const char *file;                  /* the submit file or the SUBDAG's DAG file; NULL if there is a description */
+    const DagDescription *description; /* or NULL */
+    const char *directory;             /* NULL for the DAG's own; those of splices and -usedagdir are included */
+    const DagScript *scripts[DAG_SCRIPT_KINDS]; /* NULL for none */
+    GPtrArray *vars;                            /* of DagVar, each name once; NULL for none */
+    const DagCategory *category;                /* or NULL */
+    const DagTolerance *tolerance;              /* or NULL */
+    const char *save_file;                      /* NULL, or as written: see save_point_write */
+    DagLink **waits_for, **releases;            /* the links of which it is a child, and a parent */
+    unsigned waits_for_count, releases_count;
+    int priority;     /* its own, without its parents' or the DAG's */
+    int retries;      /* the most */
+    int retries_used; /* by earlier runs, says a rescue file */
+    int unless_exit;  /* if has_unless_exit */
+    int pre_skip;     /* if has_pre_skip */
+    int abort_on;     /* if has_abort_on */
+    int abort_return; /* if has_abort_return; else the DAG exits with abort_on */
+    bool has_unless_exit, has_pre_skip, has_abort_on, has_abort_return;
+    bool noop;
+    bool done; /* says the DAG file or a rescue file */
+};
+
+typedef struct {
+    GPtrArray *nodes;             /* of DagNode: all kinds, in the order of the files */
+    GPtrArray *links;             /* of DagLink */
+    GPtrArray *categories;        /* of DagCategory */
+    DagNode *final, *provisioner; /* or NULL; like a service node, they have no links */
+    GPtrArray *warnings;          /* sentences with file and line */
+    const char *jobstate_log;     /* or NULL */
+    struct {
+        const char *file; /* NULL for none */
+        int seconds;      /* the least time between two writings */
+        bool always_update;
+    } status;
+    struct {
+        const char *file;   /* NULL for none */
+        const char *header; /* a file to include, or NULL */
+        bool update, overwrite;
+    } dot;
+    GHashTable *by_name; /* private, like the rest */
+    GStringChunk *strings;
+    GPtrArray *blocks;
+} Dag;
+
+/* Reads options->dag_files, with the settings of dag_config_load. A cycle and REJECT are errors. NULL on error. */
+Dag *dag_read(const DagOptions *options, const Config *config, GError **error);
+void dag_free(Dag *dag);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Dag, dag_free)
+
+static inline DagNode *dag_node(const Dag *dag, unsigned index)
+{
+    return dag->nodes->pdata[index];
+}
+
+/* By its full name, in which case counts. NULL if there is none. */
+DagNode *dag_find(const Dag *dag, const char *name);
+
+/* Every node, each after all its parents. The caller frees the array. */
+GPtrArray *dag_in_order(const Dag *dag);
