@@ -6,7 +6,7 @@ struct Desk {
     GHashTable *sessions; /* a set; owns them */
 };
 
-typedef enum { FOR_USERS, FOR_WORKERS } Audience;
+typedef enum { FOR_USERS, FOR_ADMINISTRATORS, FOR_WORKERS } Audience;
 
 static const struct {
     RequestHandler *handle;
@@ -23,9 +23,9 @@ static const struct {
     [MSG_TAIL] = {request_tail, FOR_USERS},
     [MSG_ACT] = {request_act, FOR_USERS},
     [MSG_EDIT] = {request_edit, FOR_USERS},
-    [MSG_SET_SUBMITTER] = {request_set_submitter, FOR_USERS},
-    [MSG_SET_MACHINE] = {request_set_machine, FOR_USERS},
-    [MSG_RECONFIG] = {request_reconfig, FOR_USERS},
+    [MSG_SET_SUBMITTER] = {request_set_submitter, FOR_ADMINISTRATORS},
+    [MSG_SET_MACHINE] = {request_set_machine, FOR_ADMINISTRATORS},
+    [MSG_RECONFIG] = {request_reconfig, FOR_ADMINISTRATORS},
     [MSG_JOIN] = {request_join, FOR_WORKERS},
     [MSG_TRANSFER] = {request_transfer, FOR_WORKERS},
 };
@@ -35,8 +35,13 @@ static bool admits(const Session *session, Audience audience, GError **error)
     if (audience == FOR_WORKERS)
         return session->caller.may_work ||
                fail(error, "only a worker's token or the pool's own account can offer a machine");
-    return session->caller.user ||
-           fail(error, "this is a worker's token; commands need one from `kuntur token create --user NAME`");
+    if (!session->caller.user)
+        return fail(error, "this is a worker's token; commands need one from `kuntur token create --user NAME`");
+    return audience == FOR_USERS || session_rights(session).administers ||
+           fail(error,
+                "permission denied: only an administrator of the pool may do this, and QUEUE_SUPER_USERS does not name "
+                "%s",
+                session->caller.user);
 }
 
 static bool handle(Session *session, const Message *request, GError **error)

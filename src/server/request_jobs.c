@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "job/attr.h"
 #include "server/requests.h"
 #include "server/walk.h"
 
@@ -124,9 +125,20 @@ static bool carry_out(Parts *parts, Job *job, const Order *order)
     return true;
 }
 
+static void note_denial(Session *session, const Job *job)
+{
+    g_autoptr(Ad) denied = ad_new(NULL);
+
+    ad_set_int(denied, ATTR(ClusterId), job->id.cluster);
+    ad_set_int(denied, ATTR(ProcId), job->id.proc);
+    message_add(session_reply(session), denied);
+}
+
+/* The constraint is never put to another's job, where it could probe what `q` hides. */
 bool request_act(Session *session, const Message *request, GError **error)
 {
     Parts *parts = session->parts;
+    Rights rights = session_rights(session);
     int64_t selected = 0, changed = 0;
     g_auto(Order) order = {0};
     g_auto(Walk) walk = {0};
@@ -134,7 +146,10 @@ bool request_act(Session *session, const Message *request, GError **error)
     if (!read_order(request->head, session->caller.user, &order, error) || !walk_read(&walk, request->head, error))
         return false;
     for (Job *job; (job = walk_next(&walk, queue_table(parts->queue)));) {
-        if (!walk_admits_job(&walk, job))
+        bool is_allowed = rights_cover(&rights, job->ad);
+        if (!is_allowed && walk_names_job(&walk) && !job->dormant)
+            note_denial(session, job);
+        if (!is_allowed || !walk_admits_job(&walk, job))
             continue;
         if (!job->dormant) {
             selected++;
@@ -158,14 +173,17 @@ static Ad *values_in(const Ad *job, const Ad *expressions)
     return values;
 }
 
-/* The job's ad as the request would have it. NULL if that is refused. */
-static Ad *judge_edit(const Parts *parts, const Job *job, const Message *request, const AdmissionNotes *notes,
+/* The job's ad as the request would have it. NULL if that is refused. An administrator's own jobs are judged like
+ * anyone's, or a personal pool would have no rules at all. */
+static Ad *judge_edit(const Session *session, const Job *job, const Message *request, const AdmissionNotes *notes,
                       GError **error)
 {
     const Ad *given = request->ads->pdata[0];
     bool evaluate = ad_get_bool(request->head, FIELD(Evaluate), false);
     g_autoptr(Ad) edits = evaluate ? values_in(job->ad, given) : ad_ref(given);
-    g_autoptr(Ad) edited = admission_edit(parts->rulebook.admission, job->ad, edits, notes, error);
+    g_autoptr(Ad) edited = rights_own(&(Rights){.user = session->caller.user}, job->ad)
+                               ? admission_edit(session->parts->rulebook.admission, job->ad, edits, notes, error)
+                               : admission_overrule(job->ad, edits, error);
 
     if (edited && submission_check_size(edited, error))
         return g_steal_pointer(&edited);
@@ -180,6 +198,7 @@ bool request_edit(Session *session, const Message *request, GError **error)
     g_autoptr(GPtrArray) edited = g_ptr_array_new_with_free_func((GDestroyNotify)ad_unref);
     g_auto(AdmissionNotes) notes = notes_new();
     g_auto(Walk) walk = {0};
+    Rights rights = session_rights(session);
     int64_t shown = 0;
 
     if (request->ads->len != 1)
@@ -187,9 +206,13 @@ bool request_edit(Session *session, const Message *request, GError **error)
     if (!walk_read(&walk, request->head, error))
         return false;
     for (Job *job; (job = walk_next(&walk, queue_table(parts->queue)));) {
-        if (job->leaving || !walk_admits_job(&walk, job))
+        bool is_allowed = rights_cover(&rights, job->ad);
+        if (!is_allowed && walk_names_job(&walk))
+            return fail(error, "permission denied: only the owner of job %d.%d or an administrator may change it",
+                        job->id.cluster, job->id.proc);
+        if (!is_allowed || job->leaving || !walk_admits_job(&walk, job))
             continue;
-        Ad *ad = judge_edit(parts, job, request, &notes, error);
+        Ad *ad = judge_edit(session, job, request, &notes, error);
         if (!ad)
             return false;
         shown += !job->dormant;
