@@ -146,24 +146,26 @@ static bool act_on_jobs(Request *request, Client *client, bool *succeeded, GErro
     g_autoptr(Roll) allowing = roll_new(ids);
     g_autoptr(Roll) refusing = roll_new(ids);
     g_autoptr(Roll) gone = roll_new(ids);
-    g_autoptr(Roll) kept = roll_new(ids);
-    Survey survey = {request->act.action, allowing, refusing, kept};
+    g_autoptr(Roll) denied = roll_new(ids);
+    Survey survey = {request->act.action, allowing, refusing, denied};
+    Act act = request->act;
     ActResult result;
 
-    if (!filter_selection(request->jobs, &request->act.selection, error) ||
-        !client_query(client, &(Query){TABLE_QUEUE, .selection = request->act.selection}, note_standing, &survey,
-                      error) ||
-        !client_act(client, &request->act, &result, error) || !find_forced_out(request, client, ids, gone, error))
+    act.denied = roll_mark;
+    act.data = denied;
+    if (!filter_selection(request->jobs, &act.selection, error) ||
+        !client_query(client, &(Query){TABLE_QUEUE, .selection = act.selection}, note_standing, &survey, error) ||
+        !client_act(client, &act, &result, error) || !find_forced_out(request, client, ids, gone, error))
         return false;
     *succeeded = result.changed || roll_has_any(gone);
     if (!*succeeded)
         fputc('\n', stderr);
     for (guint i = 0; i < ids->len; i++) {
         JobId id = g_array_index(ids, JobId, i);
-        if ((result.changed && roll_has(allowing, id)) || roll_has(gone, id))
+        if (roll_has(denied, id))
+            fprintf(stderr, "Permission denied to %s job %d.%d\n", request->action->verb, id.cluster, id.proc);
+        else if ((result.changed && roll_has(allowing, id)) || roll_has(gone, id))
             printf("Job %d.%d %s\n", id.cluster, id.proc, request->action->done);
-        else if (roll_has(kept, id))
-            fprintf(stderr, "Permission denied to hold job %d.%d\n", id.cluster, id.proc);
         else
             fprintf(stderr, "Job %d.%d %s\n", id.cluster, id.proc,
                     roll_has(refusing, id) ? request->action->refused : "not found");

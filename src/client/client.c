@@ -163,12 +163,14 @@ bool client_query(Client *client, const Query *query, RowHandler *handler, void 
     }
 }
 
-static bool call_for_counts(Client *client, const Message *request, ActResult *result, GError **error)
+static bool call_for_counts(Client *client, const Message *request, const Act *act, ActResult *result, GError **error)
 {
     g_autoptr(Message) done = call(client, request, error);
 
     if (done)
         *result = (ActResult){ad_get_int(done->head, FIELD(Selected), 0), ad_get_int(done->head, FIELD(Changed), 0)};
+    for (guint i = 0; done && act && act->denied && i < done->ads->len; i++)
+        act->denied(done->ads->pdata[i], act->data);
     return done != NULL;
 }
 
@@ -181,7 +183,7 @@ bool client_act(Client *client, const Act *act, ActResult *result, GError **erro
     if (act->reason)
         ad_set_string(request->head, FIELD(Message), act->reason);
 
-    return call_for_counts(client, request, result, error);
+    return call_for_counts(client, request, act, result, error);
 }
 
 bool client_edit(Client *client, const Selection *selection, const Ad *attributes, bool evaluate, ActResult *result,
@@ -191,7 +193,7 @@ bool client_edit(Client *client, const Selection *selection, const Ad *attribute
 
     ad_set_bool(request->head, FIELD(Evaluate), evaluate);
     message_add(request, attributes);
-    return call_for_counts(client, request, result, error);
+    return call_for_counts(client, request, NULL, result, error);
 }
 
 bool client_change_submitter(Client *client, const char *submitter, SubmitterChange change, double value,

@@ -52,6 +52,8 @@ typedef struct {
     Selection selection;
     const char *reason; /* NULL for "via condor_hold"; the server adds " (by user NAME)" */
     int subcode;        /* of a hold */
+    RowHandler *denied; /* if set, gets ClusterId and ProcId of each job that is named by its id and is another's */
+    void *data;
 } Act;
 
 typedef struct {

@@ -7,6 +7,7 @@ static const double SLICE_SECONDS = 0.002;
 struct Answer {
     Walk walk;
     int64_t rows_left;
+    Veil veil;
     /* The source is one of these. */
     const JobTable *table;
     HistoryCursor *history;
@@ -22,6 +23,7 @@ static Answer *answer_new(const Ad *request, GError **error)
     g_autoptr(Answer) answer = g_new0(Answer, 1);
     int64_t limit = ad_get_int(request, FIELD(Limit), 0);
 
+    answer->veil.rights.administers = true;
     answer->rows_left = limit > 0 ? limit : INT64_MAX;
     return walk_read(&answer->walk, request, error) ? g_steal_pointer(&answer) : NULL;
 }
@@ -57,8 +59,14 @@ Answer *answer_from_ads(GPtrArray *ads, const Ad *request, GError **error)
     return answer;
 }
 
+void answer_veil(Answer *answer, Rights rights)
+{
+    answer->veil.rights = rights;
+}
+
 void answer_free(Answer *answer)
 {
+    veil_clear(&answer->veil);
     walk_clear(&answer->walk);
     g_clear_pointer(&answer->history, history_cursor_free);
     g_clear_pointer(&answer->ads, g_ptr_array_unref);
@@ -66,12 +74,13 @@ void answer_free(Answer *answer)
 }
 
 /* A constraint is on the job as `q` shows it, whatever row is made of it. */
-static Ad *row_if_selected(const Answer *answer, const Job *job)
+static Ad *row_if_selected(Answer *answer, const Job *job)
 {
     if (job->dormant)
         return NULL;
 
-    g_autoptr(Ad) shown = row_for_job(answer->sched, job);
+    g_autoptr(Ad) whole = row_for_job(answer->sched, job);
+    g_autoptr(Ad) shown = veil_apply(&answer->veil, whole);
     if (!walk_admits(&answer->walk, shown))
         return NULL;
     return answer->make_row == row_for_job ? g_steal_pointer(&shown) : answer->make_row(answer->sched, job);
@@ -91,7 +100,9 @@ static bool take_candidate(Answer *answer, Ad **row, GError **error)
         ad = history_cursor_next(answer->history, error);
     else if (answer->next_ad < answer->ads->len)
         ad = ad_ref(answer->ads->pdata[answer->next_ad++]);
-    *row = ad && walk_admits(&answer->walk, ad) ? ad_ref(ad) : NULL;
+
+    g_autoptr(Ad) shown = ad ? veil_apply(&answer->veil, ad) : NULL;
+    *row = shown && walk_admits(&answer->walk, shown) ? g_steal_pointer(&shown) : NULL;
     return ad != NULL;
 }
 

@@ -2,6 +2,7 @@
  * is read, it holds up the loop for no more than a slice and costs no more memory than one. */
 #pragma once
 #include "server/peer.h"
+#include "server/rights.h"
 #include "server/rows.h"
 #include "store/history.h"
 
@@ -11,6 +12,9 @@ typedef struct Answer Answer;
 Answer *answer_from_queue(const JobTable *table, Sched *sched, RowMaker *make_row, const Ad *request, GError **error);
 Answer *answer_from_history(History *history, const Ad *request, GError **error);
 Answer *answer_from_ads(GPtrArray *ads, const Ad *request, GError **error); /* keeps a reference to the array */
+
+/* Has an answer that lists jobs show no more of them than these rights allow, to the constraint as to the client. */
+void answer_veil(Answer *answer, Rights rights);
 
 void answer_free(Answer *answer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Answer, answer_free)

@@ -36,10 +36,13 @@ static void begin_list(Session *session)
     g_autoptr(GError) error = NULL;
 
     session->answer = open_answer(session->parts, query, &error);
-    if (session->answer)
-        request_continue_list(session);
-    else
+    if (!session->answer) {
         session_refuse(session, error->message);
+        return;
+    }
+    if (query->type != MSG_LIST_SLOTS && query->type != MSG_LIST_SUBMITTERS)
+        answer_veil(session->answer, session_rights(session));
+    request_continue_list(session);
 }
 
 /* The history is read from the store, so the jobs that have just left the queue must get there first. */
@@ -66,6 +69,9 @@ bool request_tail(Session *session, const Message *request, GError **error)
 
     const Job *job = walk_next(&walk, queue_table(session->parts->queue));
     const Run *run = job ? run_find(session->parts->runs, job_run(job->ad)) : NULL;
+    Rights rights = session_rights(session);
+    if (job && !rights_cover(&rights, job->ad))
+        return fail(error, "permission denied: only the owner of job %s or an administrator may read its output", id);
     if (!run)
         return fail(error, "job %s is not running", id);
     if (!run->host->peer)

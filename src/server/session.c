@@ -13,6 +13,11 @@ void session_free(void *item)
     g_free(session);
 }
 
+Rights session_rights(const Session *session)
+{
+    return rights_of(session->caller.user, session->parts->rulebook.config);
+}
+
 void session_end(Session *session)
 {
     g_clear_pointer(&session->peer, peer_free);

@@ -4,6 +4,7 @@
 #include "server/answer.h"
 #include "server/caller.h"
 #include "server/parts.h"
+#include "server/rights.h"
 #include "server/submission.h"
 
 typedef struct Session Session;
@@ -24,6 +25,9 @@ struct Session {
 
 /* For the set. */
 void session_free(void *item);
+
+/* The caller must be a user. */
+Rights session_rights(const Session *session);
 
 /* Hangs up, unless the peer has been passed on. The session may be gone afterwards. */
 void session_end(Session *session);

@@ -38,6 +38,11 @@ Job *walk_next(Walk *walk, const JobTable *table)
     return job;
 }
 
+bool walk_names_job(const Walk *walk)
+{
+    return walk->ids->len && g_array_index(walk->ids, JobId, walk->next_id).proc != WHOLE_CLUSTER;
+}
+
 bool walk_admits(const Walk *walk, const Ad *ad)
 {
     return !walk->constraint || expr_holds(walk->constraint, ad, NULL, NULL);
@@ -47,6 +52,5 @@ bool walk_admits_job(const Walk *walk, const Job *job)
 {
     if (!job->dormant)
         return walk_admits(walk, job->ad);
-    return (!walk->ids->len || g_array_index(walk->ids, JobId, walk->next_id).proc == WHOLE_CLUSTER) &&
-           walk_admits(walk, ad_parent(job->ad));
+    return !walk_names_job(walk) && walk_admits(walk, ad_parent(job->ad));
 }

@@ -17,6 +17,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Walk, walk_clear)
 /* The next job that the ids allow, dormant or not; NULL at the end. */
 Job *walk_next(Walk *walk, const JobTable *table);
 
+/* Whether the job that the walk is at is named by its own id, rather than by its cluster's or not at all. */
+bool walk_names_job(const Walk *walk);
+
 /* Whether the constraint allows the ad. */
 bool walk_admits(const Walk *walk, const Ad *ad);
 

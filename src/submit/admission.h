@@ -28,3 +28,7 @@ bool admission_admit(const Admission *admission, Ad *cluster, const GPtrArray *j
  * state, and leaves `job` as it is. NULL if the edit is refused. */
 Ad *admission_edit(const Admission *admission, const Ad *job, const Ad *edits, const AdmissionNotes *notes,
                    GError **error);
+
+/* The same for an administrator's edit of another's job. No transform or requirement applies, and a job that is not
+ * running can be charged to another submitter. */
+Ad *admission_overrule(const Ad *job, const Ad *edits, GError **error);

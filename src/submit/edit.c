@@ -23,12 +23,12 @@ static const char *objection(Name name, const Ad *job)
     }
 }
 
-static bool check_names(const Ad *job, const Ad *edits, GError **error)
+static bool check_names(const Ad *job, const Ad *edits, bool may_recharge, GError **error)
 {
     for (size_t i = 0; i < ad_size(edits); i++) {
         Name name = ad_attribute(edits, i)->name;
         const char *cause = objection(name, job);
-        if (cause)
+        if (cause && !(may_recharge && guard_of(name) == GUARD_SUBMITTER))
             return fail(error, "%s cannot be edited: %s", name_text(name), cause);
     }
     return true;
@@ -74,7 +74,7 @@ static void keep_guarded(Ad *edited, const Ad *present)
 Ad *admission_edit(const Admission *admission, const Ad *job, const Ad *edits, const AdmissionNotes *notes,
                    GError **error)
 {
-    if (!check_names(job, edits, error))
+    if (!check_names(job, edits, false, error))
         return NULL;
 
     g_autoptr(Ad) present = job_whole_ad(job, ad_parent(job));
@@ -94,4 +94,15 @@ Ad *admission_edit(const Admission *admission, const Ad *job, const Ad *edits, c
     Ad *own = job_own_ad(edited->ad, ad_parent(job));
     ad_set_parent(own, ad_parent(job));
     return own;
+}
+
+Ad *admission_overrule(const Ad *job, const Ad *edits, GError **error)
+{
+    if (!check_names(job, edits, !job_run(job), error))
+        return NULL;
+
+    Ad *edited = ad_new(ad_parent(job));
+    ad_update(edited, job);
+    ad_update(edited, edits);
+    return edited;
 }

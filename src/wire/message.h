@@ -17,12 +17,12 @@ typedef enum {
     MSG_LIST_HISTORY = 14,    /* a selection, Limit, Forwards */
     MSG_LIST_SLOTS = 15,      /* Constraint, Limit */
     MSG_LIST_SUBMITTERS = 16, /* Constraint, Limit */
-    MSG_ACT = 17,             /* a selection, Action, Message, Subcode. DONE: Selected, Changed */
-    MSG_SET_SUBMITTER = 18,   /* Submitter, Change, Value */
-    MSG_LIST_REASONS = 19,    /* a selection, Limit */
-    MSG_EDIT = 20,            /* a selection, Evaluate. The one ad has the new attributes. DONE: Selected, Changed */
-    MSG_RECONFIG = 21,        /* DONE: an ad with Message for each warning. Sent on to each worker, with no reply */
-    MSG_SET_MACHINE = 22,     /* Machine, Mode, Resume */
+    MSG_ACT = 17,           /* a selection, Action, Message, Subcode. DONE: Selected, Changed; an ad for each denial */
+    MSG_SET_SUBMITTER = 18, /* Submitter, Change, Value */
+    MSG_LIST_REASONS = 19,  /* a selection, Limit */
+    MSG_EDIT = 20,          /* a selection, Evaluate. The one ad has the new attributes. DONE: Selected, Changed */
+    MSG_RECONFIG = 21,      /* DONE: an ad with Message for each warning. Sent on to each worker, with no reply */
+    MSG_SET_MACHINE = 22,   /* Machine, Mode, Resume */
     /* Jobs (one id), File (1 or 2: standard output or error), Offset (negative: from the end), Limit. The server sends
      * it on to the job's worker with Run and Ticket, and the worker answers with TAILED. DONE: as TAILED */
     MSG_TAIL = 23,
