@@ -3,12 +3,16 @@
 #include "cli/help.h"
 
 static const Command *const commands[] = {
-    &cmd_start, &cmd_stop,    &cmd_submit,   &cmd_q,          &cmd_why,           &cmd_history,
-    &cmd_wait,  &cmd_tail,    &cmd_rm,       &cmd_hold,       &cmd_release,       &cmd_qedit,
-    &cmd_prio,  &cmd_suspend, &cmd_continue, &cmd_vacate_job, &cmd_status,        &cmd_userprio,
-    &cmd_drain, &cmd_off,     &cmd_on,       &cmd_reconfig,   &cmd_config_val,    &cmd_classad_eval,
-    &cmd_env,   &cmd_server,  &cmd_worker,   &cmd_version,    &cmd_transform_ads, &cmd_check,
+    /* clang-format off */
+    &cmd_start, &cmd_stop, &cmd_env, &cmd_server, &cmd_worker,
+    &cmd_submit,
+    &cmd_q, &cmd_why, &cmd_history, &cmd_wait, &cmd_tail,
+    &cmd_rm, &cmd_hold, &cmd_release, &cmd_qedit, &cmd_prio, &cmd_suspend, &cmd_continue, &cmd_vacate_job,
+    &cmd_status, &cmd_userprio, &cmd_drain, &cmd_off, &cmd_on, &cmd_backup,
+    &cmd_check, &cmd_reconfig, &cmd_config_val,
+    &cmd_classad_eval, &cmd_transform_ads, &cmd_version,
     NULL,
+    /* clang-format on */
 };
 
 static const Command *find_command(const char *name)

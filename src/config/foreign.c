@@ -43,9 +43,10 @@ static const struct {
     {"Kuntur does not use HTCondor's addresses, ports or connection brokers",
      "CONDOR_HOST COLLECTOR_HOST SCHEDD_HOST *NETWORK_* BIND_ALL_INTERFACES *SHARED_PORT* CCB_* *LOWPORT *HIGHPORT "
      "*_IPV4 *_IPV6 NO_DNS DEFAULT_DOMAIN_NAME HOST_ALIAS WANT_UDP_COMMAND_SOCKET TCP_* *_WITH_TCP *_ADDRESS_FILE"},
-    {"the server and each worker write one log, to standard error or, after `kuntur start`, in KUNTUR_HOME",
+    {"the server and each worker write one log, to standard error or, after `kuntur start`, in KUNTUR_HOME; "
+     "LOG_MAX_SIZE bounds it",
      "LOG *_LOG *_DEBUG *_LOG_ON_OPEN LOG_TO_SYSLOG LOGS_USE_TIMESTAMP DEBUG_TIME_FORMAT"},
-    {"the queue, the history and the priorities are in one database in KUNTUR_HOME",
+    {"the queue, the history and the priorities are in one database in KUNTUR_HOME; HISTORY_MAX_JOBS bounds it",
      "LOCAL_DIR SPOOL LOCK RUN HISTORY* *_HISTORY *_HISTORY_* *ACCOUNTANT_* QUEUE_CLEAN_INTERVAL"},
     {"Kuntur is one program, whose server and workers are started by `kuntur start`, `server` and `worker`",
      "DAEMON_LIST DC_DAEMON_LIST MASTER MASTER_* COLLECTOR COLLECTOR_* NEGOTIATOR SCHEDD STARTD STARTER SHADOW "

@@ -169,6 +169,10 @@ const Setting settings[] = {
     {"SYSTEM_JOB_MACHINE_ATTRS_HISTORY_LENGTH", SETTING_INT, FOR_SERVER, "1", .most = 1000,
      .help = "for how many of its runs"},
 
+    {"HISTORY_MAX_JOBS", SETTING_INT, FOR_SERVER, "2000000", .most = 1e15,
+     .help = "finished jobs to remember; 0 for all"},
+    {"LOG_MAX_SIZE", SETTING_INT, FOR_SERVER | FOR_WORKER, "10000000", .most = 1e18,
+     .help = "bytes at which `server.log` or `worker.log` in the home moves to `*.old`; 0 for never"},
     {"EVENT_LOG", SETTING_STRING, FOR_SERVER, "", .help = "a file for the events of all jobs"},
     {"EVENT_LOG_MAX_SIZE", SETTING_INT, FOR_SERVER, "1000000", .most = 1e18,
      .help = "bytes at which it is rotated; 0 for never"},

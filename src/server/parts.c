@@ -34,8 +34,9 @@ static GStrv review_config(const Config *config)
 
 bool parts_open(Parts *parts, struct event_base *loop, GError **error)
 {
-    g_autofree char *path = home_file("store.db");
+    g_autofree char *path = home_file(STORE_FILE);
 
+    log_limit(config_int(parts->rulebook.config, "LOG_MAX_SIZE"));
     g_strfreev(review_config(parts->rulebook.config));
     if (!(parts->store = store_open(path, error)) || !(parts->history = history_open(path, error)))
         return false;
@@ -104,6 +105,7 @@ void parts_dispatch(Parts *parts)
 void parts_commit(Parts *parts)
 {
     accounts_save(parts->sched, journal_batch(parts->journal));
+    batch_trim_history(journal_batch(parts->journal), config_int(parts->rulebook.config, "HISTORY_MAX_JOBS"));
     outbox_seal(parts->outbox);
     journal_commit(parts->journal);
 }
@@ -127,6 +129,7 @@ GStrv parts_reconfigure(Parts *parts, GError **error)
     sched_set_time(parts->sched, clock_wall());
     sched_set_policy(parts->sched, policy_new(config));
     sweep_restart(parts->sweep);
+    log_limit(config_int(config, "LOG_MAX_SIZE"));
     fleet_broadcast(parts->fleet, order);
     log_info("the configuration has been read again");
     return review_config(config);

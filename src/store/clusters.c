@@ -35,7 +35,8 @@ Ad *cluster_reader_job(ClusterReader *reader, sqlite3_stmt *row, GError **error)
         return NULL;
     if (id.proc < reader->size)
         return database_column_ad(row, 1, reader->ad, error);
-    fail(error, "the store %s is damaged: job %d.%d is in no cluster",
-         sqlite3_db_filename(sqlite3_db_handle(row), "main"), id.cluster, id.proc);
+
+    g_autofree char *finding = g_strdup_printf("job %d.%d is in no cluster", id.cluster, id.proc);
+    store_damaged(sqlite3_db_filename(sqlite3_db_handle(row), "main"), finding, error);
     return NULL;
 }

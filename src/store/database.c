@@ -3,8 +3,19 @@
 
 enum { BUSY_TIMEOUT_MS = 10000 };
 
+bool store_damaged(const char *path, const char *finding, GError **error)
+{
+    g_set_error(error, KUNTUR_ERROR, KUNTUR_ERROR_SYSTEM,
+                "the store %s is damaged (%s); restore a backup as `kuntur backup --help` says, or move it and its "
+                "-wal file away to begin with an empty pool",
+                path, finding);
+    return false;
+}
+
 bool database_fail(sqlite3 *db, GError **error)
 {
+    if (sqlite3_errcode(db) == SQLITE_CORRUPT || sqlite3_errcode(db) == SQLITE_NOTADB)
+        return store_damaged(sqlite3_db_filename(db, "main"), sqlite3_errmsg(db), error);
     g_set_error(error, KUNTUR_ERROR, KUNTUR_ERROR_SYSTEM, "cannot use the store %s: %s",
                 sqlite3_db_filename(db, "main"), sqlite3_errmsg(db));
     return false;
@@ -50,9 +61,10 @@ bool database_next_row(sqlite3_stmt *statement, GError **error)
 Ad *database_column_ad(sqlite3_stmt *statement, int column, const Ad *parent, GError **error)
 {
     const void *bytes = sqlite3_column_blob(statement, column);
-    Ad *ad = ad_from_bytes(bytes, sqlite3_column_bytes(statement, column), parent, error);
+    g_autoptr(GError) finding = NULL;
+    Ad *ad = ad_from_bytes(bytes, sqlite3_column_bytes(statement, column), parent, &finding);
 
     if (!ad)
-        g_prefix_error(error, "the store %s is damaged: ", sqlite3_db_filename(sqlite3_db_handle(statement), "main"));
+        store_damaged(sqlite3_db_filename(sqlite3_db_handle(statement), "main"), finding->message, error);
     return ad;
 }

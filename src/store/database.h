@@ -17,6 +17,7 @@ sqlite3 *database_open(const char *path, int flags, GError **error);
 sqlite3_stmt *database_prepare(sqlite3 *db, const char *sql, GError **error);
 bool database_run(sqlite3 *db, const char *sql, GError **error);
 bool database_fail(sqlite3 *db, GError **error);
+bool store_damaged(const char *path, const char *finding, GError **error);
 
 /* Steps to the next row. At the end, and on error, it returns false; `error` tells which and must not be NULL. */
 bool database_next_row(sqlite3_stmt *statement, GError **error);

@@ -5,6 +5,7 @@ struct History {
     sqlite3 *db;
     ClusterReader clusters;
     sqlite3_stmt *positions_of_keys;
+    sqlite3_stmt *at;
     sqlite3_stmt *at_or_after;
     sqlite3_stmt *at_or_before;
 };
@@ -24,6 +25,7 @@ History *history_open(const char *path, GError **error)
         const char *sql;
     } queries[] = {
         {&history->positions_of_keys, "SELECT position FROM history WHERE key BETWEEN ? AND ?"},
+        {&history->at, "SELECT key, ad FROM history WHERE position = ?"},
         {&history->at_or_after, "SELECT key, ad, position FROM history WHERE position >= ? ORDER BY position"},
         {&history->at_or_before, "SELECT key, ad, position FROM history WHERE position <= ? ORDER BY position DESC"},
     };
@@ -42,6 +44,7 @@ void history_free(History *history)
 {
     cluster_reader_clear(&history->clusters);
     sqlite3_finalize(history->positions_of_keys);
+    sqlite3_finalize(history->at);
     sqlite3_finalize(history->at_or_after);
     sqlite3_finalize(history->at_or_before);
     sqlite3_close_v2(history->db);
@@ -92,20 +95,31 @@ void history_cursor_free(HistoryCursor *cursor)
     g_free(cursor);
 }
 
-Ad *history_cursor_next(HistoryCursor *cursor, GError **error)
+static Ad *next_in_order(HistoryCursor *cursor, GError **error)
 {
     g_autoptr(Borrowed) row = cursor->forwards ? cursor->history->at_or_after : cursor->history->at_or_before;
-    GArray *positions = cursor->positions;
 
-    if (positions) {
-        if (!positions->len)
-            return NULL;
-        cursor->position = g_array_index(positions, int64_t, positions->len - 1);
-        g_array_set_size(positions, positions->len - 1);
-    }
     sqlite3_bind_int64(row, 1, cursor->position);
     if (!database_next_row(row, error))
         return NULL;
     cursor->position = sqlite3_column_int64(row, 2) + (cursor->forwards ? 1 : -1);
     return cluster_reader_job(&cursor->history->clusters, row, error);
+}
+
+/* A job may have been trimmed away since the cursor was made. */
+static Ad *next_selected(HistoryCursor *cursor, GError **error)
+{
+    for (GArray *positions = cursor->positions; positions->len && !*error;) {
+        g_autoptr(Borrowed) row = cursor->history->at;
+        sqlite3_bind_int64(row, 1, g_array_index(positions, int64_t, positions->len - 1));
+        g_array_set_size(positions, positions->len - 1);
+        if (database_next_row(row, error))
+            return cluster_reader_job(&cursor->history->clusters, row, error);
+    }
+    return NULL;
+}
+
+Ad *history_cursor_next(HistoryCursor *cursor, GError **error)
+{
+    return cursor->positions ? next_selected(cursor, error) : next_in_order(cursor, error);
 }

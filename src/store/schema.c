@@ -6,7 +6,7 @@ enum { APPLICATION_ID = 0x4b4e5452 }; /* "KNTR" */
  * Ads are in the form of classad/pack.h, and a job's key is cluster * 2^32 + proc. */
 static const char *const migrations[] = {
     "CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL) WITHOUT ROWID;"
-    /* A cluster's row stays for the history's sake when its last job leaves the queue. */
+    /* A cluster's row stays until its last job has left the history. */
     "CREATE TABLE clusters (id INTEGER PRIMARY KEY, size INTEGER NOT NULL, ad BLOB NOT NULL);"
     "CREATE TABLE jobs (key INTEGER PRIMARY KEY, ad BLOB NOT NULL);"
     "CREATE TABLE history (position INTEGER PRIMARY KEY, key INTEGER NOT NULL, ad BLOB NOT NULL);"
@@ -47,12 +47,16 @@ static bool read_version(sqlite3 *db, size_t *version, GError **error)
     return true;
 }
 
-bool schema_update(sqlite3 *db, GError **error)
+bool schema_check(sqlite3 *db, GError **error)
+{
+    return read_version(db, &(size_t){0}, error);
+}
+
+bool schema_migrate(sqlite3 *db, GError **error)
 {
     size_t version;
 
-    if (!read_version(db, &version, error) ||
-        !database_run(db, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL", error))
+    if (!read_version(db, &version, error))
         return false;
     for (; version < G_N_ELEMENTS(migrations); version++) {
         g_autofree char *step =

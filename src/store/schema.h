@@ -2,5 +2,8 @@
 #pragma once
 #include "store/database.h"
 
-/* Makes an empty file a store, or migrates an older store. Leaves a newer store, or another program's, untouched. */
-bool schema_update(sqlite3 *db, GError **error);
+/* Refuses a newer store, and another program's database. It writes nothing. */
+bool schema_check(sqlite3 *db, GError **error);
+
+/* Makes an empty database a store, or brings an older store up to date, one transaction a step. */
+bool schema_migrate(sqlite3 *db, GError **error);

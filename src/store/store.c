@@ -1,9 +1,6 @@
-#include "base/fd.h"
 #include "classad/pack.h"
-#include "store/schema.h"
+#include "store/file.h"
 #include "store/store_private.h"
-
-#include <fcntl.h>
 
 typedef enum {
     SET_COUNTER,
@@ -11,6 +8,7 @@ typedef enum {
     PUT_JOB,
     ARCHIVE_JOB,
     DROP_JOB,
+    TRIM_HISTORY,
     ADD_SUBMISSION,
     DROP_SUBMISSIONS,
     PUT_RECORD,
@@ -29,6 +27,8 @@ static const char *const change_sql[CHANGE_KINDS] = {
     [PUT_JOB] = "REPLACE INTO jobs VALUES (?1, ?2)",
     [ARCHIVE_JOB] = "INSERT INTO history (key, ad) SELECT key, ad FROM jobs WHERE key = ?1",
     [DROP_JOB] = "DELETE FROM jobs WHERE key = ?1",
+    [TRIM_HISTORY] = ("DELETE FROM history WHERE position <= "
+                      "min((SELECT max(position) FROM history) - ?1, (SELECT min(position) FROM history) + ?3)"),
     [ADD_SUBMISSION] = "REPLACE INTO submissions VALUES (?6, ?4, ?1, ?3)",
     [DROP_SUBMISSIONS] = "DELETE FROM submissions WHERE time <= ?6",
     [PUT_RECORD] = "REPLACE INTO records VALUES (?1, ?4, ?2)",
@@ -38,6 +38,12 @@ static const char *const change_sql[CHANGE_KINDS] = {
     [SET_MARK] = "REPLACE INTO log_marks VALUES (?4, ?5, ?3)",
     [DROP_MARK] = "DELETE FROM log_marks WHERE owner = ?4 AND path = ?5",
 };
+
+static const char CLUSTER_TRIGGER[] =
+    "PRAGMA temp_store = MEMORY;"
+    "CREATE TEMP TRIGGER drop_cluster AFTER DELETE ON history BEGIN DELETE FROM clusters WHERE id = old.key >> 32"
+    " AND NOT EXISTS (SELECT 1 FROM history WHERE key BETWEEN id << 32 AND (id << 32) + 0xffffffff)"
+    " AND NOT EXISTS (SELECT 1 FROM jobs WHERE key BETWEEN id << 32 AND (id << 32) + 0xffffffff); END";
 
 typedef struct {
     ChangeKind kind;
@@ -51,6 +57,7 @@ typedef struct {
 
 struct Batch {
     GArray *changes;
+    int64_t retired;
 };
 
 struct Store {
@@ -58,20 +65,11 @@ struct Store {
     sqlite3_stmt *statements[CHANGE_KINDS];
 };
 
-/* Jobs' ads hold environments, and SQLite gives its other files the mode of this one. */
-static bool create_private(const char *path, GError **error)
-{
-    g_auto(Fd) fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-
-    return fd >= 0 || fail_errno(error, "cannot open the store %s", path);
-}
-
 Store *store_open(const char *path, GError **error)
 {
     g_autoptr(Store) store = g_new0(Store, 1);
 
-    if (!create_private(path, error) || !(store->db = database_open(path, SQLITE_OPEN_READWRITE, error)) ||
-        !schema_update(store->db, error))
+    if (!(store->db = store_file_open(path, error)) || !database_run(store->db, CLUSTER_TRIGGER, error))
         return NULL;
     for (int kind = 0; kind < CHANGE_KINDS; kind++) {
         if (!(store->statements[kind] = database_prepare(store->db, change_sql[kind], error)))
@@ -137,7 +135,7 @@ static void change_clear(void *data)
 
 Batch *batch_new(void)
 {
-    Batch *batch = g_new(Batch, 1);
+    Batch *batch = g_new0(Batch, 1);
 
     batch->changes = g_array_new(FALSE, FALSE, sizeof(Change));
     g_array_set_clear_func(batch->changes, change_clear);
@@ -191,6 +189,15 @@ void batch_retire_job(Batch *batch, JobId id)
 {
     add(batch, (Change){.kind = ARCHIVE_JOB, .key = job_key(id)});
     batch_drop_job(batch, id);
+    batch->retired++;
+}
+
+void batch_trim_history(Batch *batch, int64_t kept)
+{
+    enum { CATCHING_UP = 500 };
+
+    if (kept && batch->retired)
+        add(batch, (Change){.kind = TRIM_HISTORY, .key = kept, .number = batch->retired + CATCHING_UP});
 }
 
 void batch_add_submission(Batch *batch, const SchedSubmission *submission)

@@ -2,10 +2,13 @@
 #pragma once
 #include "sched/sched.h"
 
+#define STORE_FILE "store.db" /* in the pool's home */
+
 typedef struct Store Store;
 typedef struct Batch Batch;
 
-/* Creates the file if need be, private to its owner. NULL on error. */
+/* Creates the file if need be, and migrates an older one. One that is damaged or newer is refused untouched. NULL on
+ * error. */
 Store *store_open(const char *path, GError **error);
 void store_free(Store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_free)
@@ -42,6 +45,9 @@ void batch_drop_job(Batch *batch, JobId id);
 void batch_retire_job(Batch *batch, JobId id); /* from the queue to the history, as it was last put */
 void batch_add_submission(Batch *batch, const SchedSubmission *submission);
 void batch_drop_submissions(Batch *batch, double until);
+/* If the batch retires jobs, forgets the history's oldest beyond `kept` (0: none). A history that is far too long
+ * shrinks a little with each batch, so that no commit is slow. */
+void batch_trim_history(Batch *batch, int64_t kept);
 void batch_put_record(Batch *batch, RecordKind kind, const char *name, const Ad *ad);
 void batch_drop_record(Batch *batch, RecordKind kind, const char *name);
 void batch_add_parcel(Batch *batch, int64_t id, LogName log, GBytes *records);

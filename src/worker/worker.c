@@ -81,10 +81,11 @@ static void say_farewell(Worker *worker)
     worker->farewell = uplink_beat(worker->uplink);
 }
 
-static void log_unheeded(const Config *config)
+static void set_up_log(const Config *config)
 {
     g_auto(GStrv) warnings = config_warnings(config);
 
+    log_limit(config_int(config, "LOG_MAX_SIZE"));
     for (char **warning = warnings; *warning; warning++)
         log_warning("%s", *warning);
 }
@@ -95,7 +96,7 @@ static Terms *load_terms(const Worker *worker, GError **error)
 
     if (!config)
         return NULL;
-    log_unheeded(config);
+    set_up_log(config);
     if (!g_str_equal(config_string(config, "EXECUTE"), worker->folder->execute))
         log_warning("EXECUTE has changed, which takes effect when the worker starts again");
     return terms_read(config, worker->survey, error);
@@ -424,7 +425,7 @@ bool worker_run(const Config *config, const char *name, void (*on_ready)(void), 
     block_signal(&signals, SIGHUP);
     signal(SIGPIPE, SIG_IGN);
     name = name ? name : g_get_host_name();
-    log_unheeded(config);
+    set_up_log(config);
 
     g_autoptr(WorkerFolder) folder = folder_open(name, config_string(config, "EXECUTE"), error);
     if (!folder || !machine_survey(name, folder->scratch_root, &survey, error))

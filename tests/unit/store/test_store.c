@@ -1,8 +1,10 @@
 #include "classad/eval.h"
+#include "store/backup.h"
 #include "store/database.h"
 #include "store/history.h"
 #include "store/load.h"
 
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -223,6 +225,109 @@ static void test_a_foreign_file_is_refused(void)
     assert_refused_untouched("not a database");
 }
 
+static int64_t count_rows(const char *sql)
+{
+    g_autofree char *path = store_path();
+    g_autoptr(GError) error = NULL;
+    g_autoptr(sqlite3) db = database_open(path, SQLITE_OPEN_READONLY, &error);
+    g_autoptr(sqlite3_stmt) row = database_prepare(db, sql, &error);
+
+    g_assert_true(database_next_row(row, &error));
+    return sqlite3_column_int64(row, 0);
+}
+
+static void retire(Store *store, JobId id, int64_t kept)
+{
+    Batch *batch = batch_new();
+
+    batch_retire_job(batch, id);
+    batch_trim_history(batch, kept);
+    commit(store, batch);
+}
+
+static void test_the_history_forgets_its_oldest_jobs(void)
+{
+    g_autoptr(Store) store = open_store();
+    g_autofree char *path = store_path();
+    g_autoptr(GError) error = NULL;
+    Batch *batch = batch_new();
+
+    add_cluster(batch, 1, 1);
+    add_cluster(batch, 2, 2);
+    add_cluster(batch, 3, 3);
+    commit(store, batch);
+    retire(store, (JobId){1, 0}, 0);
+    retire(store, (JobId){2, 0}, 0);
+    retire(store, (JobId){3, 0}, 0);
+    assert_history("", true, "1.0 2.0 3.0 ");
+
+    g_autoptr(GArray) ids = job_ids_parse("1", NULL);
+    g_autoptr(History) history = history_open(path, &error);
+    g_autoptr(HistoryCursor) overtaken = history_cursor_new(history, ids, true, &error);
+    retire(store, (JobId){3, 1}, 1);
+    assert_history("", true, "3.1 ");
+    assert_queue(store, "2.1/2 3.2/3 ");
+    g_assert_cmpint(count_rows("SELECT count(*) FROM clusters"), ==, 2);
+    g_assert_null(history_cursor_next(overtaken, &error));
+    g_assert_no_error(error);
+}
+
+static void fill_store(void)
+{
+    g_autoptr(Store) store = open_store();
+    Batch *batch = batch_new();
+
+    add_cluster(batch, 1, 3000);
+    for (int proc = 0; proc < 1500; proc++)
+        batch_retire_job(batch, (JobId){1, proc});
+    commit(store, batch);
+}
+
+static void test_a_store_cut_short_is_refused(void)
+{
+    g_autofree char *path = store_path();
+
+    fill_store();
+    for (off_t size = 40960; size >= 0; size -= 10240) {
+        g_assert_cmpint(truncate(path, size), ==, 0);
+        assert_refused_untouched("is damaged");
+    }
+}
+
+static void test_damage_to_any_page_in_use_is_found(void)
+{
+    enum { PAGE = 4096 };
+    g_autofree char *path = store_path();
+    g_autofree char *sound = NULL;
+    size_t size;
+
+    fill_store();
+    tamper("VACUUM");
+    g_assert_true(g_file_get_contents(path, &sound, &size, NULL));
+    for (size_t page = 0; page < size; page += PAGE) {
+        g_autofree char *damaged = g_memdup2(sound, size);
+        memset(damaged + page, 0xee, PAGE);
+        g_assert_true(g_file_set_contents_full(path, damaged, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+        assert_refused_untouched("is damaged");
+    }
+}
+
+static void test_a_backup_is_not_mixed_with_an_old_log(void)
+{
+    g_autofree char *path = store_path();
+    g_autofree char *log = g_strconcat(path, "-wal", NULL);
+    g_autofree char *backup = g_strconcat(path, ".backup", NULL);
+
+    fill_store();
+    g_assert_true(store_backup(path, backup, NULL));
+    g_assert_cmpint(rename(backup, path), ==, 0);
+    g_assert_true(g_file_set_contents(log, "what a crash left", -1, NULL));
+    assert_refused_untouched("left from another store");
+    g_assert_cmpint(unlink(log), ==, 0);
+    store_free(open_store());
+    assert_history("1.1499", true, "1.1499 ");
+}
+
 int main(int argc, char **argv)
 {
     static const Test tests[] = {
@@ -231,6 +336,10 @@ int main(int argc, char **argv)
         {"/store/the-outbox-and-counters-come-back", test_the_outbox_and_counters_come_back},
         {"/store/the-file-is-private", test_the_file_is_private},
         {"/store/a-newer-store-is-refused", test_a_newer_store_is_refused},
+        {"/store/the-history-forgets-its-oldest-jobs", test_the_history_forgets_its_oldest_jobs},
+        {"/store/a-store-cut-short-is-refused", test_a_store_cut_short_is_refused},
+        {"/store/damage-to-any-page-is-found", test_damage_to_any_page_in_use_is_found},
+        {"/store/a-backup-is-not-mixed-with-an-old-log", test_a_backup_is_not_mixed_with_an_old_log},
         {"/store/a-foreign-file-is-refused", test_a_foreign_file_is_refused},
     };
 
