@@ -3,8 +3,11 @@
 #include "cli/args.h"
 #include "cli/this_pool.h"
 #include "client/client.h"
+#include "client/shipment.h"
+#include "job/attr.h"
 #include "submit/submit.h"
 
+#include <signal.h>
 #include <stdio.h>
 
 enum {
@@ -20,6 +23,8 @@ enum {
     FLAG_ALLOW_CRLF,
     FLAG_DUMP,
     FLAG_MAX_JOBS,
+    FLAG_SPOOL,
+    FLAG_REMOTE,
     FLAG_USUAL,
     FLAG_ABSENT,
 };
@@ -38,11 +43,16 @@ static const Flag flags[] = {
     {FLAG_DUMP, "du|mp", "FILE", "like -dry-run, but write every ad whole"},
     {FLAG_MAX_JOBS, "max|jobs", "N", "refuse a description of more than N jobs; 0 for no limit"},
     {FLAG_USUAL, "single|-cluster", NULL, "make one cluster, as every submission does"},
-    {FLAG_ABSENT, "sp|ool", NULL, "refused, as are the flags beside it: the server reads a job's files where they are"},
-    {FLAG_ABSENT, "r|emote", "HOST", NULL},
-    {FLAG_ABSENT, "addr", "ADDRESS", NULL},
+    {FLAG_SPOOL, "sp|ool", NULL, "send the inputs to the server now; transfer_data fetches the outputs"},
+    {FLAG_REMOTE, "r|emote", "HOST", "like -spool with -name HOST"},
+    {FLAG_ABSENT, "addr", "ADDRESS", "refused: KUNTUR_HOME or KUNTUR_TOKEN_FILE says which pool is meant"},
     {0},
 };
+
+/* HTCondor's: a spooled job waits ten days for its outputs to be fetched. */
+static const char LEAVE_UNTIL_FETCHED[] =
+    "leave_in_queue = JobStatus == 4 && (time() - (CompletionDate ?: time())) < 864000 && "
+    "(StageOutFinish ?: 0) < EnteredCurrentStatus";
 
 typedef enum { REPORT_PLAIN, REPORT_TERSE, REPORT_VERBOSE } Report;
 
@@ -55,6 +65,7 @@ typedef struct {
     int64_t most_jobs;
     Report report;
     bool has_queue;
+    Shipment *shipment; /* with -spool */
 
     Client *client;
     Ad *cluster;
@@ -69,6 +80,7 @@ static void submit_clear(Submit *submit)
 {
     g_ptr_array_unref(submit->preset);
     g_ptr_array_unref(submit->appended);
+    g_clear_pointer(&submit->shipment, shipment_free);
     g_clear_pointer(&submit->client, client_free);
     g_clear_pointer(&submit->cluster, ad_unref);
     g_clear_pointer(&submit->ads, fclose);
@@ -107,6 +119,16 @@ static bool set_file(Submit *submit, const char *path, GError **error)
     return true;
 }
 
+/* The line goes first, so that the user's own leave_in_queue wins. */
+static bool choose_spooling(Submit *submit)
+{
+    if (!submit->shipment) {
+        submit->shipment = shipment_new();
+        g_ptr_array_insert(submit->preset, 0, g_strdup(LEAVE_UNTIL_FETCHED));
+    }
+    return true;
+}
+
 static bool read_argument(Submit *submit, const Arg *arg, GError **error)
 {
     switch (arg->id) {
@@ -141,11 +163,14 @@ static bool read_argument(Submit *submit, const Arg *arg, GError **error)
         return true;
     case FLAG_MAX_JOBS:
         return arg_int(arg, 0, 0, &submit->most_jobs, error);
+    case FLAG_SPOOL:
+        return choose_spooling(submit);
+    case FLAG_REMOTE:
+        return this_pool_check(arg->values[0], error) && choose_spooling(submit);
     case FLAG_USUAL:
         return true;
     case FLAG_ABSENT:
-        return fail(error, "%s is not supported; submit on the server's host, and keep the files until the jobs end",
-                    arg->text);
+        return fail(error, "%s is not supported; name the pool with KUNTUR_HOME or KUNTUR_TOKEN_FILE", arg->text);
     case FLAG_FILE:
         return set_file(submit, arg->values[0], error);
     default:
@@ -228,6 +253,8 @@ static bool add_job(void *data, const Ad *job, GError **error)
         submit->cluster = ad_ref(ad_parent(job));
     if (submit->ads)
         record_ad(submit, job);
+    if (submit->shipment && submit->client)
+        shipment_add_job(submit->shipment, job);
     submit->jobs++;
     return !submit->client || client_add_job(submit->client, job, error);
 }
@@ -242,11 +269,32 @@ static bool copy_ads(FILE *ads, FILE *out)
     return !ferror(ads) && fflush(out) == 0 && !ferror(out);
 }
 
+static bool check_remote_folder(const Submit *submit, GError **error)
+{
+    const char *folder = ad_get_string(submit->cluster, ATTR(Iwd), "");
+    bool found = false;
+
+    return shipment_probe(submit->cluster_id, folder, &found, error) &&
+           (found || fail(error,
+                          "the server cannot enter %s; submit with -spool to send the files there, and fetch the "
+                          "outputs with transfer_data, or with -disable if only the workers need that folder",
+                          folder));
+}
+
+static bool provide_files(const Submit *submit, GError **error)
+{
+    if (submit->shipment) {
+        signal(SIGPIPE, SIG_IGN);
+        return shipment_send(submit->shipment, submit->cluster_id, error);
+    }
+    return !g_getenv("KUNTUR_TOKEN_FILE") || submit->options.skip_file_checks || check_remote_folder(submit, error);
+}
+
 static bool commit_cluster(const Submit *submit, GPtrArray *warnings, GError **error)
 {
     g_auto(GStrv) remarks = NULL;
 
-    if (!client_commit(submit->client, submit->cluster, &remarks, error))
+    if (!provide_files(submit, error) || !client_commit(submit->client, submit->cluster, &remarks, error))
         return false;
     for (char **remark = remarks; remark && *remark; remark++)
         g_ptr_array_add(warnings, g_strdup(*remark));
