@@ -69,7 +69,7 @@ endforeach()
 
 file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/condor)
 foreach(tool config_val continue drain history hold off on prio q qedit reconfig release rm status submit suspend tail
-             transform_ads userprio vacate_job version wait)
+             transfer_data transform_ads userprio vacate_job version wait)
   file(CREATE_LINK ../bin/kuntur ${CMAKE_BINARY_DIR}/condor/condor_${tool} SYMBOLIC)
 endforeach()
 file(CREATE_LINK ../bin/kuntur ${CMAKE_BINARY_DIR}/condor/classad_eval SYMBOLIC)

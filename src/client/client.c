@@ -1,5 +1,6 @@
 #include "client/client.h"
 #include "base/fd.h"
+#include "sandbox/conduit.h"
 #include "wire/frame.h"
 #include "wire/socket.h"
 
@@ -81,6 +82,20 @@ static bool transmit(Client *client, const Message *message, GError **error)
 static Message *call(Client *client, const Message *request, GError **error)
 {
     return transmit(client, request, error) ? receive(client, error) : NULL;
+}
+
+int client_open_transfer(const Message *request, GError **error)
+{
+    g_autoptr(Client) client = client_connect(error);
+
+    if (!client || !transmit(client, request, error))
+        return -1;
+    if (conduit_is_accepted(client->socket))
+        return g_steal_fd(&client->socket);
+    g_autoptr(Message) stray = receive(client, error);
+    if (stray)
+        fail(error, "the server answered out of turn");
+    return -1;
 }
 
 bool client_begin_cluster(Client *client, int *cluster, GError **error)

@@ -4,6 +4,7 @@
 #include "job/control.h"
 #include "job/id.h"
 #include "job/status.h"
+#include "wire/message.h"
 
 typedef struct Client Client;
 
@@ -18,6 +19,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Client, client_free)
 bool client_begin_cluster(Client *client, int *cluster, GError **error);
 bool client_add_job(Client *client, const Ad *job, GError **error);
 bool client_commit(Client *client, const Ad *cluster, GStrv *warnings, GError **error);
+
+/* Makes a request on a connection of its own, and returns the socket for the transfer that follows; -1 on error. */
+int client_open_transfer(const Message *request, GError **error);
 
 /* The ads that pass both tests. */
 typedef struct {

@@ -27,6 +27,7 @@
     X(SubmitEventNotes) X(SuccessCheckpointExitCode) X(TerminatedAndRequeued) X(TimerRemove) X(TotalSubmitProcs)      \
     X(TotalSuspensions) X(TransferCheckpoint) X(TransferErr) X(TransferExecutable) X(TransferIn) X(TransferInput)     \
     X(TransferOut) X(TransferOutput) X(TransferOutputRemaps) X(User) X(UserLog) X(UserLogUseXML) X(VacateReason)      \
+    X(KunturSpool) X(StageInFinish)                                                                                   \
     X(VacateReasonCode) X(VacateReasonSubCode) X(WhenToTransferOutput)
 
 #define MACHINE_ATTRIBUTES(X)                                                                                         \

@@ -202,3 +202,16 @@ Ad *job_expand_for_slot(Ad *job, const Ad *slot, GError **error)
     }
     return g_steal_pointer(&flat);
 }
+
+Ad *job_as_started(const Ad *job)
+{
+    static const char prefix[] = "MATCH_EXP_";
+    Ad *started = ad_new(job);
+
+    for (size_t i = 0; i < ad_size(job); i++) {
+        const Attribute *attribute = ad_attribute(job, i);
+        if (g_str_has_prefix(name_text(attribute->name), prefix))
+            ad_set(started, name_intern(name_text(attribute->name) + strlen(prefix)), expr_ref(attribute->expr));
+    }
+    return started;
+}

@@ -14,3 +14,6 @@ void job_record_machine(Ad *job, const Ad *slot, const char *const *names, int h
  * $$(DOLLARDOLLAR) are expanded, and records MATCH_X and MATCH_EXP_<attribute> in the job's own ad. On error it
  * returns NULL and leaves the job as it was; the message is the reason for which HTCondor holds such a job. */
 Ad *job_expand_for_slot(Ad *job, const Ad *slot, GError **error);
+
+/* A new ad: the job as its worker has it, with each $$() replaced by what it stood for at the start. */
+Ad *job_as_started(const Ad *job);

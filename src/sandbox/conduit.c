@@ -91,6 +91,14 @@ bool conduit_request(Conduit *conduit, GBytes *frame)
            answer == ACCEPTED;
 }
 
+bool conduit_is_accepted(int socket)
+{
+    char answer = 0;
+
+    return TEMP_FAILURE_RETRY(recv(socket, &answer, 1, MSG_PEEK)) == 1 && answer == ACCEPTED &&
+           recv(socket, &answer, 1, 0) == 1;
+}
+
 bool conduit_accept(Conduit *conduit)
 {
     return put(conduit, &ACCEPTED, 1);

@@ -18,10 +18,10 @@ typedef enum {
     RECORD_WHOLE = 'W',  /* that file is complete; without this it is to be dropped */
     RECORD_RESUME = 'R', /* what follows is a checkpoint */
     RECORD_END = 'E',    /* a Setback (sandbox/flow.h), if there was one */
-} RecordKind;
+} RecordLetter;
 
 typedef struct {
-    RecordKind kind;
+    RecordLetter kind;
     int64_t number;
     const char *bytes;
     size_t length;
@@ -40,6 +40,9 @@ int conduit_fault(const Conduit *conduit);
 /* The worker's opening: sends the frame of its request and waits until the server takes it up. If this fails and the
  * conduit is not broken, the server has refused. */
 bool conduit_request(Conduit *conduit, GBytes *frame);
+
+/* The same wait, on a socket that has no conduit yet. Unless the server takes the request up, nothing is read. */
+bool conduit_is_accepted(int socket);
 
 /* The server's answer to that. */
 bool conduit_accept(Conduit *conduit);

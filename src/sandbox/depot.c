@@ -2,6 +2,7 @@
 #include "base/fd.h"
 #include "sandbox/homecoming.h"
 #include "sandbox/send.h"
+#include "sandbox/spool_files.h"
 #include "sandbox/staging.h"
 
 #include <errno.h>
@@ -104,8 +105,9 @@ static void keep_checkpoint(Flow *flow, const Depot *depot)
 void depot_serve(const Depot *depot, TransferMode mode, Conduit *conduit)
 {
     const Manifest *manifest = depot->manifest;
-    g_auto(Flow) flow = mode == TRANSFER_INPUTS ? (Flow){conduit, FLOW_INPUT, .limit_mb = manifest->input_limit_mb}
-                                                : (Flow){conduit, FLOW_OUTPUT, .limit_mb = manifest->output_limit_mb};
+    bool of_inputs = mode == TRANSFER_INPUTS || mode == TRANSFER_TO_SPOOL;
+    g_auto(Flow) flow = of_inputs ? (Flow){conduit, FLOW_INPUT, .limit_mb = manifest->input_limit_mb}
+                                  : (Flow){conduit, FLOW_OUTPUT, .limit_mb = manifest->output_limit_mb};
 
     if (!conduit_accept(conduit))
         return;
@@ -113,6 +115,10 @@ void depot_serve(const Depot *depot, TransferMode mode, Conduit *conduit)
         send_inputs(&flow, depot);
     else if (mode == TRANSFER_OUTPUTS)
         homecoming_receive(&flow, depot);
+    else if (mode == TRANSFER_TO_SPOOL)
+        spool_files_receive(&flow, manifest->folder);
+    else if (mode == TRANSFER_FROM_SPOOL)
+        spool_files_send(&flow, manifest);
     else if (keeps_checkpoints(manifest))
         keep_checkpoint(&flow, depot);
     if (!depot->revoked)

@@ -13,6 +13,9 @@ typedef enum {
     TRANSFER_INPUTS = 1,
     TRANSFER_OUTPUTS = 2,
     TRANSFER_CHECKPOINT = 3,
+    /* A submitter's, which no worker may ask for. */
+    TRANSFER_TO_SPOOL = 4,
+    TRANSFER_FROM_SPOOL = 5,
 } TransferMode;
 
 typedef struct {
@@ -22,5 +25,5 @@ typedef struct {
     atomic_bool revoked; /* set from any thread when the run is over */
 } Depot;
 
-/* Answers a worker's request. */
+/* Answers a worker's or a submitter's request. */
 void depot_serve(const Depot *depot, TransferMode mode, Conduit *conduit);

@@ -131,6 +131,7 @@ Manifest *manifest_new(const Ad *job)
         .output_limit_mb = ad_get_int(job, name_intern("MaxTransferOutputMB"), -1),
         .saves_on_evict = is_returned_when(job, "ON_EXIT_OR_EVICT"),
         .checkpoints_itself = ad_lookup(job, ATTR(SuccessCheckpointExitCode)),
+        .spooled_at = ad_get_int(job, ATTR(StageInFinish), 0),
     };
     read_outputs(manifest, job);
     return manifest;

@@ -29,6 +29,7 @@ typedef struct {
     int64_t success_code;
     bool saves_on_evict;
     bool checkpoints_itself;
+    int64_t spooled_at; /* when inputs were put in the folder, if it is in the spool; else 0 */
 } Manifest;
 
 /* Main thread only. */

@@ -4,6 +4,7 @@
 #include "proc/spawn.h"
 #include "sandbox/depot.h"
 #include "sandbox/send.h"
+#include "sandbox/spooled.h"
 #include "sandbox/unpacking.h"
 #include "wire/frame.h"
 #include "wire/socket.h"
@@ -35,12 +36,13 @@ struct Sandbox {
     bool cancelled;
 };
 
+/* The spool is in the server's home, which a worker of the same domain need not see. */
 static bool shares_files(const Ad *job, const Ad *machine)
 {
     g_autofree char *ours = ad_eval_string(job, ATTR(FileSystemDomain));
     g_autofree char *theirs = ad_eval_string(machine, ATTR(FileSystemDomain));
 
-    return !ours || !theirs || g_ascii_strcasecmp(ours, theirs) == 0;
+    return !spooled_folder(job) && (!ours || !theirs || g_ascii_strcasecmp(ours, theirs) == 0);
 }
 
 bool sandbox_is_wanted(const Ad *job, const Ad *machine)

@@ -13,7 +13,7 @@ static bool cannot_read(Flow *flow, int error_number, const char *path)
     return flow_fail(flow, error_number, "cannot read %s", path);
 }
 
-static bool announce(Flow *flow, RecordKind kind, const char *name, int64_t number)
+static bool announce(Flow *flow, RecordLetter kind, const char *name, int64_t number)
 {
     return conduit_write(flow->conduit, &(Record){kind, number, name, strlen(name)});
 }

@@ -74,7 +74,7 @@ static char *stand_in_for(const char *path, JobId job)
     g_autofree char *name = g_path_get_basename(path);
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, name, -1);
 
-    return g_strdup_printf("%s/.kuntur-%d.%d-%.24s", folder, job.cluster, job.proc, digest);
+    return g_strdup_printf("%s/" STAGING_PREFIX "%d.%d-%.24s", folder, job.cluster, job.proc, digest);
 }
 
 int staging_open(Staging *staging, const char *path, unsigned mode)
@@ -104,8 +104,7 @@ void staging_keep(Staging *staging, int fd, bool precious)
     staging->latest->precious = precious;
 }
 
-/* What its own mode keeps from being opened, or its file system cannot sync, is left to the kernel. */
-static bool sync_path(const char *path)
+bool staging_sync_path(const char *path)
 {
     g_auto(Fd) fd = open(path, O_RDONLY | O_CLOEXEC);
 
@@ -130,7 +129,7 @@ void staging_commit(Staging *staging, const atomic_bool *revoked)
 
     for (GList *link = files; link && !*revoked; link = link->next) {
         StagedFile *file = link->data;
-        if (file->precious && !sync_path(file->stand_in))
+        if (file->precious && !staging_sync_path(file->stand_in))
             file->kept = flow_fail(staging->flow, errno, "cannot write %s", file->path);
     }
     for (GList *link = files; link && !*revoked; link = link->next) {
@@ -141,7 +140,7 @@ void staging_commit(Staging *staging, const atomic_bool *revoked)
     g_hash_table_remove_all(staging->files);
     g_hash_table_iter_init(&folders, staging->changed);
     for (void *folder; g_hash_table_iter_next(&folders, &folder, NULL);) {
-        if (!sync_path(folder))
+        if (!staging_sync_path(folder))
             flow_fail(staging->flow, errno, "cannot write to the folder %s", (char *)folder);
     }
 }

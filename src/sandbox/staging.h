@@ -7,6 +7,8 @@
 
 #include <stdatomic.h>
 
+#define STAGING_PREFIX ".kuntur-"
+
 typedef struct Staging Staging;
 
 /* Borrows the flow. */
@@ -28,3 +30,7 @@ void staging_keep(Staging *staging, int fd, bool precious);
 /* Puts the kept files in their places, and waits until all is on the disk. Once `revoked` is set, it replaces no more.
  */
 void staging_commit(Staging *staging, const atomic_bool *revoked);
+
+/* Waits until a file or a folder is on the disk. What its own mode keeps from being opened, or its file system cannot
+ * sync, is left to the kernel. */
+bool staging_sync_path(const char *path);

@@ -26,6 +26,9 @@ static const struct {
     [MSG_SET_SUBMITTER] = {request_set_submitter, FOR_ADMINISTRATORS},
     [MSG_SET_MACHINE] = {request_set_machine, FOR_ADMINISTRATORS},
     [MSG_RECONFIG] = {request_reconfig, FOR_ADMINISTRATORS},
+    [MSG_SPOOL] = {request_spool, FOR_USERS},
+    [MSG_PROBE] = {request_probe, FOR_USERS},
+    [MSG_FETCH] = {request_fetch, FOR_USERS},
     [MSG_JOIN] = {request_join, FOR_WORKERS},
     [MSG_TRANSFER] = {request_transfer, FOR_WORKERS},
 };

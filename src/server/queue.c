@@ -4,6 +4,7 @@
 #include "job/match.h"
 #include "job/meter.h"
 #include "server/slot.h"
+#include "server/spool.h"
 #include "store/load.h"
 
 static const char CLUSTER_COUNTER[] = "last cluster";
@@ -77,6 +78,7 @@ static void forget(Queue *queue, Job *job)
         ad_set_int(ad, ATTR(JobMaterializeNextProcId), cluster->woken);
         herald_announce(queue->herald, EVENT_CLUSTER_REMOVE, ad, (int64_t)clock_wall());
     }
+    spool_forget_job(queue->transfers, queue->herald->journal, job);
     table_remove(queue->table, job);
 }
 
@@ -248,6 +250,7 @@ bool queue_load(Queue *queue, Store *store, GError **error)
     if (!store_load_counter(store, CLUSTER_COUNTER, &queue->last_cluster, error) ||
         !store_load_jobs(store, load_job, queue, error))
         return false;
+    spool_sweep(queue->transfers, queue->table);
     for (Job *job; (job = table_first_from(queue->table, next));) {
         next = job_id_after(job->id);
         if (!job->dormant)

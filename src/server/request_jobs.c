@@ -37,6 +37,8 @@ static bool admit(Session *session, Submission *submission, Ad *cluster, GError 
         return false;
     for (guint i = 0; i < notes.warnings->len; i++)
         session_warn(session, notes.warnings->pdata[i]);
+    if (submission->files)
+        consignment_keep(submission->files);
     queue_add_cluster(parts->queue, submission->cluster, submission->jobs);
     return true;
 }

@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "job/match.h"
 #include "server/accounts.h"
 #include "server/requests.h"
 
@@ -50,20 +51,6 @@ bool request_join(Session *session, const Message *request, GError **error G_GNU
     return true;
 }
 
-/* The job as its worker has it, with each $$() replaced by what it stood for at the start. */
-static Ad *as_started(const Ad *job)
-{
-    static const char prefix[] = "MATCH_EXP_";
-    Ad *started = ad_new(job);
-
-    for (size_t i = 0; i < ad_size(job); i++) {
-        const Attribute *attribute = ad_attribute(job, i);
-        if (g_str_has_prefix(name_text(attribute->name), prefix))
-            ad_set(started, name_intern(name_text(attribute->name) + strlen(prefix)), expr_ref(attribute->expr));
-    }
-    return started;
-}
-
 bool request_transfer(Session *session, const Message *request, GError **error)
 {
     const Run *run = run_find(session->parts->runs, ad_get_int(request->head, FIELD(Run), 0));
@@ -71,7 +58,7 @@ bool request_transfer(Session *session, const Message *request, GError **error)
     if (!run)
         return fail(error, "this run is void");
 
-    g_autoptr(Ad) job = as_started(run->job->ad);
+    g_autoptr(Ad) job = job_as_started(run->job->ad);
     int fd = peer_detach(g_steal_pointer(&session->peer));
     if (fd >= 0) /* else the worker sees a hang-up, and tries again */
         transfers_serve(session->parts->transfers, fd, request, job);

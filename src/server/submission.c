@@ -16,12 +16,13 @@ Submission *submission_new(int cluster)
 {
     Submission *submission = g_new(Submission, 1);
 
-    *submission = (Submission){cluster, g_ptr_array_new_with_free_func((GDestroyNotify)ad_unref)};
+    *submission = (Submission){cluster, g_ptr_array_new_with_free_func((GDestroyNotify)ad_unref), NULL};
     return submission;
 }
 
 void submission_free(Submission *submission)
 {
+    g_clear_pointer(&submission->files, consignment_free);
     g_ptr_array_unref(submission->jobs);
     g_free(submission);
 }
@@ -105,6 +106,8 @@ void submission_stamp(Submission *submission, Ad *cluster, const char *owner, co
     ad_set(cluster, ATTR(GlobalJobId), global_id());
     for (guint i = 0; i < submission->jobs->len; i++)
         ad_set_parent(submission->jobs->pdata[i], cluster);
+    if (submission->files)
+        consignment_rewrite(submission->files, cluster, submission->jobs);
 }
 
 /* A status that is an expression could change behind the server's back. */

@@ -2,10 +2,12 @@
 #pragma once
 #include "classad/ad.h"
 #include "config/config.h"
+#include "server/spool.h"
 
 typedef struct {
     int cluster;
-    GPtrArray *jobs; /* their ads, in order */
+    GPtrArray *jobs;    /* their ads, in order */
+    Consignment *files; /* NULL unless it is spooled */
 } Submission;
 
 Submission *submission_new(int cluster);

@@ -3,7 +3,7 @@
 #include "base/home.h"
 #include "base/mailbox.h"
 #include "proc/crew.h"
-#include "sandbox/depot.h"
+#include "proc/scratch.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -27,7 +27,7 @@ typedef struct {
     Depot depot;
     TransferMode mode;
     int64_t run;
-    Fd socket; /* -1 for the deletion of a checkpoint */
+    Fd socket; /* -1 for a deletion: of the manifest's folder, or without one of the checkpoint */
     GateKind next_gate;
 } Transfer;
 
@@ -36,7 +36,7 @@ struct Transfers {
     Mailbox *finished;
     GHashTable *gates[GATE_KINDS]; /* key -> Gate, while anything is inside it */
     GHashTable *runs;              /* run -> GPtrArray that owns its Transfers */
-    int64_t last_deletion;         /* deletions are filed as runs of their own, below zero */
+    int64_t last_errand;           /* what belongs to no run is filed as a run of its own, below zero */
 
     GMutex lock; /* for the rest */
     GCond rested;
@@ -75,7 +75,9 @@ static void carry_out(void *item, void *data)
     Transfer *transfer = item;
     Transfers *transfers = data;
 
-    if (transfer->socket < 0) {
+    if (transfer->socket < 0 && transfer->depot.manifest) {
+        scratch_delete(transfer->depot.manifest->folder, NULL); /* the next start of the server tries again */
+    } else if (transfer->socket < 0) {
         unlink(transfer->depot.checkpoint);
     } else {
         g_autoptr(Conduit) conduit = conduit_new(transfer->socket);
@@ -170,6 +172,27 @@ void transfers_serve(Transfers *transfers, int fd, const Message *request, const
     add_transfer(transfers, transfer, job);
 }
 
+static void add_errand(Transfers *transfers, int fd, TransferMode mode, const Ad *job)
+{
+    Transfer *errand = g_new(Transfer, 1);
+
+    *errand = (Transfer){{.manifest = manifest_new(job)}, mode, --transfers->last_errand, fd, GATE_OF_JOB};
+    add_transfer(transfers, errand, job);
+}
+
+void transfers_serve_user(Transfers *transfers, int fd, TransferMode mode, const Ad *job)
+{
+    if (fcntl(fd, F_SETFL, 0) == 0)
+        add_errand(transfers, fd, mode, job);
+    else
+        fd_close(&fd);
+}
+
+void transfers_discard_folder(Transfers *transfers, const Ad *job)
+{
+    add_errand(transfers, -1, 0, job);
+}
+
 static void revoke_run(void *run G_GNUC_UNUSED, void *item, void *data G_GNUC_UNUSED)
 {
     GPtrArray *of_run = item;
@@ -192,7 +215,7 @@ void transfers_forget_job(Transfers *transfers, const Ad *job)
         return;
 
     Transfer *deletion = g_new0(Transfer, 1);
-    deletion->run = --transfers->last_deletion;
+    deletion->run = --transfers->last_errand;
     deletion->socket = -1;
     add_transfer(transfers, deletion, job);
 }

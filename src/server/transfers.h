@@ -2,6 +2,7 @@
  * large file nor a stuck one delays any other job. */
 #pragma once
 #include "job/id.h"
+#include "sandbox/depot.h"
 #include "wire/message.h"
 
 #include <event2/event.h>
@@ -17,6 +18,12 @@ void transfers_free(Transfers *transfers);
  * A request for any other run is answered with FAILED before it gets here. Its Mode is a TransferMode
  * (sandbox/depot.h). */
 void transfers_serve(Transfers *transfers, int fd, const Message *request, const Ad *job);
+
+/* The same for a submitter's connection, which belongs to no run. A socket of -1 is ignored. */
+void transfers_serve_user(Transfers *transfers, int fd, TransferMode mode, const Ad *job);
+
+/* Deletes the job's Iwd, a folder of the spool, after the job's earlier transfers. */
+void transfers_discard_folder(Transfers *transfers, const Ad *job);
 
 /* The run is over: nothing more that it sends may replace a user's file. It is called for every run. */
 void transfers_end_run(Transfers *transfers, int64_t run);

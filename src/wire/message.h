@@ -27,6 +27,11 @@ typedef enum {
      * it on to the job's worker with Run and Ticket, and the worker answers with TAILED. DONE: as TAILED */
     MSG_TAIL = 23,
 
+    /* Like TRANSFER, each of these opens a connection that carries nothing but one transfer. */
+    MSG_SPOOL = 60, /* Cluster, which the caller has begun: its files follow, and its commit is of spooled jobs */
+    MSG_PROBE = 61, /* Cluster, likewise, and File: whether that folder can be entered at the server */
+    MSG_FETCH = 62, /* Jobs (one id), Log: a spooled job's event log, or else its outputs */
+
     /* Worker to server. */
     MSG_JOIN = 30,    /* Beat. The machine's ad, then an ad with Run for each run whose end is not yet stored */
     MSG_BEAT = 31,    /* Beat: the worker's own clock. The server sends it back, which renews every lease */
@@ -52,6 +57,7 @@ typedef enum {
 #define MESSAGE_FIELDS(X)                                                                                             \
     X(Action) X(Beat) X(Change) X(Changed) X(Cluster) X(Constraint) X(Count) X(Data) X(Evaluate) X(File) X(Forwards)  \
     X(Frozen) X(Jobs) X(Lease) X(Limit) X(Machine) X(Message) X(Mode) X(Offset) X(Resume) X(Run) X(Selected)          \
+    X(Log)                                                                                                            \
     X(Subcode) X(Submitter) X(Ticket) X(Time) X(Value)
 /* clang-format on */
 

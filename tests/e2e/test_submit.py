@@ -114,7 +114,7 @@ def test_maxjobs_dump_and_flags_for_other_hosts(shell):
     assert "-maxjobs" in shell.refusal("condor_submit", "-dry-run", "ads", "-maxjobs", "2", "job.sub")
     shell.run("condor_submit", "-dump", "ads", "-maxjobs", "3", "-single-cluster", "job.sub")
     assert shell.read("ads").count('Args = "1"') == 3
-    assert "-spool is not supported" in shell.refusal("condor_submit", "-spool", "job.sub")
+    assert "-addr is not supported" in shell.refusal("condor_submit", "-addr", "<127.0.0.1:9618>", "job.sub")
 
 
 def test_paths_with_spaces_and_accents_reach_the_job(pool):
