@@ -67,6 +67,10 @@ foreach(folder base classad config job submit sched store eventlog wire proc san
   endforeach()
 endforeach()
 
+add_executable(witness EXCLUDE_FROM_ALL tests/chaos/witness.c)
+set_target_properties(witness PROPERTIES RUNTIME_OUTPUT_DIRECTORY tests)
+add_dependencies(unit-tests witness)
+
 file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/condor)
 foreach(tool config_val continue drain history hold off on prio q qedit reconfig release rm status submit suspend tail
              transfer_data transform_ads userprio vacate_job version wait)

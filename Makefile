@@ -8,7 +8,7 @@ export G_SLICE := always-malloc
 export ASAN_OPTIONS := allocator_may_return_null=1
 endif
 
-.PHONY: all configure demo test test-full lint bench clean
+.PHONY: all configure demo test test-full chaos lint bench clean
 .NOTPARALLEL:
 
 all: configure
@@ -30,6 +30,11 @@ test: packages-test all
 
 test-full: packages-test packages-full all
 	@KUNTUR_BUILD=$(BUILD) $(PYTHON) -m pytest -q -rs -n 2 -m full
+
+chaos: packages-test all
+	@cmake --build $(BUILD) --target witness
+	@KUNTUR_BUILD=$(BUILD) PYTHONPATH=tests/e2e $(PYTHON) tests/chaos/chaos.py \
+		$(SEED:%=--seed %) $(JOBS:%=--jobs %) $(KILLS:%=--kills %)
 
 lint: packages-lint configure
 	@scripts/lint $(BUILD)

@@ -46,7 +46,7 @@ class Pool:
         self.scripts = 0
         self.write("gate", "")
 
-    def close(self):
+    def close(self, show_logs=True):
         """Stops what the test started. A daemon that crashed, or that a sanitizer caught, fails the test."""
         (self.work / "gate").unlink(missing_ok=True)
         running = [process for process in self.processes if process.poll() is None]
@@ -57,7 +57,8 @@ class Pool:
             except subprocess.TimeoutExpired:
                 process.kill()
         logs = "".join(f"--- {log.name}\n{log.read_text()}" for log in self.root.glob("*.log"))
-        print(logs)
+        if show_logs:
+            print(logs)
         assert [process.wait() for process in running] == [0] * len(running)
         assert not re.search(r"Sanitizer|runtime error|-(CRITICAL|ERROR) \*\*", logs)
 
