@@ -11,9 +11,10 @@
 
 enum {
     DAG_MAX_NODES = 5000000,
-    DAG_MAX_LINK_ENDS = 100000000, /* the nodes that all links name, together */
-    DAG_MAX_DEPTH = 100,           /* of includes and splices within each other */
-    DAG_MAX_FILES = 200000,        /* readings of included and spliced files */
+    DAG_MAX_MENTIONS = 50000000, /* of nodes in links and commands, where a splice or ALL_NODES mentions many */
+    DAG_MAX_DEPTH = 100,         /* of includes and splices within each other */
+    DAG_MAX_NAME_BYTES = 4096,
+    DAG_MAX_MISTAKES = 100,      /* after which the rest is not read */
 };
 
 typedef enum { DAG_NODE_JOB, DAG_NODE_SUBDAG, DAG_NODE_FINAL, DAG_NODE_SERVICE, DAG_NODE_PROVISIONER } DagNodeKind;
@@ -91,6 +92,12 @@ struct DagNode {
 };
 
 typedef struct {
+    Origin origin;       /* its file is NULL if the reason names it */
+    const char *keyword; /* of the command, or NULL */
+    const char *reason;
+} DagMistake;
+
+typedef struct {
     GPtrArray *nodes;             /* of DagNode: all kinds, in the order of the files */
     GPtrArray *links;             /* of DagLink */
     GPtrArray *categories;        /* of DagCategory */
@@ -107,13 +114,26 @@ typedef struct {
         const char *header; /* a file to include, or NULL */
         bool update, overwrite;
     } dot;
+    GPtrArray *mistakes; /* of DagMistake */
+    unsigned splice_count;
+
+    /* For the DAG's own job. */
+    const char *config_file;                /* or NULL */
+    GPtrArray *included_env, *inserted_env; /* the text after each ENV GET, and after each ENV SET */
+    GPtrArray *job_attributes;              /* the text after each SET_JOB_ATTR */
+
     GHashTable *by_name; /* private, like the rest */
     GStringChunk *strings;
     GPtrArray *blocks;
+    size_t block_used;
 } Dag;
 
 /* Reads options->dag_files, with the settings of dag_config_load. A cycle and REJECT are errors. NULL on error. */
 Dag *dag_read(const DagOptions *options, const Config *config, GError **error);
+
+/* The same, but reads on past mistakes, and returns them in a DAG that is fit only to be looked at. */
+Dag *dag_examine(const DagOptions *options, const Config *config);
+
 void dag_free(Dag *dag);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Dag, dag_free)
 
@@ -125,5 +145,26 @@ static inline DagNode *dag_node(const Dag *dag, unsigned index)
 /* By its full name, in which case counts. NULL if there is none. */
 DagNode *dag_find(const Dag *dag, const char *name);
 
-/* Every node, each after all its parents. The caller frees the array. */
+/* Every node, each after all its parents; without those that a cycle holds back. The caller frees the array. */
 GPtrArray *dag_in_order(const Dag *dag);
+
+/* The path as seen from outside `folder`, for the caller to free. Either may be NULL, for the current folder. */
+char *dag_path(const char *folder, const char *path);
+
+/* "file:line: reason". The caller frees it. */
+char *dag_mistake_text(const DagMistake *mistake);
+
+/* Fails with the first mistake, if there is one. */
+bool dag_is_sound(const Dag *dag, GError **error);
+
+/* The rest is for those that build a DAG. */
+Dag *dag_new(void);
+void *dag_allocate(Dag *dag, size_t size); /* zeroed, and freed with the DAG */
+void *dag_keep(Dag *dag, const void *data, size_t size);
+const char *dag_keep_text(Dag *dag, const char *text); /* one copy for all equal texts; NULL for NULL */
+void dag_add_mistake(Dag *dag, const Origin *origin, const char *keyword, const char *reason);
+bool dag_gave_up(const Dag *dag);
+void dag_warn(Dag *dag, const Origin *origin, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Once all links are made, and counted in their nodes: gives each node its lists of them, and looks for a cycle. */
+void dag_finish(Dag *dag);

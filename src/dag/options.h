@@ -23,6 +23,9 @@ typedef struct {
     const char *inserted_file;
     bool no_submit, terse;
 
+    /* condor_dag_checker's alone */
+    bool allow_any_name;
+
     /* condor_dagman's alone */
     bool dry_run;  /* run the DAG as if every node were NOOP */
     bool dot_only; /* write the DOT file and exit */
@@ -36,6 +39,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(DagOptions, dag_options_free)
 char *dag_file_name(const DagOptions *options, const char *suffix);
 char *dag_debug_log_name(const DagOptions *options); /* DAG.dagman.out, in -outfile_dir if that is given */
 char *dag_lock_name(const DagOptions *options);
+
+/* The NAME=VALUE pairs of -insert_env or ENV SET. Semicolons part them, or the mark with which the text begins. NULL on
+ * error. */
+GStrv dag_split_environment(const char *text, GError **error);
 
 /* The configuration for READER_SUBMIT, and over it the DAG's own: the file of -config, else of DAGMAN_CONFIG_FILE,
  * which is how a CONFIG line reaches condor_dagman. NULL on error. */

@@ -1,0 +1,336 @@
+/* The commands that say more about a node, or about ALL_NODES. Of two that say the same thing, the later one holds. */
+#include "dag/scope.h"
+
+/* Goes through the nodes that a command is for. */
+#define FOR_EACH_NODE(node, nodes) \
+    for (DagNode *node, **each = (DagNode **)(nodes)->pdata; \
+         each && each < (DagNode **)(nodes)->pdata + (nodes)->len && (node = *each); each++)
+
+/* For a command that means nothing to a node outside the graph. NULL on error. */
+static const GPtrArray *choose_ordinary(const DagLine *line, const char *name, GError **error)
+{
+    const GPtrArray *nodes = scope_choose(line->scope, name, error);
+    const char *role = nodes && nodes->len ? node_special_role(nodes->pdata[0]) : NULL;
+
+    if (!role)
+        return nodes;
+    fail(error, "%s is %s, which can have no %s", name, role, keyword_name(line->keyword));
+    return NULL;
+}
+
+static bool read_node_name(DagLine *line, const char **name, GError **error)
+{
+    return phrase_need(&line->phrase, "the node", name, error);
+}
+
+static bool read_exit_code(DagLine *line, int *code, GError **error)
+{
+    return phrase_int(&line->phrase, "the exit code", G_MININT, G_MAXINT, code, error);
+}
+
+static bool check_var_name(const char *name, GError **error)
+{
+    if (g_ascii_strncasecmp(name, "queue", strlen("queue")) == 0)
+        return fail(error, "the name %s starts with \"queue\", which a submit file would obey; choose another", name);
+    if (strpbrk(name, "\"'") || g_str_equal(name, "+"))
+        return fail(error, "%s is not a name for a variable; use letters, digits and underscores", name);
+    return true;
+}
+
+/* A variable may itself be named append. */
+static bool accept_placing(Phrase *phrase, const char *keyword)
+{
+    Phrase ahead = *phrase;
+
+    if (!phrase_accept(&ahead, keyword) || (!phrase_is_over(&ahead) && *ahead.next == '='))
+        return false;
+    *phrase = ahead;
+    return true;
+}
+
+static bool add_var(const DagLine *line, const char *node_name, DagVar var, GError **error)
+{
+    const GPtrArray *nodes = scope_choose(line->scope, node_name, error);
+    g_autofree char *attribute = *var.name == '+' ? g_strconcat("My.", var.name + 1, NULL) : NULL;
+
+    if (!nodes || !check_var_name(var.name, error))
+        return false;
+    var.name = dag_keep_text(line->dag, attribute ? attribute : var.name);
+    var.value = g_string_chunk_insert(line->dag->strings, var.value);
+
+    DagVar *kept = dag_keep(line->dag, &var, sizeof var);
+    FOR_EACH_NODE(node, nodes) {
+        if (!node->vars)
+            node->vars = g_ptr_array_new();
+        g_ptr_array_add(node->vars, kept);
+    }
+    return true;
+}
+
+bool obey_vars(DagLine *line, GError **error)
+{
+    DagVar var = {.appended = line->scope->assembly->appends_vars};
+    const char *name;
+
+    if (!read_node_name(line, &name, error))
+        return keyword_explain(line->keyword, error);
+    if (accept_placing(&line->phrase, "APPEND"))
+        var.appended = true;
+    else if (accept_placing(&line->phrase, "PREPEND"))
+        var.appended = false;
+    if (phrase_is_over(&line->phrase))
+        return fail(error, "a variable is missing") || keyword_explain(line->keyword, error);
+    while (!phrase_is_over(&line->phrase)) {
+        if (!phrase_assignment(&line->phrase, &var.name, &var.value, error))
+            return keyword_explain(line->keyword, error);
+        if (!add_var(line, name, var, error))
+            return false;
+    }
+    return true;
+}
+
+/* The DAG keeps one copy of each name, so equal names are equal pointers. */
+void node_settle_vars(DagNode *node)
+{
+    if (!node->vars || node->vars->len < 2)
+        return;
+
+    g_autoptr(GHashTable) last = g_hash_table_new(NULL, NULL);
+    DagVar **vars = (DagVar **)node->vars->pdata;
+    guint kept = 0;
+
+    for (guint index = 0; index < node->vars->len; index++)
+        g_hash_table_insert(last, (char *)vars[index]->name, vars[index]);
+    for (guint index = 0; index < node->vars->len; index++) {
+        if (g_hash_table_lookup(last, vars[index]->name) == vars[index])
+            vars[kept++] = vars[index];
+    }
+    g_ptr_array_set_size(node->vars, (int)kept);
+}
+
+static bool read_script_debug(Phrase *phrase, DagScript *script, GError **error)
+{
+    const char *streams;
+
+    if (!phrase_need(phrase, "the file", &script->debug_file, error) ||
+        !phrase_need(phrase, "STDOUT, STDERR or ALL", &streams, error))
+        return false;
+    script->debug_stdout = word_is(streams, "STDOUT") || word_is(streams, "ALL");
+    script->debug_stderr = word_is(streams, "STDERR") || word_is(streams, "ALL");
+    return script->debug_stdout || script->debug_stderr || fail(error, "\"%s\" is not STDOUT, STDERR or ALL", streams);
+}
+
+/* Reads up to the node's name. */
+static bool read_script_kind(DagLine *line, DagScript *script, DagScriptKind *kind, GError **error)
+{
+    static const char *const kinds[DAG_SCRIPT_KINDS] = {"PRE", "POST", "HOLD"};
+    Phrase *phrase = &line->phrase;
+
+    for (bool sound = true; sound;) {
+        for (*kind = 0; *kind < DAG_SCRIPT_KINDS; ++*kind) {
+            if (phrase_accept(phrase, kinds[*kind]))
+                return true;
+        }
+        if (phrase_accept(phrase, "DEFER"))
+            sound = script->defers = read_exit_code(line, &script->defer_status, error) &&
+                    phrase_int(phrase, "the delay", 0, G_MAXINT, &script->defer_seconds, error);
+        else if (phrase_accept(phrase, "DEBUG"))
+            sound = read_script_debug(phrase, script, error);
+        else
+            sound = fail(error, "PRE, POST or HOLD is missing");
+    }
+    return false;
+}
+
+bool obey_script(DagLine *line, GError **error)
+{
+    DagScript script = {0};
+    DagScriptKind kind;
+    const GPtrArray *nodes;
+    const char *name;
+
+    if (!read_script_kind(line, &script, &kind, error) || !read_node_name(line, &name, error) ||
+        !phrase_rest(&line->phrase, "the program", &script.command, error))
+        return keyword_explain(line->keyword, error);
+    if (!(nodes = scope_choose(line->scope, name, error)))
+        return false;
+    script.command = dag_keep_text(line->dag, script.command);
+    script.debug_file = dag_keep_text(line->dag, script.debug_file);
+
+    const DagScript *kept = dag_keep(line->dag, &script, sizeof script);
+    FOR_EACH_NODE(node, nodes)
+        node->scripts[kind] = kept;
+    return true;
+}
+
+bool obey_retry(DagLine *line, GError **error)
+{
+    const GPtrArray *nodes;
+    const char *name;
+    int retries, code = 0;
+
+    if (!read_node_name(line, &name, error) || !phrase_int(&line->phrase, "the count", 0, G_MAXINT, &retries, error))
+        return keyword_explain(line->keyword, error);
+
+    bool has_code = phrase_accept(&line->phrase, "UNLESS-EXIT");
+    if ((has_code && !read_exit_code(line, &code, error)) || !phrase_end(&line->phrase, error))
+        return keyword_explain(line->keyword, error);
+    if (!(nodes = choose_ordinary(line, name, error)))
+        return false;
+    FOR_EACH_NODE(node, nodes) {
+        node->retries = retries;
+        node->has_unless_exit |= has_code;
+        node->unless_exit = has_code ? code : node->unless_exit;
+    }
+    return true;
+}
+
+bool obey_pre_skip(DagLine *line, GError **error)
+{
+    const GPtrArray *nodes;
+    const char *name;
+    int code;
+
+    if (!read_node_name(line, &name, error) || !phrase_int(&line->phrase, "the exit code", 0, 255, &code, error) ||
+        !phrase_end(&line->phrase, error))
+        return keyword_explain(line->keyword, error);
+    if (!(nodes = scope_choose(line->scope, name, error)))
+        return false;
+    FOR_EACH_NODE(node, nodes) {
+        node->has_pre_skip = true;
+        node->pre_skip = code;
+    }
+    return true;
+}
+
+bool obey_abort(DagLine *line, GError **error)
+{
+    const GPtrArray *nodes;
+    const char *name;
+    int code, result = 0;
+
+    if (!read_node_name(line, &name, error) || !read_exit_code(line, &code, error))
+        return keyword_explain(line->keyword, error);
+
+    bool returns = phrase_accept(&line->phrase, "RETURN");
+    if ((returns && !phrase_int(&line->phrase, "the code to return", 0, 255, &result, error)) ||
+        !phrase_end(&line->phrase, error))
+        return keyword_explain(line->keyword, error);
+    if (!(nodes = scope_choose(line->scope, name, error)))
+        return false;
+    FOR_EACH_NODE(node, nodes) {
+        if (node->kind == DAG_NODE_FINAL)
+            return fail(error, "%s is the FINAL node, after which there is nothing to abort", name);
+        node->has_abort_on = true;
+        node->abort_on = code;
+        node->has_abort_return = returns;
+        node->abort_return = result;
+    }
+    return true;
+}
+
+bool obey_priority(DagLine *line, GError **error)
+{
+    const GPtrArray *nodes;
+    const char *name;
+    int priority;
+
+    if (!read_node_name(line, &name, error) ||
+        !phrase_int(&line->phrase, "the priority", G_MININT, G_MAXINT, &priority, error) ||
+        !phrase_end(&line->phrase, error))
+        return keyword_explain(line->keyword, error);
+    if (!(nodes = choose_ordinary(line, name, error)))
+        return false;
+    FOR_EACH_NODE(node, nodes)
+        node->priority = priority;
+    return true;
+}
+
+bool obey_category(DagLine *line, GError **error)
+{
+    const GPtrArray *nodes;
+    const char *name, *category_name;
+
+    if (!read_node_name(line, &name, error) || !phrase_need(&line->phrase, "the category", &category_name, error) ||
+        !phrase_end(&line->phrase, error))
+        return keyword_explain(line->keyword, error);
+    if (!(nodes = choose_ordinary(line, name, error)))
+        return false;
+
+    const DagCategory *category = scope_category(line->scope, category_name);
+    FOR_EACH_NODE(node, nodes)
+        node->category = category;
+    return true;
+}
+
+static bool read_tolerance(Phrase *phrase, DagTolerance *tolerance, GError **error)
+{
+    const char *word;
+
+    if (!phrase_need(phrase, "the count", &word, error))
+        return false;
+    tolerance->is_percentage = g_str_has_suffix(word, "%");
+
+    g_autofree char *digits = g_strndup(word, strlen(word) - tolerance->is_percentage);
+    if (!phrase_int(&(Phrase){.next = digits, .words = phrase->words}, "the count", 0, G_MAXINT, &tolerance->jobs, error))
+        return false;
+    if (tolerance->is_percentage)
+        tolerance->jobs = MIN(tolerance->jobs, 100);
+    if (phrase_accept(phrase, "FAIL-FAST"))
+        tolerance->mode = DAG_TOLERANCE_FAIL_FAST;
+    else if (phrase_accept(phrase, "WAIT"))
+        tolerance->mode = DAG_TOLERANCE_WAIT;
+    return phrase_end(phrase, error);
+}
+
+bool obey_tolerance(DagLine *line, GError **error)
+{
+    DagTolerance tolerance = {0};
+    const GPtrArray *nodes;
+    const char *name;
+
+    if (!read_node_name(line, &name, error) || !read_tolerance(&line->phrase, &tolerance, error))
+        return keyword_explain(line->keyword, error);
+    if (!(nodes = scope_choose(line->scope, name, error)))
+        return false;
+
+    const DagTolerance *kept = dag_keep(line->dag, &tolerance, sizeof tolerance);
+    FOR_EACH_NODE(node, nodes)
+        node->tolerance = kept;
+    return true;
+}
+
+bool obey_save_point(DagLine *line, GError **error)
+{
+    const char *name, *file = NULL;
+    DagNode *node;
+
+    if (!read_node_name(line, &name, error) ||
+        (!phrase_is_over(&line->phrase) && !phrase_need(&line->phrase, "the file", &file, error)) ||
+        !phrase_end(&line->phrase, error))
+        return keyword_explain(line->keyword, error);
+    if (!(node = scope_node(line->scope, name, error)))
+        return false;
+    if (node->kind == DAG_NODE_SERVICE || node->kind == DAG_NODE_PROVISIONER)
+        return fail(error, "%s is %s, which starts before there is anything to save", name, node_special_role(node));
+
+    g_autofree char *dag_file = g_path_get_basename(line->origin.file);
+    g_autofree char *usual = g_strdup_printf("%s-%s.save", node->name, dag_file);
+    node->save_file = dag_keep_text(line->dag, file ? file : usual);
+    return true;
+}
+
+bool obey_done(DagLine *line, GError **error)
+{
+    const char *name;
+    DagNode *node;
+
+    if (!read_node_name(line, &name, error) || !phrase_end(&line->phrase, error))
+        return keyword_explain(line->keyword, error);
+    if (!(node = scope_node(line->scope, name, error)))
+        return false;
+    node->done = !node_special_role(node);
+    if (!node->done)
+        dag_warn(line->dag, &line->origin, "DONE has no effect on %s", node_special_role(node));
+    return true;
+}
