@@ -247,8 +247,13 @@ Dag *dag_examine(const DagOptions *options, const Config *config)
     g_autoptr(GStringChunk) words = g_string_chunk_new(1024);
     g_autoptr(GHashTable) categories = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GPtrArray) chosen = g_ptr_array_new();
-    Assembly assembly = {dag, words, categories, chosen, .appends_vars = config_bool(config, "DAGMAN_DEFAULT_APPEND_VARS"),
-                         .allows_any_name = options->allow_any_name || config_bool(config, "DAGMAN_ALLOW_ANY_NODE_NAME_CHARACTERS")};
+    Assembly assembly = {dag,
+                         words,
+                         categories,
+                         chosen,
+                         .appends_vars = config_bool(config, "DAGMAN_DEFAULT_APPEND_VARS"),
+                         .allows_any_name =
+                             options->allow_any_name || config_bool(config, "DAGMAN_ALLOW_ANY_NODE_NAME_CHARACTERS")};
     bool numbered = options->dag_files->len > 1 && config_bool(config, "DAGMAN_MUNGE_NODE_NAMES");
 
     for (guint index = 0; index < options->dag_files->len; index++) {

@@ -14,7 +14,7 @@ enum {
     DAG_MAX_MENTIONS = 50000000, /* of nodes in links and commands, where a splice or ALL_NODES mentions many */
     DAG_MAX_DEPTH = 100,         /* of includes and splices within each other */
     DAG_MAX_NAME_BYTES = 4096,
-    DAG_MAX_MISTAKES = 100,      /* after which the rest is not read */
+    DAG_MAX_MISTAKES = 100, /* after which the rest is not read */
 };
 
 typedef enum { DAG_NODE_JOB, DAG_NODE_SUBDAG, DAG_NODE_FINAL, DAG_NODE_SERVICE, DAG_NODE_PROVISIONER } DagNodeKind;

@@ -92,7 +92,8 @@ static void keep_throttles(const char *path, DagOptions *options)
     for (size_t index = 0; line && index < G_N_ELEMENTS(throttles); index++) {
         const char *flag = g_strstr_len(line, (gssize)strcspn(line + 1, "\n"), throttles[index].flag);
         if (flag && *throttles[index].value == DAG_UNSET)
-            *throttles[index].value = (int)MIN(g_ascii_strtoull(flag + strlen(throttles[index].flag), NULL, 10), G_MAXINT);
+            *throttles[index].value =
+                (int)MIN(g_ascii_strtoull(flag + strlen(throttles[index].flag), NULL, 10), G_MAXINT);
     }
 }
 

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 /* Beside HTCondor's: whatever tells a command which pool to use, so that the DAG submits to the one that runs it. */
-#define USUAL_VARIABLES \
+#define USUAL_VARIABLES                                                                                           \
     "CONDOR_CONFIG,_CONDOR_*,PATH,PYTHONPATH,PERL*,PEGASUS_*,TZ,HOME,USER,LANG,LC_ALL,ASAN_OPTIONS,LSAN_OPTIONS," \
     "BEARER_TOKEN,BEARER_TOKEN_FILE,KUNTUR_*,XDG_STATE_HOME,XDG_CONFIG_HOME"
 
@@ -224,14 +224,16 @@ static bool add_environment(GString *out, const DagPlan *plan, const DagOptions 
 
 static bool refuse_queue(const char *lines, const char *source, GError **error)
 {
-    return !g_regex_match_simple("^\\s*queue(?!\\w|\\s*=)", lines, G_REGEX_RAW | G_REGEX_CASELESS | G_REGEX_MULTILINE, 0) ||
+    return !g_regex_match_simple("^\\s*queue(?!\\w|\\s*=)", lines, G_REGEX_RAW | G_REGEX_CASELESS | G_REGEX_MULTILINE,
+                                 0) ||
            fail(error, "%s has a queue statement, which would run the DAG twice; remove it", source);
 }
 
 /* These come last, so that they override. */
 static bool add_users_lines(GString *out, const DagPlan *plan, const DagOptions *options, GError **error)
 {
-    const char *file = options->inserted_file ? options->inserted_file : config_string(plan->config, "DAGMAN_INSERT_SUB_FILE");
+    const char *file =
+        options->inserted_file ? options->inserted_file : config_string(plan->config, "DAGMAN_INSERT_SUB_FILE");
     g_autofree char *inserted = file ? text_from_file(file, error) : g_strdup("");
 
     if (!inserted || !refuse_queue(inserted, file, error))
@@ -271,7 +273,8 @@ static void add_opening(GString *out, const DagPlan *plan, const DagOptions *opt
 
 char *manager_description(const DagPlan *plan, const DagOptions *options, GError **error)
 {
-    g_autofree char *dagman = options->dagman_path ? g_canonicalize_filename(options->dagman_path, NULL) : find_dagman(error);
+    g_autofree char *dagman =
+        options->dagman_path ? g_canonicalize_filename(options->dagman_path, NULL) : find_dagman(error);
     g_autoptr(GString) out = g_string_new(NULL);
 
     if (!dagman)

@@ -1,11 +1,6 @@
 /* The commands that say more about a node, or about ALL_NODES. Of two that say the same thing, the later one holds. */
 #include "dag/scope.h"
 
-/* Goes through the nodes that a command is for. */
-#define FOR_EACH_NODE(node, nodes) \
-    for (DagNode *node, **each = (DagNode **)(nodes)->pdata; \
-         each && each < (DagNode **)(nodes)->pdata + (nodes)->len && (node = *each); each++)
-
 /* For a command that means nothing to a node outside the graph. NULL on error. */
 static const GPtrArray *choose_ordinary(const DagLine *line, const char *name, GError **error)
 {
@@ -59,7 +54,8 @@ static bool add_var(const DagLine *line, const char *node_name, DagVar var, GErr
     var.value = g_string_chunk_insert(line->dag->strings, var.value);
 
     DagVar *kept = dag_keep(line->dag, &var, sizeof var);
-    FOR_EACH_NODE(node, nodes) {
+    for (guint index = 0; index < nodes->len; index++) {
+        DagNode *node = nodes->pdata[index];
         if (!node->vars)
             node->vars = g_ptr_array_new();
         g_ptr_array_add(node->vars, kept);
@@ -133,7 +129,7 @@ static bool read_script_kind(DagLine *line, DagScript *script, DagScriptKind *ki
         }
         if (phrase_accept(phrase, "DEFER"))
             sound = script->defers = read_exit_code(line, &script->defer_status, error) &&
-                    phrase_int(phrase, "the delay", 0, G_MAXINT, &script->defer_seconds, error);
+                                     phrase_int(phrase, "the delay", 0, G_MAXINT, &script->defer_seconds, error);
         else if (phrase_accept(phrase, "DEBUG"))
             sound = read_script_debug(phrase, script, error);
         else
@@ -158,8 +154,8 @@ bool obey_script(DagLine *line, GError **error)
     script.debug_file = dag_keep_text(line->dag, script.debug_file);
 
     const DagScript *kept = dag_keep(line->dag, &script, sizeof script);
-    FOR_EACH_NODE(node, nodes)
-        node->scripts[kind] = kept;
+    for (guint index = 0; index < nodes->len; index++)
+        ((DagNode *)nodes->pdata[index])->scripts[kind] = kept;
     return true;
 }
 
@@ -177,7 +173,8 @@ bool obey_retry(DagLine *line, GError **error)
         return keyword_explain(line->keyword, error);
     if (!(nodes = choose_ordinary(line, name, error)))
         return false;
-    FOR_EACH_NODE(node, nodes) {
+    for (guint index = 0; index < nodes->len; index++) {
+        DagNode *node = nodes->pdata[index];
         node->retries = retries;
         node->has_unless_exit |= has_code;
         node->unless_exit = has_code ? code : node->unless_exit;
@@ -196,7 +193,8 @@ bool obey_pre_skip(DagLine *line, GError **error)
         return keyword_explain(line->keyword, error);
     if (!(nodes = scope_choose(line->scope, name, error)))
         return false;
-    FOR_EACH_NODE(node, nodes) {
+    for (guint index = 0; index < nodes->len; index++) {
+        DagNode *node = nodes->pdata[index];
         node->has_pre_skip = true;
         node->pre_skip = code;
     }
@@ -218,7 +216,8 @@ bool obey_abort(DagLine *line, GError **error)
         return keyword_explain(line->keyword, error);
     if (!(nodes = scope_choose(line->scope, name, error)))
         return false;
-    FOR_EACH_NODE(node, nodes) {
+    for (guint index = 0; index < nodes->len; index++) {
+        DagNode *node = nodes->pdata[index];
         if (node->kind == DAG_NODE_FINAL)
             return fail(error, "%s is the FINAL node, after which there is nothing to abort", name);
         node->has_abort_on = true;
@@ -241,8 +240,8 @@ bool obey_priority(DagLine *line, GError **error)
         return keyword_explain(line->keyword, error);
     if (!(nodes = choose_ordinary(line, name, error)))
         return false;
-    FOR_EACH_NODE(node, nodes)
-        node->priority = priority;
+    for (guint index = 0; index < nodes->len; index++)
+        ((DagNode *)nodes->pdata[index])->priority = priority;
     return true;
 }
 
@@ -258,8 +257,8 @@ bool obey_category(DagLine *line, GError **error)
         return false;
 
     const DagCategory *category = scope_category(line->scope, category_name);
-    FOR_EACH_NODE(node, nodes)
-        node->category = category;
+    for (guint index = 0; index < nodes->len; index++)
+        ((DagNode *)nodes->pdata[index])->category = category;
     return true;
 }
 
@@ -272,7 +271,8 @@ static bool read_tolerance(Phrase *phrase, DagTolerance *tolerance, GError **err
     tolerance->is_percentage = g_str_has_suffix(word, "%");
 
     g_autofree char *digits = g_strndup(word, strlen(word) - tolerance->is_percentage);
-    if (!phrase_int(&(Phrase){.next = digits, .words = phrase->words}, "the count", 0, G_MAXINT, &tolerance->jobs, error))
+    if (!phrase_int(&(Phrase){.next = digits, .words = phrase->words}, "the count", 0, G_MAXINT, &tolerance->jobs,
+                    error))
         return false;
     if (tolerance->is_percentage)
         tolerance->jobs = MIN(tolerance->jobs, 100);
@@ -295,8 +295,8 @@ bool obey_tolerance(DagLine *line, GError **error)
         return false;
 
     const DagTolerance *kept = dag_keep(line->dag, &tolerance, sizeof tolerance);
-    FOR_EACH_NODE(node, nodes)
-        node->tolerance = kept;
+    for (guint index = 0; index < nodes->len; index++)
+        ((DagNode *)nodes->pdata[index])->tolerance = kept;
     return true;
 }
 

@@ -214,8 +214,8 @@ static void read_commands(Cutter *cutter)
         if (read_command(cutter, line, &command, &error))
             g_array_append_val(cutter->outline->commands, command);
         else
-            dag_add_mistake(dag, &(Origin){cutter->outline->file, command.line}, command.keyword < KEYWORD_COUNT ? keyword_name(command.keyword) : NULL,
-                            error->message);
+            dag_add_mistake(dag, &(Origin){cutter->outline->file, command.line},
+                            command.keyword < KEYWORD_COUNT ? keyword_name(command.keyword) : NULL, error->message);
     }
 }
 
@@ -228,8 +228,8 @@ static Outline *read_file(Outlines *outlines, const char *folder, const char *pa
 
     Cutter cutter = {outlines, g_new(Outline, 1), folder, text, 0, 0};
     Outline *outline = cutter.outline;
-    *outline = (Outline){g_intern_string(path), g_array_new(FALSE, FALSE, sizeof(DagCommand)), text,
-                         .bytes = strlen(text)};
+    *outline =
+        (Outline){g_intern_string(path), g_array_new(FALSE, FALSE, sizeof(DagCommand)), text, .bytes = strlen(text)};
     g_array_set_clear_func(outline->commands, command_clear);
     g_hash_table_insert(outlines->by_place, g_strdup(place), outline);
     g_ptr_array_add(outlines->open, outline);

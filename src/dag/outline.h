@@ -6,38 +6,39 @@
 #include "dag/phrase.h"
 
 /* X(identifier, keyword, what follows it) */
-#define DAG_KEYWORDS(X) \
-    X(JOB, "JOB", "NAME FILE [DIR FOLDER] [NOOP] [DONE]") \
-    X(NODE, "NODE", "NAME FILE [DIR FOLDER] [NOOP] [DONE]") \
-    X(FINAL, "FINAL", "NAME FILE [DIR FOLDER] [NOOP]") \
-    X(SERVICE, "SERVICE", "NAME FILE [DIR FOLDER] [NOOP]") \
-    X(PROVISIONER, "PROVISIONER", "NAME FILE [DIR FOLDER] [NOOP]") \
-    X(SUBDAG, "SUBDAG", "EXTERNAL NAME FILE [DIR FOLDER] [NOOP] [DONE]") \
-    X(DESCRIPTION, "SUBMIT-DESCRIPTION", "NAME {, then its lines, then }") \
-    X(SPLICE, "SPLICE", "NAME FILE [DIR FOLDER]") \
-    X(INCLUDE, "INCLUDE", "FILE") \
-    X(PARENT, "PARENT", "NODE... CHILD NODE...") \
-    X(WEAK, "WEAK", "PARENT NODE... CHILD NODE...") \
-    X(CONNECT, "CONNECT", "SPLICE SPLICE") \
-    X(PIN_IN, "PIN_IN", "NODE NUMBER") \
-    X(PIN_OUT, "PIN_OUT", "NODE NUMBER") \
-    X(VARS, "VARS", "NODE [PREPEND|APPEND] NAME=\"VALUE\"...") \
-    X(SCRIPT, "SCRIPT", "[DEFER CODE SECONDS] [DEBUG FILE STDOUT|STDERR|ALL] PRE|POST|HOLD NODE PROGRAM [ARGUMENT...]") \
-    X(RETRY, "RETRY", "NODE COUNT [UNLESS-EXIT CODE]") \
-    X(PRE_SKIP, "PRE_SKIP", "NODE CODE") \
-    X(ABORT, "ABORT-DAG-ON", "NODE CODE [RETURN CODE]") \
-    X(PRIORITY, "PRIORITY", "NODE NUMBER") \
-    X(CATEGORY, "CATEGORY", "NODE NAME") \
-    X(TOLERANCE, "TOLERANCE", "NODE COUNT[%] [FAIL-FAST|WAIT]") \
-    X(SAVE_POINT, "SAVE_POINT_FILE", "NODE [FILE]") \
-    X(DONE, "DONE", "NODE") \
-    X(MAXJOBS, "MAXJOBS", "CATEGORY COUNT") \
-    X(CONFIG, "CONFIG", "FILE") \
-    X(ENV, "ENV", "GET NAME..., or ENV SET NAME=VALUE;...") \
-    X(SET_JOB_ATTR, "SET_JOB_ATTR", "NAME = VALUE") \
-    X(STATUS_FILE, "NODE_STATUS_FILE", "FILE [SECONDS] [ALWAYS-UPDATE]") \
-    X(JOBSTATE_LOG, "JOBSTATE_LOG", "FILE") \
-    X(DOT, "DOT", "FILE [UPDATE|DONT-UPDATE] [OVERWRITE|DONT-OVERWRITE] [INCLUDE FILE]") \
+#define DAG_KEYWORDS(X)                                                                               \
+    X(JOB, "JOB", "NAME FILE [DIR FOLDER] [NOOP] [DONE]")                                             \
+    X(NODE, "NODE", "NAME FILE [DIR FOLDER] [NOOP] [DONE]")                                           \
+    X(FINAL, "FINAL", "NAME FILE [DIR FOLDER] [NOOP]")                                                \
+    X(SERVICE, "SERVICE", "NAME FILE [DIR FOLDER] [NOOP]")                                            \
+    X(PROVISIONER, "PROVISIONER", "NAME FILE [DIR FOLDER] [NOOP]")                                    \
+    X(SUBDAG, "SUBDAG", "EXTERNAL NAME FILE [DIR FOLDER] [NOOP] [DONE]")                              \
+    X(DESCRIPTION, "SUBMIT-DESCRIPTION", "NAME {, then its lines, then }")                            \
+    X(SPLICE, "SPLICE", "NAME FILE [DIR FOLDER]")                                                     \
+    X(INCLUDE, "INCLUDE", "FILE")                                                                     \
+    X(PARENT, "PARENT", "NODE... CHILD NODE...")                                                      \
+    X(WEAK, "WEAK", "PARENT NODE... CHILD NODE...")                                                   \
+    X(CONNECT, "CONNECT", "SPLICE SPLICE")                                                            \
+    X(PIN_IN, "PIN_IN", "NODE NUMBER")                                                                \
+    X(PIN_OUT, "PIN_OUT", "NODE NUMBER")                                                              \
+    X(VARS, "VARS", "NODE [PREPEND|APPEND] NAME=\"VALUE\"...")                                        \
+    X(SCRIPT, "SCRIPT",                                                                               \
+      "[DEFER CODE SECONDS] [DEBUG FILE STDOUT|STDERR|ALL] PRE|POST|HOLD NODE PROGRAM [ARGUMENT...]") \
+    X(RETRY, "RETRY", "NODE COUNT [UNLESS-EXIT CODE]")                                                \
+    X(PRE_SKIP, "PRE_SKIP", "NODE CODE")                                                              \
+    X(ABORT, "ABORT-DAG-ON", "NODE CODE [RETURN CODE]")                                               \
+    X(PRIORITY, "PRIORITY", "NODE NUMBER")                                                            \
+    X(CATEGORY, "CATEGORY", "NODE NAME")                                                              \
+    X(TOLERANCE, "TOLERANCE", "NODE COUNT[%] [FAIL-FAST|WAIT]")                                       \
+    X(SAVE_POINT, "SAVE_POINT_FILE", "NODE [FILE]")                                                   \
+    X(DONE, "DONE", "NODE")                                                                           \
+    X(MAXJOBS, "MAXJOBS", "CATEGORY COUNT")                                                           \
+    X(CONFIG, "CONFIG", "FILE")                                                                       \
+    X(ENV, "ENV", "GET NAME..., or ENV SET NAME=VALUE;...")                                           \
+    X(SET_JOB_ATTR, "SET_JOB_ATTR", "NAME = VALUE")                                                   \
+    X(STATUS_FILE, "NODE_STATUS_FILE", "FILE [SECONDS] [ALWAYS-UPDATE]")                              \
+    X(JOBSTATE_LOG, "JOBSTATE_LOG", "FILE")                                                           \
+    X(DOT, "DOT", "FILE [UPDATE|DONT-UPDATE] [OVERWRITE|DONT-OVERWRITE] [INCLUDE FILE]")              \
     X(REJECT, "REJECT", "alone")
 
 #define X(identifier, keyword, syntax) KEYWORD_##identifier,

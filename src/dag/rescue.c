@@ -64,7 +64,8 @@ static char *requested_file(const DagOptions *options)
 bool rescue_choose(const DagOptions *options, const Config *config, char **path, GError **error)
 {
     g_autofree char *requested = requested_file(options);
-    bool automatic = options->auto_rescue == DAG_UNSET ? config_bool(config, "DAGMAN_AUTO_RESCUE") : options->auto_rescue;
+    bool automatic =
+        options->auto_rescue == DAG_UNSET ? config_bool(config, "DAGMAN_AUTO_RESCUE") : options->auto_rescue;
     int last = automatic && !requested ? rescue_last(options, config) : 0;
 
     *path = NULL;
@@ -80,7 +81,8 @@ static bool obey_rescue_line(DagLine *line, GError **error)
     const char *name = phrase_word(&ahead);
 
     if (line->keyword != KEYWORD_DONE && line->keyword != KEYWORD_RETRY)
-        return fail(error, "a rescue file holds only DONE and RETRY; put %s in the DAG file", keyword_name(line->keyword));
+        return fail(error, "a rescue file holds only DONE and RETRY; put %s in the DAG file",
+                    keyword_name(line->keyword));
     if (name && !dag_find(line->dag, name)) {
         dag_warn(line->dag, &line->origin, "the DAG no longer has a node named %s", name);
         return true;
@@ -164,11 +166,11 @@ static bool write_marks(const char *path, const char *title, const Dag *dag, con
         if (!node_special_role(node))
             append_node(commands, node, mark, counts_retries);
     }
-    g_autofree char *text = g_strdup_printf("# %s\n# Created %s UTC\n# Rescue DAG version: 2.1.0\n#\n"
-                                            "# Total number of Nodes: %u\n# Nodes premarked DONE: %u\n"
-                                            "# Nodes that failed: %u\n#   %s<ENDLIST>\n\n%s",
-                                            title, date, total, counts[DAG_MARK_DONE], counts[DAG_MARK_FAILED],
-                                            failed->str, commands->str);
+    g_autofree char *text =
+        g_strdup_printf("# %s\n# Created %s UTC\n# Rescue DAG version: 2.1.0\n#\n"
+                        "# Total number of Nodes: %u\n# Nodes premarked DONE: %u\n"
+                        "# Nodes that failed: %u\n#   %s<ENDLIST>\n\n%s",
+                        title, date, total, counts[DAG_MARK_DONE], counts[DAG_MARK_FAILED], failed->str, commands->str);
     return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE, 0666,
                                     error);
 }
@@ -196,5 +198,6 @@ char *save_point_write(const Dag *dag, const DagOptions *options, const DagNode 
         fail_errno(error, "cannot create %s", folder);
         return NULL;
     }
-    return put_aside(path, error) && write_marks(path, title, dag, progress, false, error) ? g_steal_pointer(&path) : NULL;
+    return put_aside(path, error) && write_marks(path, title, dag, progress, false, error) ? g_steal_pointer(&path)
+                                                                                           : NULL;
 }

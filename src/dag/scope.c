@@ -21,7 +21,8 @@ Scope *scope_new(Assembly *assembly, const Scope *outer, const char *splice, con
 
     *scope = (Scope){.assembly = assembly,
                      .outer = outer,
-                     .prefix = outer ? g_strconcat(outer->prefix, splice, "+", assembly->number, NULL) : g_strdup(assembly->number),
+                     .prefix = outer ? g_strconcat(outer->prefix, splice, "+", assembly->number, NULL)
+                                     : g_strdup(assembly->number),
                      .category_prefix = outer ? g_strconcat(outer->category_prefix, splice, "+", NULL) : g_strdup(""),
                      .folder = dag_path(outer ? outer->folder : NULL, folder),
                      .ordinary = g_ptr_array_new(),
