@@ -2,6 +2,7 @@
 #include "config/audit.h"
 #include "config/predefined.h"
 #include "config/sources.h"
+#include "config/text.h"
 #include "config/typed.h"
 
 struct Config {
@@ -117,6 +118,17 @@ Config *config_load(Reader reader, GError **error)
     g_autoptr(Config) config = config_new(reader);
 
     if (!sources_read(config->sources, NULL, error) || !read_values(config, error))
+        return NULL;
+    return g_steal_pointer(&config);
+}
+
+Config *config_load_under(Reader reader, const char *last_file, GError **error)
+{
+    g_autoptr(Config) config = config_new(reader);
+    g_autofree char *text = text_from_file(last_file, error);
+
+    if (!text || !sources_read(config->sources, NULL, error) ||
+        !sources_read_text(config->sources, text, last_file, error) || !read_values(config, error))
         return NULL;
     return g_steal_pointer(&config);
 }

@@ -11,6 +11,9 @@ typedef enum { READER_TOOL, READER_SUBMIT, READER_SERVER, READER_WORKER } Reader
 /* Finds and reads the files. NULL on error. */
 Config *config_load(Reader reader, GError **error);
 
+/* The same, and then a file that overrides them and the variables. */
+Config *config_load_under(Reader reader, const char *last_file, GError **error);
+
 /* Reads the text and no file or variable, so that a test need not touch its environment. NULL on error. */
 Config *config_from_text(Reader reader, const char *text, GError **error);
 

@@ -239,8 +239,10 @@ static bool read_description(Submission *submission, GError **error)
     if (!find_command_line_queue(submission, error) || !read_lines(submission, options->preset, "command line", error))
         return false;
 
-    MacroReader *reader =
-        macro_reader_open(submission->macros, DIALECT_SUBMIT, options->path, submission->warnings, error);
+    MacroReader *reader = options->text ? macro_reader_new(submission->macros, DIALECT_SUBMIT, options->text,
+                                                           options->path, submission->warnings, error)
+                                        : macro_reader_open(submission->macros, DIALECT_SUBMIT, options->path,
+                                                            submission->warnings, error);
     if (!obey_statements(submission, reader, !submission->command_line, error))
         return false;
     if (submission->command_line)
@@ -249,8 +251,9 @@ static bool read_description(Submission *submission, GError **error)
         return true;
     if (!obey_queue(submission, NULL, &(Statement){"queue", {submission->source, 0}}, error))
         return false;
-    g_ptr_array_add(submission->warnings,
-                    g_strdup_printf("%s has no queue statement, so it stands for one job", submission->source));
+    if (!options->text)
+        g_ptr_array_add(submission->warnings,
+                        g_strdup_printf("%s has no queue statement, so it stands for one job", submission->source));
     return true;
 }
 

@@ -9,6 +9,7 @@
 
 typedef struct {
     const char *path;          /* of the description; "-" is standard input */
+    const char *text;          /* if not NULL, the description itself, which `path` only names */
     const char *const *preset; /* lines to read before it; may be NULL */
     const char *const
         *appended;         /* lines to read before each queue statement, or the only such statement; may be NULL */
