@@ -58,8 +58,8 @@ class Engine:
 class Cromwell(Engine):
     """Cromwell with examples/workflows/cromwell.conf, made to look at its jobs every second or two."""
 
-    HASTE = {"system.job-rate-control.jobs": 50, "system.job-rate-control.per": "1s", "system.new-workflow-poll-rate": 1,
-             "services.MetadataService.config.db-flush-rate": "1s",
+    HASTE = {"system.job-rate-control.jobs": 50, "system.job-rate-control.per": "1s",
+             "system.new-workflow-poll-rate": 1, "services.MetadataService.config.db-flush-rate": "1s",
              "backend.providers.Kuntur.config.exit-code-timeout-seconds": 2}
 
     def __init__(self, pool):
