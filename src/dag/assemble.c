@@ -201,14 +201,9 @@ static void obey_line(DagLine line)
         dag_add_mistake(line.dag, &line.origin, keyword_name(line.keyword), error->message);
 }
 
-static bool must_stop(const Assembly *assembly)
-{
-    return dag_gave_up(assembly->dag) || assembly->mentions > DAG_MAX_MENTIONS;
-}
-
 static void obey_pass(Scope *scope, const Outline *outline, Pass pass)
 {
-    for (guint index = 0; index < outline->commands->len && !must_stop(scope->assembly); index++) {
+    for (guint index = 0; index < outline->commands->len && !dag_gave_up(scope->assembly->dag); index++) {
         const DagCommand *command = &g_array_index(outline->commands, DagCommand, index);
         if (command->keyword == KEYWORD_INCLUDE)
             obey_pass(scope, command->annex->inner, pass);
@@ -233,9 +228,11 @@ static void read_dag_file(Assembly *assembly, Outlines *outlines, const char *pa
     const Outline *outline = outline_read(outlines, folder, file, &error);
 
     if (outline && assembly->dag->nodes->len + outline->nodes > DAG_MAX_NODES)
-        fail(&error, "with %s there are more nodes than the limit of %d", path, DAG_MAX_NODES);
+        dag_refuse_size(assembly->dag, &error, "nodes and splices", DAG_MAX_NODES);
     else if (outline)
         obey_file(scope, outline);
+    if (error && assembly->dag->is_beyond_limits)
+        g_prefix_error(&error, "%s: ", path);
     if (error)
         dag_add_mistake(assembly->dag, &(Origin){0}, NULL, error->message);
 }

@@ -73,14 +73,20 @@ char *dag_path(const char *folder, const char *path)
 
 bool dag_gave_up(const Dag *dag)
 {
-    return dag->mistakes->len >= DAG_MAX_MISTAKES;
+    return dag->mistakes->len >= DAG_MAX_MISTAKES || dag->is_beyond_limits;
+}
+
+bool dag_refuse_size(Dag *dag, GError **error, const char *what, int limit)
+{
+    dag->is_beyond_limits = true;
+    return fail(error, "this takes the DAG past its limit of %d %s; run parts of it as SUBDAGs", limit, what);
 }
 
 void dag_add_mistake(Dag *dag, const Origin *origin, const char *keyword, const char *reason)
 {
     DagMistake mistake = {*origin, keyword, dag_keep_text(dag, reason)};
 
-    if (!dag_gave_up(dag))
+    if (dag->mistakes->len < DAG_MAX_MISTAKES)
         g_ptr_array_add(dag->mistakes, dag_keep(dag, &mistake, sizeof mistake));
 }
 

@@ -10,7 +10,7 @@
 #include "dag/options.h"
 
 enum {
-    DAG_MAX_NODES = 5000000,
+    DAG_MAX_NODES = 5000000,     /* splices count too */
     DAG_MAX_MENTIONS = 50000000, /* of nodes in links and commands, where a splice or ALL_NODES mentions many */
     DAG_MAX_DEPTH = 100,         /* of includes and splices within each other */
     DAG_MAX_NAME_BYTES = 4096,
@@ -126,6 +126,7 @@ typedef struct {
     GStringChunk *strings;
     GPtrArray *blocks;
     size_t block_used;
+    bool is_beyond_limits;
 } Dag;
 
 /* Reads options->dag_files, with the settings of dag_config_load. A cycle and REJECT are errors. NULL on error. */
@@ -164,6 +165,7 @@ void *dag_keep(Dag *dag, const void *data, size_t size);
 const char *dag_keep_text(Dag *dag, const char *text); /* one copy for all equal texts; NULL for NULL */
 void dag_add_mistake(Dag *dag, const Origin *origin, const char *keyword, const char *reason);
 bool dag_gave_up(const Dag *dag);
+bool dag_refuse_size(Dag *dag, GError **error, const char *what, int limit); /* fails, and gives up */
 void dag_warn(Dag *dag, const Origin *origin, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 /* Once all links are made, and counted in their nodes: gives each node its lists of them, and looks for a cycle. */

@@ -315,8 +315,9 @@ bool obey_save_point(DagLine *line, GError **error)
         return fail(error, "%s is %s, which starts before there is anything to save", name, node_special_role(node));
 
     g_autofree char *dag_file = g_path_get_basename(line->origin.file);
-    g_autofree char *usual = g_strdup_printf("%s-%s.save", node->name, dag_file);
-    node->save_file = dag_keep_text(line->dag, file ? file : usual);
+    g_autofree char *path = file ? dag_path(strchr(file, '/') ? line->scope->folder : NULL, file)
+                                 : g_strdup_printf("%s-%s.save", name, dag_file);
+    node->save_file = dag_keep_text(line->dag, path);
     return true;
 }
 

@@ -195,7 +195,7 @@ static bool read_command(Cutter *cutter, const char *line, DagCommand *command, 
         if (!read_any_description(cutter, &phrase, &annex, error))
             return false;
     }
-    cutter->outline->nodes += command->keyword <= KEYWORD_SUBDAG;
+    cutter->outline->nodes += command->keyword <= KEYWORD_SUBDAG || command->keyword == KEYWORD_SPLICE;
     if (annex.inner || annex.description.text)
         command->annex = g_memdup2(&annex, sizeof annex);
     return true;
@@ -253,7 +253,7 @@ static bool refuse_loop(const Outlines *outlines, const Outline *again, GError *
 static bool check_depth(const Outlines *outlines, unsigned further, GError **error)
 {
     return outlines->open->len + further <= DAG_MAX_DEPTH ||
-           fail(error, "includes and splices are nested deeper than the limit of %d", DAG_MAX_DEPTH);
+           dag_refuse_size(outlines->dag, error, "levels of includes and splices", DAG_MAX_DEPTH);
 }
 
 static bool check_usable(const Outlines *outlines, const Outline *outline, GError **error)
@@ -261,11 +261,10 @@ static bool check_usable(const Outlines *outlines, const Outline *outline, GErro
     if (!outline->depth)
         return refuse_loop(outlines, outline, error);
     if (outline->nodes > DAG_MAX_NODES)
-        return fail(error, "%s comes to more nodes than the limit of %d; run parts of it as SUBDAGs", outline->file,
-                    DAG_MAX_NODES);
+        return dag_refuse_size(outlines->dag, error, "nodes and splices", DAG_MAX_NODES);
     if (outline->bytes > TEXT_MAX_BYTES)
-        return fail(error, "%s, with all that it includes and splices, is larger than the limit of %d MiB",
-                    outline->file, TEXT_MAX_BYTES >> 20);
+        return dag_refuse_size(outlines->dag, error, "MiB of text, with every include and splice written out",
+                               TEXT_MAX_BYTES >> 20);
     return check_depth(outlines, outline->depth, error);
 }
 

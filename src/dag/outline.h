@@ -5,7 +5,7 @@
 #include "dag/graph.h"
 #include "dag/phrase.h"
 
-/* X(identifier, keyword, what follows it) */
+/* X(identifier, keyword, what follows it). Those up to SUBDAG make a node. */
 #define DAG_KEYWORDS(X)                                                                               \
     X(JOB, "JOB", "NAME FILE [DIR FOLDER] [NOOP] [DONE]")                                             \
     X(NODE, "NODE", "NAME FILE [DIR FOLDER] [NOOP] [DONE]")                                           \

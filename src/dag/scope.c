@@ -118,7 +118,7 @@ DagNode *scope_node(const Scope *scope, const char *name, GError **error)
 bool scope_mention(const Scope *scope, size_t nodes, GError **error)
 {
     return (scope->assembly->mentions += nodes) <= DAG_MAX_MENTIONS ||
-           fail(error, "the commands so far apply to nodes more often than the limit of %d times", DAG_MAX_MENTIONS);
+           dag_refuse_size(scope->assembly->dag, error, "mentions of nodes", DAG_MAX_MENTIONS);
 }
 
 const GPtrArray *scope_choose(const Scope *scope, const char *name, GError **error)
