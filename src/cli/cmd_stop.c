@@ -1,6 +1,7 @@
 #include "base/home.h"
 #include "cli/args.h"
 #include "cli/service.h"
+#include "cli/system_pool.h"
 
 #include <stdio.h>
 
@@ -19,12 +20,17 @@ static GStrv worker_locks(void)
 
 static int run(Args *args, GError **error)
 {
+    bool is_system;
+
+    if (!system_pool_read_flag(args, &is_system, error) || (!is_system && !system_pool_keep_out("stop", error)))
+        return EXIT_FAILURE;
+
     g_auto(GStrv) workers = worker_locks();
     g_autofree char *server = home_file(HOME_SERVER_LOCK);
     int stopped = 0;
 
     /* The workers go first, so that the server can store the jobs that they give back. */
-    if (!args_end(args, error) || !service_stop((const char *const *)workers, &stopped, error) ||
+    if (!service_stop((const char *const *)workers, &stopped, error) ||
         !service_stop((const char *[]){server, NULL}, &stopped, error))
         return EXIT_FAILURE;
     printf("The pool in %s %s.\n", home_directory(), stopped ? "has stopped" : "is not running");
@@ -33,8 +39,9 @@ static int run(Args *args, GError **error)
 
 const Command cmd_stop = {
     .name = "stop",
-    .usage = "",
+    .usage = "[--system]",
     .summary = "Stop the pool's workers and its server",
     .details = "The queue is kept. Running jobs are evicted, and start over after the next `kuntur start`.",
+    .flags = {system_pool_flags},
     .run = run,
 };

@@ -47,14 +47,14 @@ static char *relay_log(FILE *log)
     return last;
 }
 
-static bool spawn(const char *command, int ready, int log, GError **error)
+static bool spawn(const char *command, const char *flag, int ready, int log, GError **error)
 {
     g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), STARTED_VARIABLE, "1", TRUE);
 
-    return self_spawn((const char *[]){command, NULL}, environment, leave_session, ready, log, error) != 0;
+    return self_spawn((const char *[]){command, flag, NULL}, environment, leave_session, ready, log, error) != 0;
 }
 
-bool service_start(const char *command, GError **error)
+bool service_start(const char *command, const char *flag, GError **error)
 {
     g_autofree char *name = g_strconcat(command, ".log", NULL);
     g_autofree char *path = home_file(name);
@@ -69,7 +69,7 @@ bool service_start(const char *command, GError **error)
         return false;
 
     g_auto(Fd) announcement = ends[0];
-    bool spawned = spawn(command, ends[1], log, error);
+    bool spawned = spawn(command, flag, ends[1], log, error);
     close(ends[1]);
     if (!spawned)
         return false;

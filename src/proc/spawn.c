@@ -1,6 +1,7 @@
 #include "proc/spawn.h"
 #include "base/clock.h"
 #include "base/fd.h"
+#include "base/login.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,11 +19,21 @@
 
 enum { CHILD_STACK_SIZE = 64 << 10, FIRST_LINE_SIZE = 256 /* what the kernel reads of a script */ };
 
-typedef enum { STEP_PROCESS, STEP_SCRATCH, STEP_DIRECTORY, STEP_INPUT, STEP_OUTPUT, STEP_ERRORS, STEP_EXECUTE } Step;
+typedef enum {
+    STEP_PROCESS,
+    STEP_ACCOUNT,
+    STEP_SCRATCH,
+    STEP_DIRECTORY,
+    STEP_INPUT,
+    STEP_OUTPUT,
+    STEP_ERRORS,
+    STEP_EXECUTE
+} Step;
 
 /* The child's orders, and its account of how far it came. */
 typedef struct {
     const Program *program;
+    const Login *login;
     const char *spare;
     SpawnControl *control;
     pid_t parent;
@@ -41,6 +52,7 @@ void program_free(Program *program)
     g_free(program->scratch);
     g_free(program->job_ad);
     g_free(program->machine_ad);
+    g_free(program->user);
     g_strfreev(program->arguments);
     g_strfreev(program->environment);
     g_free(program);
@@ -53,9 +65,15 @@ IN_CHILD static bool write_file(const char *name, const char *text)
     return fd >= 0 && fd_write_all(fd, text, strlen(text)) && close(fd) == 0;
 }
 
+/* The change of ids cancels the signal for the parent's death. */
+IN_CHILD static bool enter_account(const Login *login, const char *scratch)
+{
+    return login_make_folder(login, scratch) && login_become(login) && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0;
+}
+
 IN_CHILD static bool enter_scratch(const Program *program, const char *spare)
 {
-    if (program->options.shares_scratch && chdir(program->scratch) == 0) {
+    if ((program->options.shares_scratch || program->user) && chdir(program->scratch) == 0) {
         unlink(SCRATCH_JOB_AD);
         unlink(SCRATCH_MACHINE_AD);
         return true;
@@ -87,6 +105,8 @@ IN_CHILD static bool take_step(const Attempt *attempt)
         return close_range(0, ~0U, 0) == 0 && setsid() > 0 && prctl(PR_SET_CHILD_SUBREAPER, 1) == 0 &&
                prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && set_limit(RLIMIT_CORE, program->options.core) &&
                set_limit(RLIMIT_STACK, program->options.stack);
+    case STEP_ACCOUNT:
+        return !attempt->login || enter_account(attempt->login, program->scratch);
     case STEP_SCRATCH:
         return enter_scratch(program, attempt->spare) && write_file(SCRATCH_JOB_AD, program->job_ad) &&
                write_file(SCRATCH_MACHINE_AD, program->machine_ad);
@@ -172,6 +192,7 @@ static SpawnResult explain_failure(const Attempt *attempt)
         const char *path;
     } steps[] = {
         [STEP_PROCESS] = {REASON_CANNOT_EXECUTE, "create a process for", program->arguments[0]},
+        [STEP_ACCOUNT] = {REASON_CANNOT_EXECUTE, "become the job's owner in", program->scratch},
         [STEP_SCRATCH] = {REASON_CANNOT_EXECUTE, "set up the scratch folder", program->scratch},
         [STEP_DIRECTORY] = {REASON_BAD_IWD, "enter the initial working directory", program->directory},
         [STEP_INPUT] = {REASON_CANNOT_OPEN_INPUT, "open the input file", program->input},
@@ -193,8 +214,13 @@ static SpawnResult explain_failure(const Attempt *attempt)
 SpawnResult spawn(const Program *program, const char *spare, SpawnControl *control)
 {
     _Alignas(max_align_t) char stack[CHILD_STACK_SIZE];
-    Attempt attempt = {.program = program, .spare = spare, .control = control, .parent = getpid()};
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Login) login = program->user ? login_find(program->user, &error) : NULL;
+    Attempt attempt = {.program = program, .login = login, .spare = spare, .control = control, .parent = getpid()};
 
+    if (error)
+        return (SpawnResult){SPAWN_FAILED, REASON_CANNOT_EXECUTE, errno,
+                             g_strconcat("Failed to start: ", error->message, NULL)};
     if (clone(run_child, stack + sizeof stack, CLONE_VM | CLONE_VFORK | CLONE_PARENT_SETTID | SIGCHLD, &attempt,
               &control->pid) < 0)
         attempt.error_number = errno;

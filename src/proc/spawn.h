@@ -34,6 +34,7 @@ typedef struct {
     char *scratch; /* a folder to create, with the two ads in it */
     char *job_ad;
     char *machine_ad;
+    char *user;      /* the account that root runs it as; NULL for the caller's own */
     GStrv arguments; /* the first is the program's path */
     GStrv environment;
     SpawnOptions options;

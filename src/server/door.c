@@ -1,11 +1,14 @@
 #include "server/door.h"
 #include "base/clock.h"
 #include "base/fd.h"
+#include "base/home.h"
+#include "server/spawner.h"
 #include "wire/socket.h"
 
 #include <event2/listener.h>
 #include <fcntl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static const double PAUSE_SECONDS = 0.01;
@@ -18,12 +21,27 @@ struct Door {
     rlim_t descriptor_limit;
 };
 
-static bool is_own_user(int fd)
+/* The name of the account at the other end, for the caller to free. NULL if the pool does not serve it. */
+static char *identify(int fd, bool *may_work, GError **error)
 {
     struct ucred caller;
     socklen_t size = sizeof caller;
 
-    return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &caller, &size) == 0 && caller.uid == getuid();
+    if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &caller, &size) < 0) {
+        fail_errno(error, "the server cannot tell who calls");
+        return NULL;
+    }
+    *may_work = caller.uid == getuid() || caller.uid == 0;
+    if (caller.uid == getuid())
+        return g_strdup(g_get_user_name());
+    if (!spawner_is_present()) {
+        fail(error, "this pool serves only %s; set KUNTUR_HOME to a pool of your own", g_get_user_name());
+        return NULL;
+    }
+    char *name = caller.uid == 0 ? g_strdup("root") : login_name_of(caller.uid);
+    if (!name)
+        fail(error, "the system pool serves only accounts, and uid %u has none on %s", caller.uid, g_get_host_name());
+    return name;
 }
 
 /* Clients wait in the socket's backlog rather than take the descriptors that are needed to answer them. */
@@ -47,16 +65,16 @@ static void on_accepted(struct evconnlistener *listener, evutil_socket_t fd, str
 {
     Door *door = data;
     Peer *peer = peer_new(evconnlistener_get_base(listener), door->journal, fd);
+    g_autoptr(GError) error = NULL;
+    bool may_work = false;
+    g_autofree char *user = identify(fd, &may_work, &error);
 
     if (!has_descriptors_to_spare(door))
         pause_accepting(door);
-    if (is_own_user(fd)) {
-        desk_admit(door->desk, peer, &(Caller){g_get_user_name(), .may_work = true});
-        return;
-    }
-    g_autofree char *refusal =
-        g_strdup_printf("this pool serves only %s; set KUNTUR_HOME to a pool of your own", g_get_user_name());
-    peer_refuse(peer, refusal);
+    if (user)
+        desk_admit(door->desk, peer, &(Caller){user, .may_work = may_work});
+    else
+        peer_refuse(peer, error->message);
 }
 
 /* The socket stays readable, so the loop would spin. */
@@ -85,16 +103,23 @@ static rlim_t raise_descriptor_limit(void)
     return limit.rlim_cur;
 }
 
+static bool open_to_all(GError **error)
+{
+    g_autofree char *path = home_file("socket");
+
+    return chmod(path, DEFFILEMODE) == 0 || fail_errno(error, "cannot open %s to all accounts", path);
+}
+
 Door *door_open(struct event_base *loop, Journal *journal, Desk *desk, GError **error)
 {
     enum { ALREADY_LISTENING = 0 };
-    int fd = socket_listen(error);
+    g_auto(Fd) fd = socket_listen(error);
 
-    if (fd < 0)
+    if (fd < 0 || (spawner_is_present() && !open_to_all(error)))
         return NULL;
     Door *door = g_new(Door, 1);
     struct evconnlistener *listener = evconnlistener_new(
-        loop, on_accepted, door, LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC, ALREADY_LISTENING, fd);
+        loop, on_accepted, door, LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC, ALREADY_LISTENING, g_steal_fd(&fd));
     *door = (Door){listener, evtimer_new(loop, on_reopen, door), journal, desk, raise_descriptor_limit()};
     evconnlistener_set_error_cb(listener, on_accept_failed);
     return door;

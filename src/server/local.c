@@ -1,8 +1,10 @@
 #include "server/local.h"
 #include "base/clock.h"
+#include "base/home.h"
 #include "base/log.h"
 #include "base/self.h"
 #include "job/attr.h"
+#include "server/spawner.h"
 
 #include <signal.h>
 #include <sys/prctl.h>
@@ -50,9 +52,16 @@ static void keep_worker(LocalUniverse *local)
     g_autoptr(GError) error = NULL;
 
     local->next_spawn = clock_boot() + RETRY_SECONDS;
+    if (spawner_is_present()) {
+        spawner_start_local_worker();
+        return;
+    }
     if (local->worker && waitpid(local->worker, NULL, WNOHANG) == 0)
         return;
-    local->worker = self_spawn(words, NULL, stop_with_parent, -1, -1, &error);
+
+    /* A system pool may have started since this one, and changed the default. */
+    g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "KUNTUR_HOME", home_directory(), TRUE);
+    local->worker = self_spawn(words, environment, stop_with_parent, -1, -1, &error);
     if (!local->worker)
         log_warning("cannot start the worker for local jobs: %s", error->message);
 }

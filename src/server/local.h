@@ -1,5 +1,6 @@
 /* The local and scheduler universes. Their jobs run beside the server and take nothing from the pool, on a worker of
- * the server's own. It is started when the first such job waits, and stops, giving its jobs back, with the server. */
+ * the server's own. It is started when the first such job waits, and stops, giving its jobs back, with the server.
+ * In a system pool the spawner starts it, as root, so that it runs each job as its submitter. */
 #pragma once
 #include "server/fleet.h"
 

@@ -7,7 +7,10 @@
 #include "job/attr.h"
 #include "job/id.h"
 #include "job/status.h"
+#include "server/spawner.h"
+#include "server/steward.h"
 
+#include <errno.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -16,6 +19,7 @@ typedef enum { NOTIFY_NEVER, NOTIFY_ALWAYS, NOTIFY_COMPLETE, NOTIFY_ERROR, NOTIF
 struct Mail {
     GStrv command;
     GString *body;
+    char *owner;
 };
 
 static bool went_wrong(JobEvent event, const Ad *job)
@@ -125,29 +129,69 @@ Mail *mail_for_event(JobEvent event, const Ad *job, const Config *config)
         return NULL;
 
     Mail *mail = g_new(Mail, 1);
-    *mail = (Mail){g_strv_builder_end(command), body_for(event, job)};
+    *mail = (Mail){g_strv_builder_end(command), body_for(event, job), g_strdup(ad_get_string(job, ATTR(Owner), ""))};
     return mail;
 }
 
 /* The body is a file rather than a pipe, so that a program that does not read cannot hold up the server. */
-static bool hand_over(const Mail *mail, GError **error)
+static bool hand_over(GStrv command, const char *text, GError **error)
 {
     g_auto(Fd) body = memfd_create("mail", MFD_CLOEXEC);
 
-    if (body < 0 || !fd_write_all(body, mail->body->str, mail->body->len) || lseek(body, 0, SEEK_SET) < 0)
+    if (body < 0 || !fd_write_all(body, text, strlen(text)) || lseek(body, 0, SEEK_SET) < 0)
         return fail_errno(error, "cannot write its text");
-    return g_spawn_async_with_fds(NULL, mail->command, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL, NULL,
-                                  NULL, NULL, body, -1, -1, error);
+    return g_spawn_async_with_fds(NULL, command, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL,
+                                  NULL, body, -1, -1, error);
+}
+
+static void mail_free(Mail *mail)
+{
+    g_strfreev(mail->command);
+    g_string_free(mail->body, TRUE);
+    g_free(mail->owner);
+    g_free(mail);
+}
+
+static void complain(const Mail *mail, const char *cause)
+{
+    log_warning("cannot send \"%s\": %s; MAIL names the program to use", mail->command[2], cause);
+}
+
+static int64_t perform_for_server(GVariant *request, int fd G_GNUC_UNUSED)
+{
+    g_auto(GStrv) command = NULL;
+    g_autoptr(GError) error = NULL;
+    const char *body;
+
+    g_variant_get(request, "(^aay^&ay)", &command, &body);
+    if (hand_over(command, body, &error))
+        return 0;
+    errno = g_error_matches(error, G_SPAWN_ERROR, G_SPAWN_ERROR_NOENT) ? ENOENT : ENOEXEC;
+    return -1;
+}
+
+const Chore chore_mail = {"mail", "(aayay)", perform_for_server};
+
+/* On a thread of its own. */
+static void *ask_steward(void *item)
+{
+    Mail *mail = item;
+
+    if (steward_ask(mail->owner, &chore_mail, g_variant_new("(^aay^ay)", mail->command, mail->body->str), -1) < 0)
+        complain(mail, g_strerror(errno));
+    mail_free(mail);
+    return NULL;
 }
 
 void mail_send(void *item, void *unused G_GNUC_UNUSED)
 {
     Mail *mail = item;
     g_autoptr(GError) error = NULL;
+    g_autoptr(GThread) thread = spawner_is_present() ? g_thread_try_new(NULL, ask_steward, mail, &error) : NULL;
 
-    if (!hand_over(mail, &error))
-        log_warning("cannot send \"%s\": %s; MAIL names the program to use", mail->command[2], error->message);
-    g_strfreev(mail->command);
-    g_string_free(mail->body, TRUE);
-    g_free(mail);
+    if (thread)
+        return;
+    if (error || !hand_over(mail->command, mail->body->str, &error))
+        complain(mail, error->message);
+    mail_free(mail);
 }

@@ -1,5 +1,5 @@
 /* The mail that a job's `notification` asks for. It is handed to the program that MAIL names, once and without
- * waiting: a crash just after the commit loses it. */
+ * waiting: a crash just after the commit loses it. In a system pool that program runs as the job's owner. */
 #pragma once
 #include "classad/ad.h"
 #include "config/config.h"

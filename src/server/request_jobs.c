@@ -1,14 +1,28 @@
 #include "base/clock.h"
 #include "job/attr.h"
 #include "server/requests.h"
+#include "server/spawner.h"
 #include "server/walk.h"
 
 /* Submissions */
 
+static bool may_submit(const char *user, GError **error)
+{
+    if (!spawner_is_present())
+        return true;
+
+    g_autoptr(Login) login = login_find(user, error);
+    if (!login)
+        g_prefix_error(error, "the system pool runs each job as its submitter, so submit from an ordinary account: ");
+    return login != NULL;
+}
+
 bool request_new_cluster(Session *session, const Message *request G_GNUC_UNUSED, GError **error)
 {
-    int cluster = queue_reserve_cluster(session->parts->queue);
+    if (!may_submit(session->caller.user, error))
+        return false;
 
+    int cluster = queue_reserve_cluster(session->parts->queue);
     if (!cluster)
         return fail(error, "this pool has used every cluster id; start a new one in another KUNTUR_HOME");
     g_clear_pointer(&session->submission, submission_free);

@@ -2,6 +2,9 @@
 #include "base/clock.h"
 #include "base/fd.h"
 #include "base/mailbox.h"
+#include "server/outbox.h"
+#include "server/spawner.h"
+#include "server/steward.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,6 +17,7 @@ enum { LANES = 4 };
 
 typedef struct {
     EventlogAppend append; /* owns the path, and the records, of which a sync has none */
+    char *owner;           /* NULL if the server does the work itself */
     AppendHandler *handler;
     void *item;
     int64_t end;
@@ -39,6 +43,7 @@ static void task_free(void *item)
 
     g_free((char *)task->append.path);
     g_bytes_unref(task->append.records);
+    g_free(task->owner);
     g_array_unref(task->effects);
     g_free(task);
 }
@@ -54,13 +59,44 @@ static int64_t sync_file(const char *path)
     return fd < 0 ? -1 : fdatasync(fd);
 }
 
+static int64_t append_or_sync(const EventlogAppend *append)
+{
+    return append->records ? eventlog_append(append) : sync_file(append->path);
+}
+
+/* A user's log is never rotated. */
+static int64_t perform_for_server(GVariant *request, int fd G_GNUC_UNUSED)
+{
+    EventlogAppend append = {0};
+    g_autoptr(GVariant) records = NULL;
+    gboolean sync, uncertain;
+
+    g_variant_get(request, "(^&aybbx@ay)", &append.path, &sync, &uncertain, &append.mark, &records);
+    g_autoptr(GBytes) bytes = g_variant_get_size(records) ? g_variant_get_data_as_bytes(records) : NULL;
+    append.records = bytes;
+    append.sync = sync;
+    append.uncertain = uncertain;
+    return append_or_sync(&append);
+}
+
+const Chore chore_append = {"append", "(aybbxay)", perform_for_server};
+
+static int64_t ask_steward(const char *owner, const EventlogAppend *append)
+{
+    g_autoptr(GBytes) bytes = append->records ? g_bytes_ref(append->records) : g_bytes_new(NULL, 0);
+    GVariant *request = g_variant_new("(^aybbx@ay)", append->path, append->sync, append->uncertain, append->mark,
+                                      g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, bytes, TRUE));
+
+    return steward_ask(owner, &chore_append, request, -1);
+}
+
 /* On a helper thread. */
 static void perform(void *item, void *data)
 {
     Task *task = item;
     UserFiles *files = data;
 
-    task->end = task->append.records ? eventlog_append(&task->append) : sync_file(task->append.path);
+    task->end = task->owner ? ask_steward(task->owner, &task->append) : append_or_sync(&task->append);
     task->fault = task->end < 0 ? errno : 0;
     mailbox_post(files->finished, task);
 }
@@ -156,14 +192,15 @@ void user_files_free(UserFiles *files)
     g_free(files);
 }
 
-void user_files_append(UserFiles *files, const char *owner G_GNUC_UNUSED, const EventlogAppend *append,
-                       AppendHandler *handler, void *item)
+void user_files_append(UserFiles *files, const char *owner, const EventlogAppend *append, AppendHandler *handler,
+                       void *item)
 {
     Task *task = g_new(Task, 1);
 
     *task = (Task){.append = *append, .handler = handler, .item = item};
     task->append.path = g_strdup(append->path);
     task->append.records = append->records ? g_bytes_ref(append->records) : NULL;
+    task->owner = spawner_is_present() && !g_str_equal(owner, POOL_LOG_OWNER) ? g_strdup(owner) : NULL;
     task->effects = effects_new();
     g_queue_push_tail(append->records ? &files->waiting : &files->waiting_syncs, task);
     fill_lanes(files);

@@ -1,5 +1,5 @@
 /* The server's only access to users' files. It happens on other threads, and a file that hangs delays no other.
- * Each request names the account that it is for; in a personal pool that is always the server's own. */
+ * Each request names the account that it is for, whose steward does the work in a system pool. */
 #pragma once
 #include "eventlog/append.h"
 #include "server/effect.h"

@@ -1,0 +1,9 @@
+/* Whether a worker runs each job as its submitter, and the scratch root that it then needs: one that every account can
+ * pass through, and that only root can list or change. */
+#pragma once
+#include "config/config.h"
+#include "worker/folder.h"
+
+/* A worker does so if it is root, and serves a system pool or has joined by token. This sets the folder's has_tenants,
+ * and may move its scratch root. */
+bool tenancy_settle(WorkerFolder *folder, const Config *config, bool has_token, GError **error);
