@@ -72,6 +72,7 @@ const Setting settings[] = {
     {"NEGOTIATOR_POST_JOB_RANK", SETTING_EXPR, FOR_SERVER, "",
      .help = "orders machines that tie after the job's `rank`; unset, the tightest fit"},
     {"ENABLE_USERLOG_FSYNC", SETTING_BOOL, FOR_SERVER, "true", .help = "whether jobs' event logs are synced to disk"},
+    {"SERVICE_ACCOUNT", SETTING_STRING, FOR_SERVER, "kuntur", .help = "the account of a system pool's server"},
     {"QUEUE_SUPER_USERS", SETTING_LIST, FOR_SERVER, "", .help = "administrators besides root and the pool's account"},
     {"MAX_JOBS_PER_SUBMISSION", SETTING_INT, FOR_SERVER | FOR_SUBMIT, "5000000", .least = 1, .most = INT_MAX,
      .help = "a larger submission is refused whole"},

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <fts.h>
 #include <stdio.h>
+#include <sys/fsuid.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -19,6 +20,29 @@ typedef struct {
 } Deletion;
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DIR, closedir)
+
+/* Whether this thread has taken a user's rights to files. */
+typedef bool Guise;
+
+static Guise guise_of_owner(const char *path)
+{
+    struct stat status;
+
+    if (geteuid() != 0 || lstat(path, &status) < 0 || status.st_uid == 0)
+        return false;
+    setfsgid(status.st_gid);
+    setfsuid(status.st_uid);
+    return true;
+}
+
+static void guise_drop(Guise *guise)
+{
+    if (!*guise)
+        return;
+    setfsuid(geteuid());
+    setfsgid(getegid());
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Guise, guise_drop)
 
 static bool delete_entry(Deletion *deletion, int parent, const char *name, int depth);
 
@@ -77,8 +101,9 @@ static bool delete_entry(Deletion *deletion, int parent, const char *name, int d
     return unlinkat(parent, name, AT_REMOVEDIR) == 0;
 }
 
-bool scratch_empty(const char *path, GError **error)
+static bool empty_as_owner(const char *path, GError **error)
 {
+    g_auto(Guise) guise G_GNUC_UNUSED = guise_of_owner(path);
     g_autoptr(DIR) folder = open_folder(AT_FDCWD, path);
     Deletion deletion;
 
@@ -99,14 +124,30 @@ bool scratch_delete(const char *path, GError **error)
     struct stat status;
 
     /* A job may have put a link or a file in its folder's place. */
-    if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode) && !scratch_empty(path, error))
+    if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode) && !empty_as_owner(path, error))
         return false;
     return remove(path) == 0 || errno == ENOENT || fail_errno(error, "cannot delete %s", path);
+}
+
+bool scratch_empty(const char *path, GError **error)
+{
+    g_autoptr(DIR) folder = open_folder(AT_FDCWD, path);
+    bool emptied = true;
+
+    if (!folder)
+        return errno == ENOENT || fail_errno(error, "cannot open %s", path);
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        g_autofree char *inner = g_build_filename(path, entry->d_name, NULL);
+        if (!g_str_equal(entry->d_name, ".") && !g_str_equal(entry->d_name, ".."))
+            emptied &= scratch_delete(inner, emptied ? error : NULL);
+    }
+    return emptied;
 }
 
 int64_t scratch_measure(const char *path)
 {
     enum { BLOCKS_PER_KIB = 2 };
+    g_auto(Guise) guise G_GNUC_UNUSED = guise_of_owner(path);
     FTS *walk = fts_open((char *[]){(char *)path, NULL}, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, NULL);
     int64_t blocks = 0;
 
@@ -122,19 +163,19 @@ int64_t scratch_measure(const char *path)
     return blocks / BLOCKS_PER_KIB;
 }
 
-/* A folder that once held many names stays large and slow. */
+/* A folder that once held many names stays large and slow, and a user may still have their own open. */
 static bool is_as_new(const char *path)
 {
     struct stat status;
 
-    return lstat(path, &status) == 0 && (status.st_mode & ~S_ISGID) == (S_IFDIR | S_IRWXU) &&
-           status.st_size <= status.st_blksize;
+    return lstat(path, &status) == 0 && status.st_uid == geteuid() &&
+           (status.st_mode & ~S_ISGID) == (S_IFDIR | S_IRWXU) && status.st_size <= status.st_blksize;
 }
 
 bool scratch_retire(const char *path, char **spare, GError **error)
 {
     *spare = g_strconcat(path, ".spare", NULL);
-    if (is_as_new(path) && scratch_empty(path, NULL) && rename(path, *spare) == 0)
+    if (is_as_new(path) && empty_as_owner(path, NULL) && rename(path, *spare) == 0)
         return true;
     g_clear_pointer(spare, g_free);
     return scratch_delete(path, error);

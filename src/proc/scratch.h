@@ -1,5 +1,6 @@
 /* Measures what jobs put in their scratch folders, and deletes it, however deep and whatever its permissions. It
- * follows no link and enters no other mount. Any thread may call these. */
+ * follows no link and enters no other mount. Any thread may call these. Root works in a user's folder with that
+ * user's rights, so nothing that the user moves there meanwhile comes to harm. */
 #pragma once
 #include "base/error.h"
 
@@ -16,5 +17,5 @@ bool scratch_delete(const char *path, GError **error);
  */
 bool scratch_retire(const char *path, char **spare, GError **error);
 
-/* Deletes all in the folder. After an error it still deletes what it can. */
+/* Deletes each scratch folder in the folder. After an error it still deletes what it can. */
 bool scratch_empty(const char *path, GError **error);

@@ -24,11 +24,13 @@ typedef struct {
 
 struct Sandbox {
     Manifest *manifest;
+    Login *login; /* NULL for the worker's own account */
     SandboxPlan plan;
     StandardFile standard[STANDARD_FILES];
     Unpacking *unpacking;
     GBytes *requests[TRANSFER_CHECKPOINT + 1]; /* a frame for each TransferMode */
     bool resumes;
+    bool has_news; /* in a streamed file, at the last look */
     char *message; /* of the last failure */
 
     GMutex lock; /* for the rest */
@@ -118,8 +120,14 @@ Sandbox *sandbox_new(const Ad *job, const Ad *machine, int64_t run, const char *
     return sandbox;
 }
 
+void sandbox_act_as(Sandbox *sandbox, const Login *login)
+{
+    sandbox->login = login_ref(login);
+}
+
 void sandbox_free(Sandbox *sandbox)
 {
+    login_unref(sandbox->login);
     for (TransferMode mode = TRANSFER_INPUTS; mode <= TRANSFER_CHECKPOINT; mode++)
         g_bytes_unref(sandbox->requests[mode]);
     unpacking_free(sandbox->unpacking);
@@ -174,6 +182,26 @@ static SandboxResult result_of(Sandbox *sandbox, Flow *flow)
 
 typedef void Errand(Sandbox *sandbox, Flow *flow);
 
+typedef struct {
+    Errand *errand;
+    Sandbox *sandbox;
+    Flow *flow;
+} Visit;
+
+static void pay_visit(void *data)
+{
+    const Visit *visit = data;
+
+    visit->errand(visit->sandbox, visit->flow);
+}
+
+static void run_as_owner(Errand *errand, Sandbox *sandbox, Flow *flow, int socket)
+{
+    if ((sandbox->login && !login_make_folder(sandbox->login, sandbox->plan.directory)) ||
+        !login_call(sandbox->login, socket, pay_visit, &(Visit){errand, sandbox, flow}))
+        flow_fail(flow, errno, "cannot act as %s in %s", sandbox->login->name, sandbox->plan.directory);
+}
+
 static SandboxResult transfer(Sandbox *sandbox, TransferMode mode, Errand *errand)
 {
     g_auto(Fd) socket = socket_connect(NULL);
@@ -185,7 +213,7 @@ static SandboxResult transfer(Sandbox *sandbox, TransferMode mode, Errand *erran
     Record answer;
 
     if (accepted)
-        errand(sandbox, &flow);
+        run_as_owner(errand, sandbox, &flow, socket);
     if (accepted && mode != TRANSFER_INPUTS && flow_send_end(&flow) && conduit_read(conduit, &answer))
         flow_take_end(&flow, &answer);
     if (!set_socket(sandbox, -1))
@@ -248,15 +276,20 @@ static void send_standard_files(Sandbox *sandbox, Flow *flow)
     }
 }
 
-SandboxResult sandbox_stream(Sandbox *sandbox)
+static void look_for_news(void *data)
 {
-    bool wanted = false;
+    Sandbox *sandbox = data;
 
     for (StandardFile *file = sandbox->standard; file < sandbox->standard + STANDARD_FILES; file++) {
-        wanted |= file->streamed && has_news(file);
+        sandbox->has_news |= file->streamed && has_news(file);
         file->sending = file->sent;
     }
-    if (!wanted)
+}
+
+SandboxResult sandbox_stream(Sandbox *sandbox)
+{
+    sandbox->has_news = false;
+    if (!login_call(sandbox->login, -1, look_for_news, sandbox) || !sandbox->has_news)
         return (SandboxResult){.outcome = SANDBOX_DONE};
 
     SandboxResult result = transfer(sandbox, TRANSFER_OUTPUTS, send_streams);

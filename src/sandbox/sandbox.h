@@ -3,6 +3,7 @@
  * A sandbox is made on the main thread, where it copies all that it needs from the ads. The transfers block, so they
  * belong on helper threads, one at a time for each sandbox. Each dials the server itself, and may be repeated. */
 #pragma once
+#include "base/login.h"
 #include "job/run.h"
 
 typedef struct Sandbox Sandbox;
@@ -12,6 +13,9 @@ bool sandbox_is_wanted(const Ad *job, const Ad *machine);
 
 /* Touches no file. `scratch` is the absolute path of the run's scratch folder, which the caller deletes in the end. */
 Sandbox *sandbox_new(const Ad *job, const Ad *machine, int64_t run, const char *scratch);
+
+/* Has root touch the job's files only with this account's rights. Keeps a reference. */
+void sandbox_act_as(Sandbox *sandbox, const Login *login);
 
 /* No transfer may be under way. */
 void sandbox_free(Sandbox *sandbox);

@@ -1,7 +1,7 @@
 #include "server/spool.h"
-#include "base/home.h"
 #include "job/attr.h"
 #include "sandbox/spooled.h"
+#include "server/proxy.h"
 
 struct Consignment {
     Transfers *transfers;
@@ -9,17 +9,17 @@ struct Consignment {
     bool kept;
 };
 
-static char *cluster_folder(int cluster)
+static char *cluster_folder(const char *owner, int cluster)
 {
-    g_autofree char *name = g_strdup_printf("spool/%d", cluster);
+    g_autofree char *spool = proxy_spool(owner);
 
-    return home_file(name);
+    return g_strdup_printf("%s/%d", spool, cluster);
 }
 
 Consignment *consignment_new(Transfers *transfers, const char *owner, int cluster, int fd)
 {
     Consignment *consignment = g_new(Consignment, 1);
-    g_autofree char *folder = cluster_folder(cluster);
+    g_autofree char *folder = cluster_folder(owner, cluster);
 
     *consignment = (Consignment){transfers, spool_subject(owner, cluster, folder), false};
     transfers_serve_user(transfers, fd, TRANSFER_TO_SPOOL, consignment->subject);
@@ -77,16 +77,24 @@ void spool_forget_job(Transfers *transfers, Journal *journal, Job *job)
     journal_after_batch(journal, (Effect){discard, subject, transfers});
 }
 
-void spool_sweep(Transfers *transfers, const JobTable *table)
+static void sweep_owner(Transfers *transfers, const JobTable *table, const char *owner)
 {
-    g_autofree char *spool = home_file("spool");
+    g_autofree char *spool = proxy_spool(owner);
     g_autoptr(GDir) listing = g_dir_open(spool, 0, NULL);
     JobId id;
 
     for (const char *name; listing && (name = g_dir_read_name(listing));) {
         if (!job_id_parse(name, &id) || id.proc != WHOLE_CLUSTER || table_cluster(table, id.cluster))
             continue;
-        g_autofree char *folder = cluster_folder(id.cluster);
-        discard(spool_subject(g_get_user_name(), id.cluster, folder), transfers);
+        g_autofree char *folder = cluster_folder(owner, id.cluster);
+        discard(spool_subject(owner, id.cluster, folder), transfers);
     }
+}
+
+void spool_sweep(Transfers *transfers, const JobTable *table)
+{
+    g_auto(GStrv) owners = proxy_spool_owners();
+
+    for (char **owner = owners; *owner; owner++)
+        sweep_owner(transfers, table, *owner);
 }

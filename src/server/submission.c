@@ -12,6 +12,9 @@ enum { AD_LIMIT = 8 << 20 };
 /* Of the attributes in which Kuntur keeps its own state. */
 static const char OWN_PREFIX[] = "Kuntur";
 
+/* Of those that stand in for others during a run, as MATCH_EXP_Owner would for Owner. */
+static const char MATCH_PREFIX[] = "MATCH_EXP_";
+
 Submission *submission_new(int cluster)
 {
     Submission *submission = g_new(Submission, 1);
@@ -57,7 +60,8 @@ static void remove_reserved(Ad *ad)
         ad_remove(ad, reserved[i]);
     for (size_t i = ad_size(ad); i-- > 0;) {
         Name name = ad_attribute(ad, i)->name;
-        if (g_ascii_strncasecmp(name_text(name), OWN_PREFIX, strlen(OWN_PREFIX)) == 0)
+        if (g_ascii_strncasecmp(name_text(name), OWN_PREFIX, strlen(OWN_PREFIX)) == 0 ||
+            g_ascii_strncasecmp(name_text(name), MATCH_PREFIX, strlen(MATCH_PREFIX)) == 0)
             ad_remove(ad, name);
     }
 }

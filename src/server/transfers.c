@@ -1,17 +1,17 @@
 #include "server/transfers.h"
 #include "base/fd.h"
-#include "base/home.h"
 #include "base/mailbox.h"
+#include "job/attr.h"
 #include "proc/crew.h"
-#include "proc/scratch.h"
+#include "server/proxy.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
 /* A transfer takes a thread only when it has passed three gates, and waits at the first that is full.
  * The job's admits one, so that what an old run still writes cannot overtake a newer run. The cluster's keeps many jobs
- * that are stuck on one file from filling the pool's, which bounds the threads. */
-typedef enum { GATE_OF_JOB, GATE_OF_CLUSTER, GATE_OF_POOL, GATE_KINDS } GateKind;
+ * that are stuck on one file from filling their owner's, which bounds the threads. */
+typedef enum { GATE_OF_JOB, GATE_OF_CLUSTER, GATE_OF_OWNER, GATE_KINDS } GateKind;
 
 static const unsigned GATE_WIDTHS[GATE_KINDS] = {1, 32, 256};
 
@@ -25,6 +25,8 @@ typedef struct {
 
 typedef struct {
     Depot depot;
+    Proxy *proxy;
+    GQuark owner;
     TransferMode mode;
     int64_t run;
     Fd socket; /* -1 for a deletion: of the manifest's folder, or without one of the checkpoint */
@@ -49,6 +51,7 @@ static void transfer_free(void *item)
 
     fd_close(&transfer->socket);
     g_clear_pointer(&transfer->depot.manifest, manifest_free);
+    g_clear_pointer(&transfer->proxy, proxy_free);
     g_free(transfer->depot.checkpoint);
     g_free(transfer);
 }
@@ -74,22 +77,20 @@ static void carry_out(void *item, void *data)
 {
     Transfer *transfer = item;
     Transfers *transfers = data;
+    const Depot *depot = &transfer->depot;
 
-    if (transfer->socket < 0 && transfer->depot.manifest) {
-        scratch_delete(transfer->depot.manifest->folder, NULL); /* the next start of the server tries again */
-    } else if (transfer->socket < 0) {
-        unlink(transfer->depot.checkpoint);
-    } else {
-        g_autoptr(Conduit) conduit = conduit_new(transfer->socket);
-        depot_serve(&transfer->depot, transfer->mode, conduit);
-    }
+    if (transfer->socket < 0)
+        proxy_delete(transfer->proxy, depot->manifest ? depot->manifest->folder : depot->checkpoint);
+    else
+        proxy_serve(transfer->proxy, depot, transfer->mode, transfer->socket);
     mailbox_post(transfers->finished, transfer);
     count_busy(transfers, -1);
 }
 
-static Gate *gate_for(Transfers *transfers, JobId job, GateKind kind)
+static Gate *gate_for(Transfers *transfers, const Transfer *transfer, GateKind kind)
 {
-    const gint64 keys[GATE_KINDS] = {(gint64)job.cluster << 32 | (uint32_t)job.proc, job.cluster, 0};
+    JobId job = transfer->depot.job;
+    const gint64 keys[GATE_KINDS] = {(gint64)job.cluster << 32 | (uint32_t)job.proc, job.cluster, transfer->owner};
     Gate *gate = g_hash_table_lookup(transfers->gates[kind], &keys[kind]);
 
     if (!gate) {
@@ -103,7 +104,7 @@ static Gate *gate_for(Transfers *transfers, JobId job, GateKind kind)
 static void advance(Transfers *transfers, Transfer *transfer)
 {
     for (; transfer->next_gate < GATE_KINDS; transfer->next_gate++) {
-        Gate *gate = gate_for(transfers, transfer->depot.job, transfer->next_gate);
+        Gate *gate = gate_for(transfers, transfer, transfer->next_gate);
         if (gate->inside == GATE_WIDTHS[transfer->next_gate]) {
             g_queue_push_tail(&gate->waiting, transfer);
             return;
@@ -114,9 +115,9 @@ static void advance(Transfers *transfers, Transfer *transfer)
     crew_add(transfers->crew, carry_out, transfer, transfers);
 }
 
-static void leave_gate(Transfers *transfers, JobId job, GateKind kind)
+static void leave_gate(Transfers *transfers, const Transfer *transfer, GateKind kind)
 {
-    Gate *gate = gate_for(transfers, job, kind);
+    Gate *gate = gate_for(transfers, transfer, kind);
 
     gate->inside--;
     if (!g_queue_is_empty(&gate->waiting))
@@ -133,7 +134,7 @@ static void on_finished(void *item, void *data)
     GPtrArray *of_run = g_hash_table_lookup(transfers->runs, &run);
 
     for (int kind = GATE_KINDS - 1; kind >= 0; kind--)
-        leave_gate(transfers, transfer->depot.job, kind);
+        leave_gate(transfers, transfer, kind);
     g_ptr_array_remove_fast(of_run, transfer);
     if (of_run->len == 0)
         g_hash_table_remove(transfers->runs, &run);
@@ -142,11 +143,14 @@ static void on_finished(void *item, void *data)
 static void add_transfer(Transfers *transfers, Transfer *transfer, const Ad *job)
 {
     JobId id = job_id_of(job);
-    g_autofree char *name = g_strdup_printf("spool/%d.%d", id.cluster, id.proc);
+    const char *owner = ad_get_string(job, ATTR(Owner), "");
+    g_autofree char *spool = proxy_spool(owner);
     GPtrArray *of_run = g_hash_table_lookup(transfers->runs, &transfer->run);
 
     transfer->depot.job = id;
-    transfer->depot.checkpoint = home_file(name);
+    transfer->depot.checkpoint = g_strdup_printf("%s/%d.%d", spool, id.cluster, id.proc);
+    transfer->proxy = proxy_new(job);
+    transfer->owner = g_quark_from_string(owner);
     if (!of_run) {
         of_run = g_ptr_array_new_with_free_func(transfer_free);
         g_hash_table_insert(transfers->runs, g_memdup2(&transfer->run, sizeof transfer->run), of_run);
@@ -176,7 +180,7 @@ static void add_errand(Transfers *transfers, int fd, TransferMode mode, const Ad
 {
     Transfer *errand = g_new(Transfer, 1);
 
-    *errand = (Transfer){{.manifest = manifest_new(job)}, mode, --transfers->last_errand, fd, GATE_OF_JOB};
+    *errand = (Transfer){{.manifest = manifest_new(job)}, .mode = mode, .run = --transfers->last_errand, .socket = fd};
     add_transfer(transfers, errand, job);
 }
 

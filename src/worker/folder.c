@@ -53,9 +53,12 @@ static char *choose_scratch_root(const char *directory, const char *execute)
 
 static bool create_scratch_root(const char *path, GError **error)
 {
+    g_autofree char *execute = g_path_get_dirname(path);
     struct stat status;
 
-    if (g_mkdir_with_parents(path, 0700) < 0 || lstat(path, &status) < 0 || access(path, W_OK) < 0)
+    /* Jobs that run as their submitters must get through the folders above. */
+    if (g_mkdir_with_parents(execute, 0711) < 0 || g_mkdir_with_parents(path, 0700) < 0 || lstat(path, &status) < 0 ||
+        access(path, W_OK) < 0)
         return fail_errno(error, "set EXECUTE to a folder that you can write; cannot use %s", path);
     if (!S_ISDIR(status.st_mode) || status.st_uid != geteuid())
         return fail(error, "%s is a link or belongs to another user; delete it, or set EXECUTE to another folder",

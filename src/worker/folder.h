@@ -7,6 +7,7 @@ typedef struct {
     char *results;      /* the file for results that no server has stored */
     char *execute;      /* the setting that it was opened with */
     char *scratch_root; /* holds nothing but this worker's scratch folders */
+    bool has_tenants;   /* each job runs as its submitter (worker/tenancy.h) */
     Fd worker_lock;
     Fd jobs_lock; /* open, but not yet taken */
 } WorkerFolder;

@@ -98,6 +98,7 @@ static LifeState launch(const Habitat *habitat, Life *life)
 static LifeState admit(const Habitat *habitat, Life *life, const LifeEvent *event)
 {
     const GPtrArray *ads = event->order->ads;
+    g_autoptr(GError) error = NULL;
 
     if (ads->len < 2)
         return conclude_failed(habitat, life, REASON_CANNOT_EXECUTE, 0,
@@ -106,6 +107,10 @@ static LifeState admit(const Habitat *habitat, Life *life, const LifeEvent *even
     life->stay->lease = ad_get_real(event->order->head, FIELD(Lease), SHORTEST_LEASE);
     if (habitat->leaving)
         return conclude_evicted(habitat, life, NULL);
+    if (habitat->has_tenants && !stay_give_to_owner(life->stay, &error)) {
+        g_prefix_error(&error, "Failed to start: this worker is root, so it runs each job as its submitter, but ");
+        return conclude_failed(habitat, life, REASON_CANNOT_EXECUTE, 0, error->message);
+    }
     if (!life->stay->sandbox)
         return launch(habitat, life);
     send_courier(habitat, life, TRIP_FETCH);

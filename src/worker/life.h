@@ -27,6 +27,7 @@ typedef struct {
     const char *scratch_root;
     const LifeDriver *driver;
     void *owner;
+    bool has_tenants; /* each job runs as its submitter */
     bool leaving;
 } Habitat;
 

@@ -33,6 +33,11 @@ Runs *runs_new(const Terms *terms, const char *scratch_root, const LifeDriver *d
     return runs;
 }
 
+void runs_take_tenants(Runs *runs)
+{
+    runs->habitat.has_tenants = true;
+}
+
 static void clear_run(void *id G_GNUC_UNUSED, void *life, void *habitat)
 {
     life_clear(habitat, life);
@@ -114,11 +119,12 @@ void runs_list(const Runs *runs, Message *join)
     g_hash_table_foreach(runs->table, list_run, join);
 }
 
-char *runs_tail_path(const Runs *runs, const Message *request)
+char *runs_tail_path(const Runs *runs, const Message *request, const Login **login)
 {
     int64_t id = run_id(request->head);
     const Life *life = g_hash_table_lookup(runs->table, &id);
 
+    *login = life && life->stay ? life->stay->login : NULL;
     return life ? life_output_path(life, (int)ad_get_int(request->head, FIELD(File), STDOUT_FILENO)) : NULL;
 }
 

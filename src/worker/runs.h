@@ -9,6 +9,9 @@ typedef struct Runs Runs;
 Runs *runs_new(const Terms *terms, const char *scratch_root, const LifeDriver *driver, void *owner);
 void runs_free(Runs *runs);
 
+/* From now on each job runs as its submitter. */
+void runs_take_tenants(Runs *runs);
+
 /* What the server says: MSG_START, MSG_STOP, MSG_FREEZE or MSG_STORED; and MSG_WELCOME. */
 void runs_obey(Runs *runs, const Message *order);
 void runs_welcome(Runs *runs, const Message *welcome);
@@ -23,8 +26,9 @@ void runs_leave(Runs *runs, double grace);
 /* Adds to a MSG_JOIN the runs whose end is not yet stored. */
 void runs_list(const Runs *runs, Message *join);
 
-/* The file that a MSG_TAIL asks for, for the caller to free; NULL if the run has none at the moment. */
-char *runs_tail_path(const Runs *runs, const Message *request);
+/* The file that a MSG_TAIL asks for, for the caller to free; NULL if the run has none at the moment. *login is set to
+ * whom the run belongs to, borrowed. */
+char *runs_tail_path(const Runs *runs, const Message *request, const Login **login);
 
 /* Whether any has a process or a transfer. */
 bool runs_are_busy(const Runs *runs);

@@ -1,5 +1,6 @@
 #include "worker/stay.h"
 #include "base/clock.h"
+#include "job/attr.h"
 #include "worker/inventory.h"
 
 #include <math.h>
@@ -20,8 +21,17 @@ Stay *stay_new(int64_t run, const Ad *job, const Ad *share, const Ad *machine, c
     return stay;
 }
 
+bool stay_give_to_owner(Stay *stay, GError **error)
+{
+    stay->login = login_find(ad_get_string(stay->job, ATTR(Owner), ""), error);
+    if (stay->sandbox)
+        sandbox_act_as(stay->sandbox, stay->login);
+    return stay->login != NULL;
+}
+
 void stay_free(Stay *stay)
 {
+    login_unref(stay->login);
     ad_unref(stay->job);
     ad_unref(stay->slot);
     g_free(stay->scratch);
@@ -34,13 +44,26 @@ const SandboxPlan *stay_plan(const Stay *stay)
     return stay->sandbox ? sandbox_plan(stay->sandbox) : NULL;
 }
 
+static GStrv default_environment(const Stay *stay, const Terms *terms)
+{
+    GStrv environment = g_strdupv(terms->environment);
+
+    if (!stay->login)
+        return environment;
+    environment = g_environ_setenv(environment, "HOME", stay->login->home, FALSE);
+    return g_environ_setenv(environment, "USER", stay->login->name, FALSE);
+}
+
 Program *stay_program(const Stay *stay, const Terms *terms, GError **error)
 {
-    Venue venue = {stay->scratch, stay_plan(stay), terms->environment, stay->resumes};
+    g_auto(GStrv) environment = default_environment(stay, terms);
+    Venue venue = {stay->scratch, stay_plan(stay), environment, stay->resumes};
     Program *program = program_for_job(stay->job, stay->slot, &venue, error);
 
     if (program)
         program->options.shares_scratch = stay->shares_scratch;
+    if (program && stay->login)
+        program->user = g_strdup(stay->login->name);
     return program;
 }
 

@@ -7,6 +7,7 @@
 typedef struct {
     Ad *job;
     Ad *slot;
+    Login *login; /* whom it runs as; NULL for the worker's own account */
     double lease;
     char *scratch;
     bool shares_scratch; /* it outlasts the program, so the keeper does not delete it */
@@ -27,6 +28,9 @@ typedef struct {
 
 /* `share` is the dynamic slot's ad without what the machine's supplies. */
 Stay *stay_new(int64_t run, const Ad *job, const Ad *share, const Ad *machine, const char *scratch_root);
+
+/* Makes it a run of the job's owner, on a worker that is root. Fails if it cannot run as that account. */
+bool stay_give_to_owner(Stay *stay, GError **error);
 
 /* The sandbox must have been taken out. */
 void stay_free(Stay *stay);

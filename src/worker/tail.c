@@ -7,6 +7,7 @@
 
 typedef struct {
     char *path;
+    Login *login;
     int64_t offset; /* as asked for, and then of the first byte read */
     int64_t limit;
     char *data; /* in base64 */
@@ -40,12 +41,20 @@ static bool read_part(Reading *reading, GError **error)
     return true;
 }
 
+static void read_as_owner(void *item)
+{
+    Reading *reading = item;
+
+    read_part(reading, &reading->error);
+}
+
 /* On another thread. */
 static void read_file(void *item)
 {
     Reading *reading = item;
 
-    read_part(reading, &reading->error);
+    if (!login_call(reading->login, -1, read_as_owner, reading))
+        fail_errno(&reading->error, "cannot read %s as %s", reading->path, reading->login->name);
 }
 
 static void reply(void *item)
@@ -63,15 +72,18 @@ static void reply(void *item)
     g_clear_error(&reading->error);
     g_free(reading->data);
     g_free(reading->path);
+    login_unref(reading->login);
 }
 
-void tail_answer(Errands *errands, const Message *request, const char *path, TailHandler *answer, void *owner)
+void tail_answer(Errands *errands, const Message *request, const char *path, const Login *login, TailHandler *answer,
+                 void *owner)
 {
     int64_t limit = ad_get_int(request->head, FIELD(Limit), TAIL_LIMIT);
     Reading *reading = g_new(Reading, 1);
 
     *reading = (Reading){
         .path = g_strdup(path),
+        .login = login_ref(login),
         .offset = ad_get_int(request->head, FIELD(Offset), 0),
         .limit = CLAMP(limit, 0, TAIL_LIMIT),
         .reply = message_new(MSG_TAILED),

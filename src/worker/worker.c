@@ -10,6 +10,7 @@
 #include "worker/results.h"
 #include "worker/runs.h"
 #include "worker/tail.h"
+#include "worker/tenancy.h"
 #include "worker/uplink.h"
 
 #include <math.h>
@@ -198,9 +199,10 @@ static void tell_server(void *owner, const Message *message)
 
 static void on_tail(Worker *worker, const Message *request)
 {
-    g_autofree char *path = runs_tail_path(worker->runs, request);
+    const Login *login = NULL;
+    g_autofree char *path = runs_tail_path(worker->runs, request, &login);
 
-    tail_answer(worker->errands, request, path, tell_server, worker);
+    tail_answer(worker->errands, request, path, login, tell_server, worker);
 }
 
 static void on_message(void *owner, const Message *message)
@@ -361,6 +363,8 @@ static void open_parts(Worker *worker)
     worker->runs = runs_new(worker->terms, worker->folder->scratch_root, &driver, worker);
     worker->uplink = uplink_new(worker->loop, &handlers, worker);
     worker->give_up = evtimer_new(worker->loop, on_give_up, worker->loop);
+    if (worker->folder->has_tenants)
+        runs_take_tenants(worker->runs);
     runs_import(worker->runs, inherited);
 }
 
@@ -428,7 +432,8 @@ bool worker_run(const Config *config, const char *name, void (*on_ready)(void), 
     set_up_log(config);
 
     g_autoptr(WorkerFolder) folder = folder_open(name, config_string(config, "EXECUTE"), error);
-    if (!folder || !machine_survey(name, folder->scratch_root, &survey, error))
+    if (!folder || !tenancy_settle(folder, config, false, error) ||
+        !machine_survey(name, folder->scratch_root, &survey, error))
         return false;
     g_autoptr(Terms) terms = terms_read(config, &survey, error);
     if (!terms)

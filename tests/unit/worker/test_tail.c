@@ -23,7 +23,7 @@ static char *ask(const char *path, int64_t offset, int64_t limit)
     ad_set_int(request->head, FIELD(Ticket), TICKET);
     ad_set_int(request->head, FIELD(Offset), offset);
     ad_set_int(request->head, FIELD(Limit), limit);
-    tail_answer(errands, request, path, keep_head, &head);
+    tail_answer(errands, request, path, NULL, keep_head, &head);
     while (!head)
         event_base_loop(loop, EVLOOP_ONCE);
     errands_free(errands);
