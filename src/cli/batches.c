@@ -19,6 +19,8 @@ typedef struct {
     char *owner;
     char *name;
     bool is_named; /* by its user */
+    JobId dag;     /* the first DAG's own job, if the batch has any */
+    int64_t nodes, nodes_done;
     int64_t submitted;
     JobId first, last;
     int64_t counts[COUNTS];
@@ -70,12 +72,18 @@ void batches_free(Batches *batches)
     g_free(batches);
 }
 
+bool batches_is_dag(const Ad *job)
+{
+    return ad_lookup(job, ATTR(DAG_NodesTotal)) && ad_get_int(job, ATTR(JobUniverse), 0) == JOB_UNIVERSE_SCHEDULER;
+}
+
 static Batch *batch_of(Batches *batches, const Ad *job, JobId id)
 {
     g_autofree char *name = ad_eval_string(job, ATTR(JobBatchName));
     char unnamed[32];
+    int64_t dag = ad_get_int(job, ATTR(DAGManJobId), batches_is_dag(job) ? id.cluster : 0);
 
-    snprintf(unnamed, sizeof unnamed, "ID: %d", id.cluster);
+    snprintf(unnamed, sizeof unnamed, "%s: %" PRId64, dag ? "DAG" : "ID", dag ? dag : id.cluster);
     Batch key = {.owner = (char *)ad_get_string(job, ATTR(Owner), ""), .name = name && *name ? name : unnamed};
     key.is_named = key.name == name;
     Batch *batch = g_hash_table_lookup(batches->index, &key);
@@ -83,17 +91,25 @@ static Batch *batch_of(Batches *batches, const Ad *job, JobId id)
         return batch;
     batch = g_new(Batch, 1);
     *batch =
-        (Batch){g_strdup(key.owner), g_strdup(key.name), key.is_named, ad_get_int(job, ATTR(QDate), 0), .first = id};
+        (Batch){g_strdup(key.owner), g_strdup(key.name), key.is_named, .submitted = ad_get_int(job, ATTR(QDate), 0)};
     g_ptr_array_add(batches->list, batch);
     g_hash_table_add(batches->index, batch);
     return batch;
 }
 
-void batches_add(const Ad *job, void *data)
+/* A SUBDAG is one node of the DAG that is counted already. */
+static void add_dag(Batch *batch, const Ad *job, JobId id)
 {
-    Batches *batches = data;
-    JobId id = job_id_of(job);
-    Batch *batch = batch_of(batches, job, id);
+    if (batch->dag.cluster && ad_lookup(job, ATTR(DAGManJobId)))
+        return;
+    if (!batch->dag.cluster)
+        batch->dag = id;
+    batch->nodes += CLAMP(ad_get_int(job, ATTR(DAG_NodesTotal), 0), 0, INT32_MAX);
+    batch->nodes_done += CLAMP(ad_get_int(job, ATTR(DAG_NodesDone), 0), 0, INT32_MAX);
+}
+
+static void add_job(Batches *batches, Batch *batch, const Ad *job, JobId id)
+{
     int64_t status = ad_get_int(job, ATTR(JobStatus), 0);
     int64_t size = CLAMP(ad_get_int(job, ATTR(TotalSubmitProcs), 1), 1, INT32_MAX);
     bool begins_cluster = batch->last.cluster != id.cluster;
@@ -103,16 +119,29 @@ void batches_add(const Ad *job, void *data)
     /* Such jobs enter in order, so none after the last one in the queue is known to be done. */
     if (ad_lookup(job, ATTR(JobMaterializeDate)))
         batch->to_come += begins_cluster ? size - 1 - id.proc : (int64_t)batch->last.proc - id.proc;
+    if (!batch->first.cluster)
+        batch->first = id;
     batch->last = id;
     bool is_idle = status == JOB_IDLE || status == JOB_SUSPENDED;
     batch->counts[status == JOB_RUNNING ? RUN : is_idle ? IDLE : status == JOB_HELD ? HOLD : DONE]++;
     batches->has_held |= status == JOB_HELD;
 }
 
+void batches_add(const Ad *job, void *data)
+{
+    JobId id = job_id_of(job);
+    Batch *batch = batch_of(data, job, id);
+
+    if (batches_is_dag(job))
+        add_dag(batch, job, id);
+    else
+        add_job(data, batch, job, id);
+}
+
 static char *describe_ids(const Batch *batch)
 {
-    JobId first = batch->first;
-    JobId last = batch->last;
+    JobId first = batch->first.cluster ? batch->first : batch->dag;
+    JobId last = batch->first.cluster ? batch->last : batch->dag;
 
     if (first.cluster != last.cluster)
         return g_strdup_printf("%d.%d ... %d.%d", first.cluster, first.proc, last.cluster, last.proc);
@@ -131,6 +160,10 @@ static void add_row(Grid *grid, Batch batch, bool whole_clusters, bool shows_hel
     batch.counts[TOTAL] = MAX(batch.counts[TOTAL], active + batch.counts[DONE]);
     if (whole_clusters)
         batch.counts[DONE] = MAX(batch.counts[TOTAL] - active - batch.to_come, 0);
+    if (batch.dag.cluster) {
+        batch.counts[DONE] = batch.nodes_done;
+        batch.counts[TOTAL] = batch.nodes;
+    }
     printable_append(name, batch.name, name_limit);
     append_date(date, batch.submitted);
     g_ptr_array_add(cells, g_strdup(batch.owner));

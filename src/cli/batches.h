@@ -1,4 +1,5 @@
-/* The queue's default table: a row for each of an owner's batch names, and for each cluster that has none. */
+/* The queue's default table: a row for each of an owner's batch names, and for each cluster that has none. The
+ * row of a DAG counts its nodes as done and in total, and its nodes' jobs in the other columns. */
 #pragma once
 #include "classad/ad.h"
 
@@ -7,6 +8,9 @@ typedef struct Batches Batches;
 Batches *batches_new(void);
 void batches_free(Batches *batches);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Batches, batches_free)
+
+/* Whether this is a DAG's own job, which no column and no total counts. */
+bool batches_is_dag(const Ad *job);
 
 /* A RowHandler whose data is the batches. Jobs must come in the order of their ids. */
 void batches_add(const Ad *job, void *data);
