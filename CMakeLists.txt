@@ -72,7 +72,7 @@ set_target_properties(witness PROPERTIES RUNTIME_OUTPUT_DIRECTORY tests)
 add_dependencies(unit-tests witness)
 
 file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/condor)
-foreach(tool dag_checker submit_dag
+foreach(tool dag_checker dagman submit_dag
              config_val continue drain history hold off on prio q qedit reconfig release rm status submit suspend tail
              transfer_data transform_ads userprio vacate_job version wait)
   file(CREATE_LINK ../bin/kuntur ${CMAKE_BINARY_DIR}/condor/condor_${tool} SYMBOLIC)

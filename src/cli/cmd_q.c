@@ -166,10 +166,11 @@ static void tally_add(const Ad *job, void *data)
 {
     Tally *tally = data;
     uint64_t state = ad_get_int(job, ATTR(JobStatus), 0);
+    bool counts = !batches_is_dag(job);
 
-    tally->jobs++;
+    tally->jobs += counts;
     if (state < G_N_ELEMENTS(tally->in_state))
-        tally->in_state[state]++;
+        tally->in_state[state] += counts;
     if (tally->next)
         tally->next(job, tally->next_data);
 }

@@ -6,7 +6,7 @@ static const Command *const commands[] = {
     /* clang-format off */
     &cmd_start, &cmd_stop, &cmd_env, &cmd_server, &cmd_worker,
     &cmd_submit, &cmd_transfer_data,
-    &cmd_submit_dag, &cmd_dag_checker,
+    &cmd_submit_dag, &cmd_dag_checker, &cmd_dagman,
     &cmd_q, &cmd_why, &cmd_history, &cmd_wait, &cmd_tail,
     &cmd_rm, &cmd_hold, &cmd_release, &cmd_qedit, &cmd_prio, &cmd_suspend, &cmd_continue, &cmd_vacate_job,
     &cmd_status, &cmd_userprio, &cmd_drain, &cmd_off, &cmd_on, &cmd_backup,

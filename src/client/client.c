@@ -98,14 +98,25 @@ int client_open_transfer(const Message *request, GError **error)
     return -1;
 }
 
-bool client_begin_cluster(Client *client, int *cluster, GError **error)
+bool client_ask_cluster(Client *client, GError **error)
 {
     g_autoptr(Message) request = message_new(MSG_NEW_CLUSTER);
-    g_autoptr(Message) done = call(client, request, error);
+
+    return transmit(client, request, error);
+}
+
+bool client_await_cluster(Client *client, int *cluster, GError **error)
+{
+    g_autoptr(Message) done = receive(client, error);
 
     if (done)
         *cluster = (int)ad_get_int(done->head, FIELD(Cluster), 0);
     return done != NULL;
+}
+
+bool client_begin_cluster(Client *client, int *cluster, GError **error)
+{
+    return client_ask_cluster(client, error) && client_await_cluster(client, cluster, error);
 }
 
 static bool flush_jobs(Client *client, GError **error)
@@ -131,15 +142,26 @@ static GStrv warnings_in(const Message *done)
     return g_strv_builder_end(warnings);
 }
 
-bool client_commit(Client *client, const Ad *cluster, GStrv *warnings, GError **error)
+bool client_send_commit(Client *client, const Ad *cluster, GError **error)
 {
     g_autoptr(Message) request = message_new(MSG_COMMIT);
 
     message_add(request, cluster);
-    g_autoptr(Message) done = flush_jobs(client, error) ? call(client, request, error) : NULL;
+    return flush_jobs(client, error) && transmit(client, request, error);
+}
+
+bool client_await_commit(Client *client, GStrv *warnings, GError **error)
+{
+    g_autoptr(Message) done = receive(client, error);
+
     if (done)
         *warnings = warnings_in(done);
     return done != NULL;
+}
+
+bool client_commit(Client *client, const Ad *cluster, GStrv *warnings, GError **error)
+{
+    return client_send_commit(client, cluster, error) && client_await_commit(client, warnings, error);
 }
 
 static Message *request_for(MessageType type, const Selection *selection)

@@ -23,6 +23,13 @@ bool client_commit(Client *client, const Ad *cluster, GStrv *warnings, GError **
 /* Makes a request on a connection of its own, and returns the socket for the transfer that follows; -1 on error. */
 int client_open_transfer(const Message *request, GError **error);
 
+/* The first and the last of those in halves, so that the submissions of several clients can share the server's
+ * commits. */
+bool client_ask_cluster(Client *client, GError **error);
+bool client_await_cluster(Client *client, int *cluster, GError **error);
+bool client_send_commit(Client *client, const Ad *cluster, GError **error);
+bool client_await_commit(Client *client, GStrv *warnings, GError **error);
+
 /* The ads that pass both tests. */
 typedef struct {
     const GArray *ids;      /* of JobId; NULL or empty for any. Naming jobs spares the server a scan */

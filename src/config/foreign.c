@@ -60,6 +60,9 @@ static const struct {
      "DOCKER* SINGULARITY* CONTAINER_* JAVA* VM_* XEN_* *MPI_* DEDICATEDSCHEDULER DEDICATED_SCHEDULER_*"},
     {"Kuntur does not have this monitoring daemon", "GANGLIA* METRICD* ADSTASH* ROOSTER* HIBERNAT* STATISTICS_*"},
     {"mail goes through the program that MAIL names", "SENDMAIL SMTP_SERVER MAIL_FROM"},
+    {"a DAG submits a node as soon as it is ready, so there is no cycle to tune",
+     "DAGMAN_*_INTERVAL DAGMAN_AGGRESSIVE_SUBMIT DAGMAN_HOLD_CLAIM_TIME"},
+    {"a DAG submits and removes its nodes itself", "DAGMAN_USE_DIRECT_SUBMIT DAGMAN_CONDOR_*_EXE"},
     {"it is one of HTCondor's settings that Kuntur lacks",
      "NEGOTIATOR_* SCHEDD_* STARTD_* STARTER_* DAGMAN_* CONDOR_Q_* CLASSAD_* PERIODIC_* MAX_PERIODIC_EXPR_INTERVAL "
      "MAX_CONCURRENT_* MAX_TRANSFER_* FILE_TRANSFER_* FILETRANSFER_* EVENT_LOG_* ENABLE_* JOB_RENICE_INCREMENT "

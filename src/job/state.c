@@ -295,6 +295,13 @@ static void note_exit(Ad *job, RunOutcome outcome, int code)
         ad_set_int(job, ATTR(ExitStatus), code);
 }
 
+static void complete(const Transition *transition)
+{
+    enter(transition, JOB_COMPLETED);
+    ad_set_int(transition->job, ATTR(CompletionDate), transition->now);
+    emit(transition, EVENT_TERMINATED);
+}
+
 static void end_by_exit(const Transition *transition, const RunEnd *end)
 {
     Ad *job = transition->job;
@@ -306,9 +313,7 @@ static void end_by_exit(const Transition *transition, const RunEnd *end)
     amend_add_int(job, ATTR(CommittedTime), ad_get_int(job, ATTR(LastRemoteWallClockTime), 0));
     amend_add_int(job, ATTR(NumJobCompletions), 1);
     if (!job_rules_on_exit(transition->rules, job, &order)) {
-        enter(transition, JOB_COMPLETED);
-        ad_set_int(job, ATTR(CompletionDate), transition->now);
-        emit(transition, EVENT_TERMINATED);
+        complete(transition);
     } else if (order.action == ACTION_HOLD) {
         hold(transition, &order);
     } else if (order.action == ACTION_REMOVE) {
@@ -319,6 +324,20 @@ static void end_by_exit(const Transition *transition, const RunEnd *end)
         evict(transition, order.reason, order.code, order.subcode);
         ad_remove(job, ATTR(TerminatedAndRequeued));
     }
+}
+
+bool job_is_noop(const Ad *job)
+{
+    return ad_get_bool(job, ATTR(IsNoopJob), false) && job_is_waiting(job);
+}
+
+void job_skip(const Transition *transition)
+{
+    Ad *job = transition->job;
+    int signal = (int)ad_get_int(job, ATTR(NoopJobExitSignal), 0);
+
+    note_exit(job, signal ? RUN_KILLED : RUN_EXITED, signal ? signal : (int)ad_get_int(job, ATTR(NoopJobExitCode), 0));
+    complete(transition);
 }
 
 /* A failure without a code is the server's own, and no worker has seen the job. */

@@ -3,6 +3,7 @@
 #include "base/home.h"
 #include "base/log.h"
 #include "server/accounts.h"
+#include "server/dependents.h"
 
 #include <math.h>
 
@@ -85,7 +86,9 @@ static void evict(Parts *parts, const SchedEviction *eviction)
 void parts_dispatch(Parts *parts)
 {
     sched_set_time(parts->sched, clock_wall());
+    dependents_remove(parts->queue, parts->runs);
     do {
+        queue_skip_noops(parts->queue);
         for (SchedStart start; sched_next_start(parts->sched, &start);)
             run_start(parts->runs, start.job, start.machine, &start.grant);
         local_universe_dispatch(parts->local);
@@ -104,6 +107,7 @@ void parts_dispatch(Parts *parts)
 
 void parts_commit(Parts *parts)
 {
+    dependents_remove(parts->queue, parts->runs);
     accounts_save(parts->sched, journal_batch(parts->journal));
     batch_trim_history(journal_batch(parts->journal), config_int(parts->rulebook.config, "HISTORY_MAX_JOBS"));
     outbox_seal(parts->outbox);

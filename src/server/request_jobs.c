@@ -1,5 +1,6 @@
 #include "base/clock.h"
 #include "job/attr.h"
+#include "server/dependents.h"
 #include "server/requests.h"
 #include "server/spawner.h"
 #include "server/walk.h"
@@ -46,7 +47,8 @@ static bool admit(Session *session, Submission *submission, Ad *cluster, GError 
 
     sched_set_time(parts->sched, clock_wall());
     submission_stamp(submission, cluster, session->caller.user, parts->rulebook.config);
-    if (!admission_admit(parts->rulebook.admission, cluster, submission->jobs, &notes, error) ||
+    if (!dependents_admit(parts->runs, cluster, error) ||
+        !admission_admit(parts->rulebook.admission, cluster, submission->jobs, &notes, error) ||
         !submission_check(submission, cluster, error) || !sched_admit(parts->sched, submission->jobs, error))
         return false;
     for (guint i = 0; i < notes.warnings->len; i++)
