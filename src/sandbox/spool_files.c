@@ -1,18 +1,36 @@
 #include "sandbox/spool_files.h"
+#include "base/fd.h"
 #include "sandbox/send.h"
 #include "sandbox/staging.h"
 #include "sandbox/unpacking.h"
 
 #include <errno.h>
-#include <ftw.h>
+#include <fcntl.h>
 #include <unistd.h>
 
-enum { OPEN_FOLDERS = 8 };
+enum { MOST_SYNCED_SINGLY = 64 };
 
-static int sync_entry(const char *path, const struct stat *status G_GNUC_UNUSED, int kind G_GNUC_UNUSED,
-                      struct FTW *place G_GNUC_UNUSED)
+/* Stops when the budget is below zero. */
+static bool sync_singly(const char *path, int *budget)
 {
-    return staging_sync_path(path) ? 0 : -1;
+    g_autoptr(GDir) listing = g_dir_open(path, 0, NULL);
+
+    for (const char *name; listing && (name = g_dir_read_name(listing)) && --*budget >= 0;) {
+        g_autofree char *child = g_build_filename(path, name, NULL);
+        if (!sync_singly(child, budget))
+            return false;
+    }
+    return staging_sync_path(path);
+}
+
+/* Each sync is a wait for the disk, so many files are better served by one of the whole file system. A few are not,
+ * since that also waits for whatever the jobs are writing. */
+static bool sync_tree(const char *folder)
+{
+    g_auto(Fd) fd = open(folder, O_RDONLY | O_CLOEXEC);
+    int budget = MOST_SYNCED_SINGLY;
+
+    return fd >= 0 && sync_singly(folder, &budget) && (budget >= 0 || syncfs(fd) == 0);
 }
 
 /* A sender hears of a setback only when it has finished. */
@@ -34,8 +52,7 @@ void spool_files_receive(Flow *flow, const char *folder)
     unpacking_free(unpacking);
     if (!flow_is_open(flow))
         skip_to_end(flow->conduit);
-    else if (nftw(folder, sync_entry, OPEN_FOLDERS, FTW_PHYS) != 0 || !staging_sync_path(spool) ||
-             !staging_sync_path(home))
+    else if (!sync_tree(folder) || !staging_sync_path(spool) || !staging_sync_path(home))
         flow_fail(flow, errno, "cannot write to the folder %s", folder);
 }
 

@@ -158,7 +158,7 @@ def test_a_job_whose_outputs_cannot_be_written_stays_for_another_try(pool):
     assert [pool.read("out0"), pool.read("out1")] == [["0"], ["1"]]
 
 
-def test_a_file_planted_in_the_spool_is_not_written_through_a_link(pool):
+def test_an_unlisted_output_is_not_written_through_a_link_that_leads_out(pool):
     job = complete(pool, "echo new > victim")
     (pool.root / "precious").write_text("old\n")
     (pool.work / "victim").symlink_to(pool.root / "precious")
@@ -168,7 +168,7 @@ def test_a_file_planted_in_the_spool_is_not_written_through_a_link(pool):
 
 @pytest.mark.parametrize("commands", ["hold = true", "hold = true\nmax_materialize = 1"])
 def test_removing_jobs_empties_the_spool(pool, commands):
-    job = submit(pool, "true", commands, "queue 3")
+    job = submit(pool, "true", commands, "queue 100")
     assert set(pool.queued(job, "JobStatus")) == {HELD}
     assert [path.stat().st_mode & 0o077 for path in spooled(pool, f"spool/{job}")] == [0]
     pool.run("condor_rm", job)
