@@ -1,5 +1,5 @@
 /* HTCondor's -name and -pool, which choose among servers. Scripts pass them even for the local one, so they are taken
- * when they name this host. */
+ * when they name this pool's host: the one in the token of KUNTUR_TOKEN_FILE, else this one. */
 #pragma once
 #include "cli/args.h"
 
@@ -11,6 +11,9 @@ enum { THIS_POOL_FLAG = -1 };
 
 /* `name` is [anything@]host[:port]. */
 bool this_pool_check(const char *name, GError **error);
+
+/* "host : <where>", as in the banner of `q`. The caller frees it. */
+char *this_pool_describe(void);
 
 /* Whether two host names are equal, or one is the other without its domain. */
 bool host_names_agree(const char *a, const char *b);

@@ -5,14 +5,25 @@ struct Peer {
     Link *link; /* NULL once freed; the rest stays until the last held message is dropped */
     Journal *journal;
     guint held; /* messages that wait for a commit */
+    char *token;
 };
 
 Peer *peer_new(struct event_base *loop, Journal *journal, int fd)
 {
     Peer *peer = g_rc_box_new(Peer);
 
-    *peer = (Peer){link_new(loop, fd, NULL, NULL), journal, 0};
+    *peer = (Peer){link_new(loop, fd, NULL, NULL), journal, 0, NULL};
     return peer;
+}
+
+void peer_set_token(Peer *peer, const char *id)
+{
+    peer->token = g_strdup(id);
+}
+
+const char *peer_token(const Peer *peer)
+{
+    return peer->token;
 }
 
 void peer_own(Peer *peer, const LinkHandlers *handlers, void *owner)
@@ -23,6 +34,7 @@ void peer_own(Peer *peer, const LinkHandlers *handlers, void *owner)
 void peer_free(Peer *peer)
 {
     g_clear_pointer(&peer->link, link_free);
+    g_clear_pointer(&peer->token, g_free);
     g_rc_box_release(peer);
 }
 
@@ -66,6 +78,11 @@ void peer_refuse(Peer *peer, const char *sentence)
 {
     g_autoptr(Message) refusal = message_failed(sentence);
 
-    link_send_last(peer->link, refusal);
+    peer_refuse_with(peer, refusal);
+}
+
+void peer_refuse_with(Peer *peer, const Message *failed)
+{
+    link_send_last(peer->link, failed);
     peer_free(peer);
 }

@@ -9,6 +9,10 @@ typedef struct Peer Peer;
 /* Takes over the socket. Nothing may happen on the loop until the peer has an owner. */
 Peer *peer_new(struct event_base *loop, Journal *journal, int fd);
 
+/* The id of the token that it came with, which is copied; NULL on the Unix socket. */
+void peer_set_token(Peer *peer, const char *id);
+const char *peer_token(const Peer *peer);
+
 /* Says who hears from the peer from now on. */
 void peer_own(Peer *peer, const LinkHandlers *handlers, void *owner);
 
@@ -25,3 +29,4 @@ void peer_send_in_turn(Peer *peer, const Message *message);
 
 /* Sends FAILED, then hangs up and frees the peer. Its owner hears no more. */
 void peer_refuse(Peer *peer, const char *sentence);
+void peer_refuse_with(Peer *peer, const Message *failed);

@@ -31,13 +31,13 @@ char *tokens_issue(Tokens *tokens, const TokenOrder *order, char **id, GError **
  * is not known, so it may be repeated. */
 bool tokens_revoke(Tokens *tokens, const char *id, GError **error);
 
-/* Adds a new ad for each token, the oldest first: Id, Role, User, Note, Created, Expires and State. */
+/* Adds a new ad for each token, the oldest first: Id, Role, User, Note, Created, Expires, Revoked and State. */
 void tokens_describe(const Tokens *tokens, GPtrArray *ads);
 
 /* The rest is for the gateway. */
 
-/* Both borrowed, and NULL unless the server was started with SERVER_LISTEN. */
-const char *tokens_listen_address(const Tokens *tokens);
+/* SERVER_LISTEN as it was when the server started. If it was unset, the host and the identity are NULL. */
+const Address *tokens_port(const Tokens *tokens);
 TlsContext *tokens_identity(const Tokens *tokens);
 
 /* Sets the id and the user (NULL for a worker) of the token with this secret, borrowed for this turn of the loop. */

@@ -6,6 +6,13 @@ enum { LENGTH_SIZE = sizeof(uint32_t), PREFIX_SIZE = 2, LIST_FRAME_SIZE = 1 << 2
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(msgpack_sbuffer, msgpack_sbuffer_destroy)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(msgpack_unpacked, msgpack_unpacked_destroy)
 
+bool frame_check_version(int version, GError **error)
+{
+    return version == PROTOCOL_VERSION ||
+           fail(error, "one side speaks protocol %d and the other %d; use one version of Kuntur for both", version,
+                PROTOCOL_VERSION);
+}
+
 static void write_body(struct evbuffer *out, const msgpack_sbuffer *body)
 {
     uint32_t length = g_htonl(body->size);
@@ -77,11 +84,8 @@ Message *frame_read(struct evbuffer *in, GError **error)
         fail(error, "a frame of %u bytes is empty or over the limit of %d MiB", length, FRAME_LIMIT >> 20);
         return NULL;
     }
-    if (start[LENGTH_SIZE] != PROTOCOL_VERSION) {
-        fail(error, "one side speaks protocol %d and the other %d; use one release of Kuntur for both",
-             start[LENGTH_SIZE], PROTOCOL_VERSION);
+    if (!frame_check_version(start[LENGTH_SIZE], error))
         return NULL;
-    }
     start = evbuffer_pullup(in, LENGTH_SIZE + length);
     if (!start)
         return NULL;

@@ -7,6 +7,9 @@
 
 enum { PROTOCOL_VERSION = 1, FRAME_LIMIT = 64 << 20 };
 
+/* Fails unless the other side's version is this one's. */
+bool frame_check_version(int version, GError **error);
+
 /* A long ROWS or ADD_JOBS is written as several messages of that type, each with the head. */
 void frame_write(struct evbuffer *out, const Message *message);
 

@@ -1,4 +1,5 @@
-/* A worker's tie to its server: it dials until one answers, joins, beats, and dials again when the server goes. */
+/* A worker's tie to its server: it dials until one answers, joins, beats, and dials again when the server goes
+ * or the network falls silent. It never blocks. */
 #pragma once
 #include "wire/message.h"
 
@@ -16,7 +17,8 @@ typedef struct {
     void (*refused)(void *owner, const char *sentence);
 } UplinkHandlers;
 
-Uplink *uplink_new(struct event_base *loop, const UplinkHandlers *handlers, void *owner);
+/* Borrows the instance (see server/incumbent.h). It sets clock_wall by the server's clock. */
+Uplink *uplink_new(struct event_base *loop, const char *instance, const UplinkHandlers *handlers, void *owner);
 void uplink_free(Uplink *uplink);
 
 /* Hangs up and joins again at once, so that the server sees a new introduction. */

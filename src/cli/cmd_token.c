@@ -1,0 +1,162 @@
+/* kuntur token: lets workers and users on other machines into the pool. */
+#include "base/duration.h"
+#include "classad/eval.h"
+#include "cli/grid.h"
+#include "cli/printer.h"
+#include "cli/this_pool.h"
+#include "client/client.h"
+#include "wire/message.h"
+
+#include <stdio.h>
+
+enum { FLAG_WORKER = 1, FLAG_USER, FLAG_EXPIRES, FLAG_JSON, FLAG_ALL };
+
+static const Flag flags[] = {
+    {FLAG_WORKER, "w|orker", NULL, "create: a token with which any number of workers can join"},
+    {FLAG_USER, "u|ser", "NAME", "create: a token with which commands act as that user"},
+    {FLAG_EXPIRES, "e|xpires", "DURATION", "create: how long it works, such as 90s, 4h or 30d; by default for ever"},
+    {FLAG_JSON, "j|son", NULL, "list: as JSON"},
+    {FLAG_ALL, "a|ll", NULL, "list: also those that expired or were revoked in the last 30 days"},
+    {0},
+};
+
+static bool read_order(Args *args, const char **user, int64_t *lifetime, GError **error)
+{
+    int roles = 0;
+
+    for (Arg arg; args_next(args, &arg);) {
+        if (arg.id == FLAG_WORKER || arg.id == FLAG_USER) {
+            *user = arg.id == FLAG_USER ? arg.values[0] : NULL;
+            roles++;
+        } else if (arg.id != FLAG_EXPIRES) {
+            return arg_refuse(&arg, error);
+        } else if (!duration_parse(arg.values[0], lifetime, error)) {
+            return error_locate(error, &(Origin){arg.text, 0});
+        } else if (!*lifetime) {
+            return fail(error, "%s must be at least 1s; leave it out for a token that does not expire", arg.text);
+        }
+    }
+    return roles == 1 || fail(error, "a token is for workers or for one user; give either --worker or --user NAME");
+}
+
+static bool create(Args *args, GError **error)
+{
+    const char *user = NULL;
+    int64_t lifetime = 0;
+    g_autoptr(Client) client = read_order(args, &user, &lifetime, error) ? client_connect(error) : NULL;
+    g_autofree char *token = client ? client_create_token(client, user, lifetime, error) : NULL;
+
+    if (token)
+        puts(token);
+    return token != NULL;
+}
+
+static void cell_text(GString *out, const Ad *token, Name attribute)
+{
+    g_string_append(out, ad_get_string(token, attribute, "-"));
+}
+
+/* With the year, which the tables of jobs can do without. */
+static void cell_moment(GString *out, const Ad *token, Name attribute)
+{
+    g_autoptr(GDateTime) moment = g_date_time_new_from_unix_local(ad_get_int(token, attribute, 0));
+    g_autofree char *text = moment && ad_lookup(token, attribute) ? g_date_time_format(moment, "%F %R") : NULL;
+
+    g_string_append(out, text ? text : "never");
+}
+
+static void show(const GPtrArray *tokens, bool shows_all, RowHandler *print, void *data)
+{
+    for (guint i = 0; i < tokens->len; i++) {
+        if (shows_all || g_str_equal(ad_get_string(tokens->pdata[i], FIELD(State), ""), "valid"))
+            print(tokens->pdata[i], data);
+    }
+}
+
+static void print_json(const GPtrArray *tokens, bool shows_all)
+{
+    g_autoptr(Printer) printer = printer_new();
+
+    printer_set_form(printer, FORM_JSON);
+    show(tokens, shows_all, printer_print, printer);
+    printer_finish(printer, true);
+}
+
+static void print_table(const GPtrArray *tokens, bool shows_all)
+{
+    static const Column columns[] = {
+        {"ID", -1, cell_text, &FIELD(Id)},
+        {"ROLE", -1, cell_text, &FIELD(Role)},
+        {"USER", -1, cell_text, &FIELD(User)},
+        {"CREATED", -1, cell_moment, &FIELD(Created)},
+        {"EXPIRES", -1, cell_moment, &FIELD(Expires)},
+        {"STATE", -1, cell_text, &FIELD(State)},
+        {"NOTE", -1, cell_text, &FIELD(Note)},
+        {0},
+    };
+    g_autoptr(Grid) grid = grid_new(columns, "  ", 0);
+
+    grid_add_headings(grid);
+    show(tokens, shows_all, grid_add_ad, grid);
+}
+
+static bool list(Args *args, GError **error)
+{
+    bool as_json = false;
+    bool shows_all = false;
+
+    for (Arg arg; args_next(args, &arg);) {
+        if (arg.id != FLAG_JSON && arg.id != FLAG_ALL)
+            return arg_refuse(&arg, error);
+        as_json |= arg.id == FLAG_JSON;
+        shows_all |= arg.id == FLAG_ALL;
+    }
+    g_autoptr(Client) client = client_connect(error);
+    g_autoptr(GPtrArray) tokens = client ? client_list_tokens(client, error) : NULL;
+    if (tokens)
+        (as_json ? print_json : print_table)(tokens, shows_all);
+    return tokens != NULL;
+}
+
+static bool withdraw(Args *args, GError **error)
+{
+    Arg id;
+
+    if (!args_next(args, &id) || id.id != ARG_WORD)
+        return fail(error, "revoke must be followed by a token's id; `kuntur token list` shows them");
+    g_autoptr(Client) client = args_end(args, error) ? client_connect(error) : NULL;
+    if (!client || !client_revoke_token(client, id.text, error))
+        return false;
+    printf("Token %s is revoked.\n", id.text);
+    return true;
+}
+
+static int run(Args *args, GError **error)
+{
+    static const struct {
+        const char *name;
+        bool (*run)(Args *args, GError **error);
+    } verbs[] = {{"create", create}, {"list", list}, {"revoke", withdraw}};
+    Arg verb = {.text = ""};
+
+    args_next(args, &verb);
+    for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++) {
+        if (g_str_equal(verb.text, verbs[i].name))
+            return verbs[i].run(args, error) ? EXIT_SUCCESS : EXIT_FAILURE;
+    }
+    fail(error, "begin with create, list or revoke; see `%s --help`", args_program(args));
+    return EXIT_FAILURE;
+}
+
+const Command cmd_token = {
+    .name = "token",
+    .usage = "create --worker | --user NAME [--expires DURATION] | list [-json] [-all] | revoke ID",
+    .summary = "Let workers and users on other machines into the pool.",
+    .details = "The server needs SERVER_LISTEN. A token is printed once and is a secret: the server keeps only its\n"
+               "digest. Revoking a token, or its expiry, cuts the connections that were made with it.\n\n"
+               "  (umask 077; kuntur token create --worker > worker.token)\n"
+               "  kuntur token create --user ann --expires 90d\n"
+               "  kuntur token revoke 3fa91c07be52",
+    .flags = {flags, this_pool_flags},
+    .run = run,
+};

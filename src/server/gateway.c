@@ -1,0 +1,304 @@
+#include "server/gateway.h"
+#include "base/clock.h"
+#include "base/fd.h"
+#include "base/log.h"
+#include "base/mailbox.h"
+#include "wire/frame.h"
+#include "wire/tunnel.h"
+
+#include <errno.h>
+#include <event2/listener.h>
+#include <sys/resource.h>
+
+enum { MOST_STRANGERS = 256, DESCRIPTORS_PER_STRANGER = 16 /* each takes three, and must leave the most to others */ };
+
+/* Seconds. Within the grace a stranger keeps its place, or a crowd of real callers would push one another out. */
+static const double GRACE = 0.25;
+static const double PAUSE = 0.01;
+static const double LOG_INTERVAL = 1;
+
+static const gint64 PARTING_TIME = G_TIME_SPAN_SECOND;
+
+struct Gateway {
+    struct event_base *loop;
+    Journal *journal;
+    Tokens *tokens;
+    Desk *desk;
+    GPtrArray *listeners;
+    struct event *resume_timer;
+    Mailbox *news;        /* of Guest, from their tunnels */
+    GHashTable *guests;   /* a set; owns them */
+    GPtrArray *strangers; /* the guests that have not been let in or cut off, the oldest first */
+    rlim_t descriptor_limit;
+    double next_log;
+};
+
+typedef struct {
+    Gateway *gateway;
+    Tunnel *tunnel;
+    Fd socket;   /* the plain end, until the verdict */
+    char *token; /* its id, once the guest is let in */
+    bool has_opened;
+    double arrival;
+    char origin[NI_MAXHOST];
+} Guest;
+
+static void guest_free(void *item)
+{
+    Guest *guest = item;
+
+    g_clear_pointer(&guest->tunnel, tunnel_free);
+    fd_close(&guest->socket);
+    g_free(guest->token);
+    g_free(guest);
+}
+
+/* Letting in */
+
+static bool identify(const Guest *guest, const char **id, const char **user, GError **error)
+{
+    const Greeting *greeting = tunnel_greeting(guest->tunnel);
+    g_autofree char *secret = g_strndup(greeting->secret, sizeof greeting->secret);
+
+    return frame_check_version(greeting->version, error) &&
+           tokens_check(guest->gateway->tokens, secret, id, user, error);
+}
+
+static void turn_away(Guest *guest, const char *sentence)
+{
+    g_autofree char *verdict = g_strconcat(sentence, "\n", NULL);
+
+    fd_write_all(guest->socket, verdict, strlen(verdict));
+    fd_close(&guest->socket);
+    if (clock_boot() < guest->gateway->next_log)
+        return;
+    guest->gateway->next_log = clock_boot() + LOG_INTERVAL;
+    log_warning("refused a caller from %s: %s", guest->origin, sentence);
+}
+
+static void judge(Gateway *gateway, Guest *guest)
+{
+    g_autoptr(GError) error = NULL;
+    const char *id, *user;
+
+    if (!identify(guest, &id, &user, &error)) {
+        turn_away(guest, error->message);
+    } else if (fd_write_all(guest->socket, "\n", 1)) {
+        g_ptr_array_remove(gateway->strangers, guest);
+        guest->token = g_strdup(id);
+        Peer *peer = peer_new(gateway->loop, gateway->journal, g_steal_fd(&guest->socket));
+        peer_set_token(peer, id);
+        desk_admit(gateway->desk, peer, &(Caller){user, .may_work = !user, .is_remote = true});
+    }
+}
+
+/* On the tunnel's thread. */
+static void post_news(void *guest)
+{
+    mailbox_post(((Guest *)guest)->gateway->news, guest);
+}
+
+static void on_news(void *item, void *data)
+{
+    Guest *guest = item;
+    Gateway *gateway = data;
+
+    if (guest->has_opened) {
+        g_ptr_array_remove(gateway->strangers, guest);
+        g_hash_table_remove(gateway->guests, guest);
+        return;
+    }
+    guest->has_opened = true;
+    if (tunnel_await_opening(guest->tunnel, NULL))
+        judge(gateway, guest);
+}
+
+static void on_token_ended(const char *id, void *data)
+{
+    Gateway *gateway = data;
+    GHashTableIter each;
+
+    g_hash_table_iter_init(&each, gateway->guests);
+    for (Guest *guest; g_hash_table_iter_next(&each, (void **)&guest, NULL);) {
+        if (g_strcmp0(guest->token, id) == 0)
+            tunnel_cut(guest->tunnel);
+    }
+}
+
+/* Making room */
+
+static Guest *oldest_of_largest_crowd(const GPtrArray *strangers)
+{
+    g_autoptr(GHashTable) counts = g_hash_table_new(g_str_hash, g_str_equal);
+    Guest *chosen = NULL;
+    guint most = 0;
+
+    for (guint i = strangers->len; i-- > 0;) {
+        Guest *guest = strangers->pdata[i];
+        guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, guest->origin)) + 1;
+        g_hash_table_insert(counts, guest->origin, GUINT_TO_POINTER(count));
+        if (count >= most) {
+            most = count;
+            chosen = guest;
+        }
+    }
+    return chosen;
+}
+
+static bool make_room(Gateway *gateway)
+{
+    if (gateway->strangers->len < CLAMP(gateway->descriptor_limit / DESCRIPTORS_PER_STRANGER, 2, MOST_STRANGERS))
+        return true;
+
+    Guest *guest = oldest_of_largest_crowd(gateway->strangers);
+    if (clock_boot() - guest->arrival < GRACE)
+        return false;
+    tunnel_cut(guest->tunnel);
+    g_ptr_array_remove(gateway->strangers, guest);
+    return true;
+}
+
+/* Callers wait in the socket's backlog meanwhile. */
+static void pause_accepting(Gateway *gateway)
+{
+    struct timeval delay = clock_delay(PAUSE);
+
+    for (guint i = 0; i < gateway->listeners->len; i++)
+        evconnlistener_disable(gateway->listeners->pdata[i]);
+    evtimer_add(gateway->resume_timer, &delay);
+}
+
+static void on_resume(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data)
+{
+    Gateway *gateway = data;
+
+    if (!make_room(gateway)) {
+        pause_accepting(gateway);
+        return;
+    }
+    for (guint i = 0; i < gateway->listeners->len; i++)
+        evconnlistener_enable(gateway->listeners->pdata[i]);
+}
+
+/* The port */
+
+static void on_accepted(struct evconnlistener *listener G_GNUC_UNUSED, evutil_socket_t fd, struct sockaddr *address,
+                        int length, void *data)
+{
+    Gateway *gateway = data;
+    Guest *guest = g_new(Guest, 1);
+
+    *guest = (Guest){gateway, .socket = -1, .arrival = clock_boot()};
+    getnameinfo(address, length, guest->origin, sizeof guest->origin, NULL, 0, NI_NUMERICHOST);
+    guest->tunnel = tunnel_accept(fd, tokens_identity(gateway->tokens), post_news, guest, &guest->socket, NULL);
+    if (!guest->tunnel) {
+        guest_free(guest);
+        pause_accepting(gateway);
+        return;
+    }
+    g_hash_table_add(gateway->guests, guest);
+    g_ptr_array_add(gateway->strangers, guest);
+    /* The last quarter of the descriptors is for answering those who are in. */
+    if (!make_room(gateway) || (rlim_t)guest->socket > gateway->descriptor_limit / 4 * 3)
+        pause_accepting(gateway);
+}
+
+static void on_accept_failed(struct evconnlistener *listener G_GNUC_UNUSED, void *gateway)
+{
+    pause_accepting(gateway);
+}
+
+static bool listen_at(Gateway *gateway, const AddressList *address, unsigned flags)
+{
+    struct evconnlistener *listener = evconnlistener_new_bind(
+        gateway->loop, on_accepted, gateway, flags | LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_REUSEABLE,
+        SOMAXCONN, address->ai_addr, (int)address->ai_addrlen);
+
+    if (listener) {
+        evconnlistener_set_error_cb(listener, on_accept_failed);
+        g_ptr_array_add(gateway->listeners, listener);
+    }
+    return listener != NULL;
+}
+
+static bool is_repeated(const AddressList *addresses, const AddressList *address)
+{
+    for (const AddressList *earlier = addresses; earlier != address; earlier = earlier->ai_next) {
+        if (earlier->ai_addrlen == address->ai_addrlen &&
+            !memcmp(earlier->ai_addr, address->ai_addr, address->ai_addrlen))
+            return true;
+    }
+    return false;
+}
+
+/* A name often has an address that this machine cannot use, such as IPv6 where that is switched off. */
+static bool open_port(Gateway *gateway, const Address *port, GError **error)
+{
+    g_autofree char *text = address_format(port);
+    g_autoptr(AddressList) addresses = address_resolve(port, error);
+    bool is_sound = true;
+
+    if (!addresses) {
+        g_prefix_error(error, "change SERVER_LISTEN; ");
+        return false;
+    }
+    for (const AddressList *address = addresses; address && is_sound; address = address->ai_next) {
+        unsigned flags = address->ai_family == AF_INET6 && addresses->ai_next ? LEV_OPT_BIND_IPV6ONLY : 0;
+        is_sound = is_repeated(addresses, address) || listen_at(gateway, address, flags) || errno == EADDRNOTAVAIL ||
+                   errno == EAFNOSUPPORT;
+    }
+    if (!is_sound || !gateway->listeners->len)
+        return fail_errno(error, "change SERVER_LISTEN; cannot listen on %s", text);
+    log_info("listening for TLS on %s", text);
+    return true;
+}
+
+Gateway *gateway_open(struct event_base *loop, Journal *journal, Tokens *tokens, Desk *desk, GError **error)
+{
+    Gateway *gateway = g_new(Gateway, 1);
+    struct rlimit limit = {0};
+
+    getrlimit(RLIMIT_NOFILE, &limit);
+    *gateway = (Gateway){
+        loop,
+        journal,
+        tokens,
+        desk,
+        .listeners = g_ptr_array_new_with_free_func((GDestroyNotify)evconnlistener_free),
+        .resume_timer = evtimer_new(loop, on_resume, gateway),
+        .news = mailbox_new(loop, on_news, gateway),
+        .guests = g_hash_table_new_full(NULL, NULL, guest_free, NULL),
+        .strangers = g_ptr_array_new(),
+        .descriptor_limit = limit.rlim_cur,
+    };
+    tokens_watch(tokens, on_token_ended, gateway);
+    if (tokens_identity(tokens) && !open_port(gateway, tokens_port(tokens), error))
+        g_clear_pointer(&gateway, gateway_free);
+    return gateway;
+}
+
+void gateway_close(Gateway *gateway)
+{
+    g_ptr_array_set_size(gateway->listeners, 0);
+}
+
+static void see_off(void *item, void *value G_GNUC_UNUSED, void *deadline)
+{
+    Guest *guest = item;
+
+    if (guest->token && tunnel_await_end(guest->tunnel, *(gint64 *)deadline))
+        return;
+    tunnel_cut(guest->tunnel);
+    tunnel_await_end(guest->tunnel, G_MAXINT64);
+}
+
+void gateway_free(Gateway *gateway)
+{
+    g_ptr_array_unref(gateway->listeners);
+    g_hash_table_foreach(gateway->guests, see_off, &(gint64){g_get_monotonic_time() + PARTING_TIME});
+    g_hash_table_unref(gateway->guests);
+    g_ptr_array_unref(gateway->strangers);
+    mailbox_free(gateway->news);
+    event_free(gateway->resume_timer);
+    g_free(gateway);
+}

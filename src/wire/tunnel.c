@@ -1,0 +1,298 @@
+#include "wire/tunnel.h"
+#include "base/clock.h"
+#include "base/fd.h"
+#include "wire/frame.h"
+#include "wire/relay.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <netinet/tcp.h>
+#include <openssl/ssl.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+
+/* Seconds. A caller waits longer than a server, which may have many others to greet. */
+enum { CONNECT_PATIENCE = 5, SERVER_PATIENCE = 10, CALLER_PATIENCE = 20, KEEPALIVE_INTERVAL = 5 };
+
+enum { STACK_SIZE = 512 << 10, LONGEST_VERDICT = 1024 };
+
+static const char MAGIC[] = "KUNTUR";
+
+typedef enum { TUNNEL_OPENING, TUNNEL_OPEN, TUNNEL_ENDED } TunnelStage;
+
+/* Shared by its owner and its thread. */
+struct Tunnel {
+    const Token *token; /* NULL in one that was accepted */
+    GDestroyNotify notify;
+    void *data;
+    SSL *tls;
+    Fd remote;
+    Fd local;
+    double deadline; /* of the opening, by clock_boot */
+    Greeting greeting;
+    GError *fault; /* of the opening */
+
+    GMutex lock; /* for the stage, which says when the owner may read the two above */
+    GCond advanced;
+    TunnelStage stage;
+};
+
+static void clear_tunnel(void *item)
+{
+    Tunnel *tunnel = item;
+
+    SSL_free(tunnel->tls);
+    fd_close(&tunnel->remote);
+    fd_close(&tunnel->local);
+    g_clear_error(&tunnel->fault);
+    g_mutex_clear(&tunnel->lock);
+    g_cond_clear(&tunnel->advanced);
+}
+
+void tunnel_free(Tunnel *tunnel)
+{
+    g_atomic_rc_box_release_full(tunnel, clear_tunnel);
+}
+
+/* The opening, on the tunnel's thread */
+
+/* Fails, with errno, at the deadline or when the owner hangs up. */
+static bool await_remote(const Tunnel *tunnel, short events)
+{
+    struct pollfd watched[] = {{.fd = tunnel->remote, .events = events}, {.fd = tunnel->local}};
+    double left = tunnel->deadline - clock_boot();
+    bool ready = left > 0 && poll(watched, G_N_ELEMENTS(watched), (int)(left * 1000)) > 0;
+
+    errno = ready ? ECANCELED : ETIMEDOUT;
+    return ready && !watched[1].revents;
+}
+
+/* Whether a call of OpenSSL's that did nothing is worth repeating, for which it waits. */
+static bool may_repeat(const Tunnel *tunnel, int result)
+{
+    int cause = SSL_get_error(tunnel->tls, result);
+
+    return (cause == SSL_ERROR_WANT_READ || cause == SSL_ERROR_WANT_WRITE) &&
+           await_remote(tunnel, cause == SSL_ERROR_WANT_READ ? POLLIN : POLLOUT);
+}
+
+static bool take(const Tunnel *tunnel, void *bytes, int length)
+{
+    for (int done = 0; done < length;) {
+        int count = SSL_read(tunnel->tls, (char *)bytes + done, length - done);
+        if (count <= 0 && !may_repeat(tunnel, count))
+            return false;
+        done += MAX(count, 0);
+    }
+    return true;
+}
+
+static void set_option(int socket, int level, int name, int value)
+{
+    setsockopt(socket, level, name, &value, sizeof value);
+}
+
+static bool begin_tls(Tunnel *tunnel, double patience)
+{
+    set_option(tunnel->remote, IPPROTO_TCP, TCP_NODELAY, true);
+    set_option(tunnel->remote, SOL_SOCKET, SO_KEEPALIVE, true);
+    set_option(tunnel->remote, IPPROTO_TCP, TCP_KEEPIDLE, KEEPALIVE_INTERVAL);
+    set_option(tunnel->remote, IPPROTO_TCP, TCP_KEEPINTVL, KEEPALIVE_INTERVAL);
+    tunnel->deadline = clock_boot() + patience;
+    return SSL_set_fd(tunnel->tls, tunnel->remote);
+}
+
+static bool hear_greeting(Tunnel *tunnel)
+{
+    SSL_set_accept_state(tunnel->tls);
+    return (begin_tls(tunnel, SERVER_PATIENCE) && take(tunnel, &tunnel->greeting, sizeof tunnel->greeting) &&
+            memcmp(tunnel->greeting.magic, MAGIC, strlen(MAGIC)) == 0) ||
+           fail(&tunnel->fault, "the caller did not greet");
+}
+
+static bool connect_to(Tunnel *tunnel, const AddressList *address)
+{
+    int fault = 0;
+
+    fd_close(&tunnel->remote);
+    tunnel->remote = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    tunnel->deadline = clock_boot() + CONNECT_PATIENCE;
+    if (tunnel->remote < 0 ||
+        (connect(tunnel->remote, address->ai_addr, address->ai_addrlen) < 0 && errno != EINPROGRESS) ||
+        !await_remote(tunnel, POLLOUT) ||
+        getsockopt(tunnel->remote, SOL_SOCKET, SO_ERROR, &fault, &(socklen_t){sizeof fault}) < 0)
+        return false;
+    errno = fault;
+    return !fault;
+}
+
+static bool reach_server(Tunnel *tunnel, const char *server)
+{
+    g_autoptr(AddressList) addresses = address_resolve(&tunnel->token->server, &tunnel->fault);
+
+    for (const AddressList *address = addresses; address; address = address->ai_next) {
+        if (connect_to(tunnel, address))
+            return true;
+    }
+    return addresses && fail_errno(&tunnel->fault, "cannot reach the server at %s", server);
+}
+
+/* The handshake comes first, so the secret goes to no server but the token's. */
+static bool send_greeting(Tunnel *tunnel)
+{
+    Greeting greeting = {.version = PROTOCOL_VERSION};
+    int result;
+
+    memcpy(greeting.magic, MAGIC, sizeof greeting.magic);
+    memcpy(greeting.secret, tunnel->token->secret, sizeof greeting.secret);
+    SSL_set_connect_state(tunnel->tls);
+    while ((result = SSL_write(tunnel->tls, &greeting, sizeof greeting)) <= 0 && may_repeat(tunnel, result))
+        continue;
+    return result > 0;
+}
+
+static bool hear_verdict(const Tunnel *tunnel, GString *verdict)
+{
+    for (char letter; take(tunnel, &letter, 1); g_string_append_c(verdict, letter)) {
+        if (letter == '\n' || verdict->len == LONGEST_VERDICT)
+            return true;
+    }
+    return false;
+}
+
+static bool call_server(Tunnel *tunnel)
+{
+    g_autofree char *server = address_format(&tunnel->token->server);
+    g_autoptr(GString) verdict = g_string_new(NULL);
+
+    if (!reach_server(tunnel, server))
+        return false;
+    if (begin_tls(tunnel, CALLER_PATIENCE) && send_greeting(tunnel) && hear_verdict(tunnel, verdict))
+        return !verdict->len || fail(&tunnel->fault, "%s", verdict->str);
+
+    const char *cause = errno == ETIMEDOUT ? "it is silent" : tls_failure();
+    if (SSL_get_verify_result(tunnel->tls) != X509_V_OK)
+        return fail(&tunnel->fault,
+                    "the server at %s has another certificate than the one in the token, so it is another pool or its "
+                    "key is new; ask its administrator for a new token",
+                    server);
+    g_set_error(&tunnel->fault, KUNTUR_ERROR, KUNTUR_ERROR_SYSTEM, "no Kuntur server answers at %s: %s", server, cause);
+    return false;
+}
+
+/* The tunnel's life */
+
+static void advance(Tunnel *tunnel, TunnelStage stage)
+{
+    g_mutex_lock(&tunnel->lock);
+    tunnel->stage = stage;
+    g_cond_broadcast(&tunnel->advanced);
+    if (tunnel->notify)
+        tunnel->notify(tunnel->data);
+    g_mutex_unlock(&tunnel->lock);
+}
+
+static void *run_tunnel(void *data)
+{
+    g_autoptr(Tunnel) tunnel = data;
+    bool opened = tunnel->token ? call_server(tunnel) : hear_greeting(tunnel);
+
+    advance(tunnel, TUNNEL_OPEN);
+    if (opened)
+        relay_run(tunnel->tls, tunnel->local);
+    tunnel_cut(tunnel);
+    advance(tunnel, TUNNEL_ENDED);
+    return NULL;
+}
+
+/* With every signal blocked: SIGPIPE would end a command, and the others are meant for the program's own loop. */
+static bool start_thread(Tunnel *tunnel)
+{
+    pthread_attr_t attributes;
+    pthread_t thread;
+    sigset_t all;
+
+    sigfillset(&all);
+    pthread_attr_init(&attributes);
+    pthread_attr_setsigmask_np(&attributes, &all);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    int fault = pthread_create(&thread, &attributes, run_tunnel, g_atomic_rc_box_acquire(tunnel));
+    pthread_attr_destroy(&attributes);
+    if (fault)
+        tunnel_free(tunnel);
+    errno = fault;
+    return !fault;
+}
+
+static Tunnel *launch(Tunnel *plan, TlsContext *context, int *fd, GError **error)
+{
+    g_autoptr(Tunnel) tunnel = g_atomic_rc_box_dup(sizeof *plan, plan);
+    int ends[2] = {-1, -1};
+
+    g_mutex_init(&tunnel->lock);
+    g_cond_init(&tunnel->advanced);
+    tunnel->tls = SSL_new(context);
+    bool paired = tunnel->tls && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0;
+    g_auto(Fd) owners = ends[0];
+    tunnel->local = ends[1];
+    if (!paired || fcntl(tunnel->local, F_SETFL, O_NONBLOCK) < 0 || !start_thread(tunnel)) {
+        fail_errno(error, "cannot make room for another connection");
+        return NULL;
+    }
+    *fd = g_steal_fd(&owners);
+    return g_steal_pointer(&tunnel);
+}
+
+Tunnel *tunnel_dial(const Token *token, TlsContext *context, int *fd, GError **error)
+{
+    return launch(&(Tunnel){.token = token, .remote = -1}, context, fd, error);
+}
+
+Tunnel *tunnel_accept(int socket, TlsContext *context, GDestroyNotify notify, void *data, int *fd, GError **error)
+{
+    return launch(&(Tunnel){.notify = notify, .data = data, .remote = socket}, context, fd, error);
+}
+
+bool tunnel_is_opening(Tunnel *tunnel)
+{
+    g_mutex_lock(&tunnel->lock);
+    bool opening = tunnel->stage == TUNNEL_OPENING;
+    g_mutex_unlock(&tunnel->lock);
+    return opening;
+}
+
+static bool await_stage(Tunnel *tunnel, TunnelStage stage, gint64 deadline)
+{
+    g_mutex_lock(&tunnel->lock);
+    while (tunnel->stage < stage && g_cond_wait_until(&tunnel->advanced, &tunnel->lock, deadline))
+        continue;
+    bool reached = tunnel->stage >= stage;
+    g_mutex_unlock(&tunnel->lock);
+    return reached;
+}
+
+bool tunnel_await_opening(Tunnel *tunnel, GError **error)
+{
+    await_stage(tunnel, TUNNEL_OPEN, G_MAXINT64);
+    if (tunnel->fault)
+        g_propagate_error(error, g_error_copy(tunnel->fault));
+    return !tunnel->fault;
+}
+
+bool tunnel_await_end(Tunnel *tunnel, gint64 deadline)
+{
+    return await_stage(tunnel, TUNNEL_ENDED, deadline);
+}
+
+const Greeting *tunnel_greeting(const Tunnel *tunnel)
+{
+    return &tunnel->greeting;
+}
+
+void tunnel_cut(Tunnel *tunnel)
+{
+    shutdown(tunnel->local, SHUT_RDWR);
+    shutdown(tunnel->remote, SHUT_RDWR);
+}
