@@ -3,6 +3,8 @@
 #include <math.h>
 #include <time.h>
 
+static _Atomic double correction;
+
 static double read_clock(clockid_t clock)
 {
     struct timespec now;
@@ -13,7 +15,12 @@ static double read_clock(clockid_t clock)
 
 double clock_wall(void)
 {
-    return read_clock(CLOCK_REALTIME);
+    return read_clock(CLOCK_REALTIME) + correction;
+}
+
+void clock_correct(double seconds)
+{
+    correction = correction + seconds;
 }
 
 double clock_boot(void)

@@ -1,4 +1,5 @@
 #include "classad/evaluation.h"
+#include "base/clock.h"
 #include "classad/function.h"
 
 /* An attribute whose value is being worked out. To meet it again in the same context is to have found a cycle. */
@@ -29,7 +30,7 @@ bool evaluation_spend_on(Evaluation *evaluation, const Expr *expr)
 int64_t evaluation_now(const Evaluation *evaluation)
 {
     /* time() reads a coarser clock, which can lag behind the one that stamps jobs. */
-    return evaluation->world ? evaluation->world->now : g_get_real_time() / G_USEC_PER_SEC;
+    return evaluation->world ? evaluation->world->now : (int64_t)clock_wall();
 }
 
 void evaluation_abandon(Evaluation *evaluation)

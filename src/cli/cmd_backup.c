@@ -88,5 +88,6 @@ const Command cmd_backup = {
                "\n"
                "Jobs submitted since the backup are then unknown, and those that have finished since run again.",
     .flags = {flags},
+    .needs_home = true,
     .run = run,
 };

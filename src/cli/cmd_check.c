@@ -4,6 +4,7 @@
 #include "client/client.h"
 #include "eventlog/style.h"
 #include "sched/policy.h"
+#include "server/reach.h"
 #include "submit/admission.h"
 #include "worker/terms.h"
 
@@ -67,6 +68,15 @@ static void check_log_style(const Findings *findings, const Config *server, cons
         add_bad_value(findings, setting, &origin, error);
 }
 
+static void check_reach(const Findings *findings, const Config *server)
+{
+    g_auto(Reach) reach = {0};
+    GError *error = NULL;
+
+    reach_read(&reach, server, &error);
+    add_error(findings, error);
+}
+
 static void check_server(const Findings *findings, const Config *server, double pool_weight)
 {
     GError *error = NULL;
@@ -74,6 +84,7 @@ static void check_server(const Findings *findings, const Config *server, double 
     g_autoptr(GArray) contradictions = policy_check(server, pool_weight);
 
     add_error(findings, error);
+    check_reach(findings, server);
     check_log_style(findings, server, "EVENT_LOG_FORMAT_OPTIONS");
     check_log_style(findings, server, "DEFAULT_USERLOG_FORMAT_OPTIONS");
     for (guint index = 0; index < contradictions->len; index++) {

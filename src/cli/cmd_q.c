@@ -6,6 +6,7 @@
 #include "cli/explain.h"
 #include "cli/listing.h"
 #include "job/attr.h"
+#include "wire/dial.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -240,8 +241,9 @@ static void print_banner(void)
 {
     g_autoptr(GDateTime) now = g_date_time_new_now_local();
     g_autofree char *date = g_date_time_format(now, "%m/%d/%y %H:%M:%S");
+    g_autofree char *server = this_pool_describe();
 
-    printf("\n\n-- Schedd: %s : <%s> @ %s\n", g_get_host_name(), home_directory(), date);
+    printf("\n\n-- Schedd: %s @ %s\n", server, date);
 }
 
 static bool print_table(Listing *listing, const Options *options, GError **error)
@@ -329,6 +331,8 @@ static bool administers_pool(void)
 {
     struct stat home;
 
+    if (dial_token_file())
+        return false;
     return geteuid() == 0 || (stat(home_directory(), &home) == 0 && home.st_uid == geteuid());
 }
 
@@ -342,7 +346,7 @@ static void narrow(Listing *listing, const Options *options)
     if (options->shows_io)
         filter_require(filter, "BytesSent > 0 || BytesRecvd > 0");
     if (!options->all_users && !listing->file && !filter_has_words(filter) && !administers_pool())
-        filter_add_name(filter, g_get_user_name());
+        filter_add_name(filter, dial_user());
 }
 
 static bool print_answer(Listing *listing, const Options *options, GError **error)

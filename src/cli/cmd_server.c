@@ -30,5 +30,6 @@ const Command cmd_server = {
     .details = "The pool's state is in KUNTUR_HOME. SIGTERM stops the server and leaves jobs running; the next server\n"
                "finds them. With --system, root starts it and it runs as SERVICE_ACCOUNT.",
     .flags = {system_pool_flags},
+    .needs_home = true,
     .run = run,
 };

@@ -74,5 +74,6 @@ const Command cmd_start = {
                "The pool is personal, even for root. With --system it serves every account and runs each job as its\n"
                "submitter; its home is then /var/lib/kuntur, where all commands find it.",
     .flags = {system_pool_flags},
+    .needs_home = true,
     .run = run,
 };

@@ -43,5 +43,6 @@ const Command cmd_stop = {
     .summary = "Stop the pool's workers and its server",
     .details = "The queue is kept. Running jobs are evicted, and start over after the next `kuntur start`.",
     .flags = {system_pool_flags},
+    .needs_home = true,
     .run = run,
 };

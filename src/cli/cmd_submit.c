@@ -6,6 +6,7 @@
 #include "client/shipment.h"
 #include "job/attr.h"
 #include "submit/submit.h"
+#include "wire/dial.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -344,6 +345,7 @@ static int run(Args *args, GError **error)
 
     if (!read_arguments(&submit, args, error) || !(config = config_load(READER_SUBMIT, error)))
         return EXIT_FAILURE;
+    submit.options.owner = dial_user();
 
     /* Warnings speak of jobs that were queued; beside a refusal they would only bury it. */
     if (!submit_jobs(&submit.options, config, &(JobSink){begin_cluster, add_job, &submit}, warnings, error) ||

@@ -6,6 +6,7 @@
 #include "job/match.h"
 #include "job/state.h"
 #include "sandbox/spooled.h"
+#include "wire/dial.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -107,7 +108,7 @@ static int run(Args *args, GError **error)
     g_autoptr(GPtrArray) jobs = g_ptr_array_new_with_free_func((GDestroyNotify)ad_unref);
     g_autoptr(GHashTable) logs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GArray) released = g_array_new(FALSE, FALSE, sizeof(JobId));
-    Fetch fetch = {args_program(args), g_get_user_name(), logs, released, false};
+    Fetch fetch = {args_program(args), dial_user(), logs, released, false};
     Query query = {.table = TABLE_QUEUE};
 
     if (!client)

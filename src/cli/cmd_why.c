@@ -1,6 +1,7 @@
 /* kuntur why: what keeps jobs from running. */
 #include "cli/args.h"
 #include "cli/explain.h"
+#include "wire/dial.h"
 
 enum { FLAG_JSON = 1, FLAG_ALL_USERS, FLAG_CONSTRAINT };
 
@@ -27,7 +28,7 @@ static int run(Args *args, GError **error)
             return EXIT_FAILURE;
     }
     if (!all_users && !filter_has_words(filter))
-        filter_add_name(filter, g_get_user_name());
+        filter_add_name(filter, dial_user());
     g_autoptr(Client) client = client_connect(error);
     return client && explain_jobs(client, filter, as_json, &unknown, error) && !unknown ? EXIT_SUCCESS : EXIT_FAILURE;
 }

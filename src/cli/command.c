@@ -1,10 +1,11 @@
 #include "cli/command.h"
 #include "cli/args.h"
 #include "cli/help.h"
+#include "wire/dial.h"
 
 static const Command *const commands[] = {
     /* clang-format off */
-    &cmd_start, &cmd_stop, &cmd_env, &cmd_server, &cmd_worker,
+    &cmd_start, &cmd_stop, &cmd_env, &cmd_server, &cmd_worker, &cmd_token,
     &cmd_submit, &cmd_transfer_data,
     &cmd_submit_dag, &cmd_dag_checker, &cmd_dagman,
     &cmd_q, &cmd_why, &cmd_history, &cmd_wait, &cmd_tail,
@@ -33,6 +34,8 @@ static int run_command(const Command *command, const char *program, char **words
 
     if (args && args_want_help(args))
         help_command(command, program);
+    else if (args && command->needs_home && !dial_require_home(&error))
+        status = EXIT_FAILURE;
     else if (args)
         status = command->run(args, &error);
     if ((fflush(stdout) != 0 || ferror(stdout)) && !error) {

@@ -22,6 +22,7 @@ typedef struct {
     /* Up to three tables, so that commands can share one; each ends with a zeroed flag. */
     const Flag *flags[3];
     bool takes_dashed_words; /* a word such as -Rank that is none of the flags is an argument, not a mistake */
+    bool needs_home;         /* it works on the files of the pool's home, so not with KUNTUR_TOKEN_FILE */
     /* Returns the exit status. An error that it sets is printed after the program's name. */
     int (*run)(Args *args, GError **error);
 } Command;
@@ -29,7 +30,7 @@ typedef struct {
 extern const Command cmd_dag_checker, cmd_dagman, cmd_submit_dag;
 extern const Command cmd_backup, cmd_check, cmd_classad_eval, cmd_config_val, cmd_continue, cmd_drain, cmd_env,
     cmd_history, cmd_hold, cmd_off, cmd_on, cmd_prio, cmd_q, cmd_qedit, cmd_reconfig, cmd_release, cmd_rm, cmd_server,
-    cmd_start, cmd_status, cmd_stop, cmd_submit, cmd_suspend, cmd_tail, cmd_transfer_data, cmd_transform_ads,
+    cmd_start, cmd_status, cmd_stop, cmd_submit, cmd_suspend, cmd_tail, cmd_token, cmd_transfer_data, cmd_transform_ads,
     cmd_userprio, cmd_vacate_job, cmd_version, cmd_wait, cmd_why, cmd_worker;
 
 /* Runs the command that the program's name or its first argument names. */

@@ -1,8 +1,8 @@
 #include "client/client.h"
 #include "base/fd.h"
 #include "sandbox/conduit.h"
+#include "wire/dial.h"
 #include "wire/frame.h"
-#include "wire/socket.h"
 
 #include <errno.h>
 #include <sys/socket.h>
@@ -17,7 +17,7 @@ struct Client {
 
 Client *client_connect(GError **error)
 {
-    int socket = socket_connect(error);
+    int socket = dial_pool(error);
 
     if (socket < 0)
         return NULL;
@@ -252,6 +252,34 @@ bool client_set_machine(Client *client, const char *machine, MachineMode mode, b
     ad_set_string(request->head, FIELD(Machine), machine);
     ad_set_int(request->head, FIELD(Mode), mode);
     ad_set_bool(request->head, FIELD(Resume), resume);
+    g_autoptr(Message) done = call(client, request, error);
+    return done != NULL;
+}
+
+char *client_create_token(Client *client, const char *user, int64_t lifetime, GError **error)
+{
+    g_autoptr(Message) request = message_new(MSG_CREATE_TOKEN);
+
+    ad_set_int(request->head, FIELD(Expires), lifetime);
+    if (user)
+        ad_set_string(request->head, FIELD(User), user);
+    g_autoptr(Message) done = call(client, request, error);
+    return done ? g_strdup(ad_get_string(done->head, FIELD(Data), "")) : NULL;
+}
+
+GPtrArray *client_list_tokens(Client *client, GError **error)
+{
+    g_autoptr(Message) request = message_new(MSG_LIST_TOKENS);
+    g_autoptr(Message) done = call(client, request, error);
+
+    return done ? g_ptr_array_ref(done->ads) : NULL;
+}
+
+bool client_revoke_token(Client *client, const char *id, GError **error)
+{
+    g_autoptr(Message) request = message_new(MSG_REVOKE_TOKEN);
+
+    ad_set_string(request->head, FIELD(Id), id);
     g_autoptr(Message) done = call(client, request, error);
     return done != NULL;
 }

@@ -1,4 +1,4 @@
-/* The requests that a program can make of the server in KUNTUR_HOME. Each blocks until it is answered; after a
+/* The requests that a program can make of its pool (wire/dial.h). Each blocks until it is answered; after a
  * failure the client is good only for freeing. */
 #pragma once
 #include "job/control.h"
@@ -85,6 +85,13 @@ bool client_change_submitter(Client *client, const char *submitter, SubmitterCha
 
 /* With `resume`, the machine takes jobs again once it is empty. */
 bool client_set_machine(Client *client, const char *machine, MachineMode mode, bool resume, GError **error);
+
+/* Returns the text of a new token, for the caller to free; NULL on error. With no user it is for workers, and with a
+ * lifetime of 0 seconds it does not expire. */
+char *client_create_token(Client *client, const char *user, int64_t lifetime, GError **error);
+/* An array that owns an ad for each (server/tokens.h); NULL on error. */
+GPtrArray *client_list_tokens(Client *client, GError **error);
+bool client_revoke_token(Client *client, const char *id, GError **error);
 
 /* Has the server and its workers read their configuration again. Returns the server's warnings; NULL on error. */
 GStrv client_reconfig(Client *client, GError **error);

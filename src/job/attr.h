@@ -47,6 +47,7 @@
 
 #define COMMON_ATTRIBUTES(X)                                                                                          \
     X(CondorPlatform) X(CondorVersion) X(FileSystemDomain) X(Message) X(MyType) X(Name) X(Rank) X(Reason)             \
+    X(KunturInstance)                                                                                                 \
     X(Requirements) X(ServerTime) X(Submitter) X(TargetType)
 /* clang-format on */
 

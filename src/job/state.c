@@ -371,6 +371,7 @@ void job_end_run(const Transition *transition, const RunEnd *end)
         note_exit(job, end->program_outcome, end->program_code);
     meter_end_run(job, end, dated.now);
     amend_unset(job, ATTR(KunturRunId));
+    amend_unset(job, ATTR(KunturInstance));
     amend_move(job, ATTR(RemoteHost), ATTR(LastRemoteHost));
     ad_set_int(job, ATTR(CurrentHosts), 0);
 

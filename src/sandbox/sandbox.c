@@ -6,8 +6,8 @@
 #include "sandbox/send.h"
 #include "sandbox/spooled.h"
 #include "sandbox/unpacking.h"
+#include "wire/dial.h"
 #include "wire/frame.h"
-#include "wire/socket.h"
 
 #include <errno.h>
 
@@ -204,7 +204,7 @@ static void run_as_owner(Errand *errand, Sandbox *sandbox, Flow *flow, int socke
 
 static SandboxResult transfer(Sandbox *sandbox, TransferMode mode, Errand *errand)
 {
-    g_auto(Fd) socket = socket_connect(NULL);
+    g_auto(Fd) socket = dial_pool_soon(NULL, NULL);
     g_autoptr(Conduit) conduit = conduit_new(socket);
     g_auto(Flow) flow = mode == TRANSFER_INPUTS
                             ? (Flow){conduit, FLOW_INPUT, .limit_mb = -1}

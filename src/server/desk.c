@@ -29,6 +29,9 @@ static const struct {
     [MSG_SPOOL] = {request_spool, FOR_USERS},
     [MSG_PROBE] = {request_probe, FOR_USERS},
     [MSG_FETCH] = {request_fetch, FOR_USERS},
+    [MSG_CREATE_TOKEN] = {request_create_token, FOR_ADMINISTRATORS},
+    [MSG_LIST_TOKENS] = {request_list_tokens, FOR_ADMINISTRATORS},
+    [MSG_REVOKE_TOKEN] = {request_revoke_token, FOR_ADMINISTRATORS},
     [MSG_JOIN] = {request_join, FOR_WORKERS},
     [MSG_TRANSFER] = {request_transfer, FOR_WORKERS},
 };

@@ -103,10 +103,12 @@ void fleet_join(Fleet *fleet, Peer *peer, const Message *join)
 {
     const char *name = join->ads->len ? ad_get_string(join->ads->pdata[0], ATTR(Machine), NULL) : NULL;
 
-    if (name)
-        machine_join(machine_named(fleet, name), peer, join);
-    else
+    if (!name || !*name || name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-")])
         peer_refuse(peer, "a worker's ad must name its Machine");
+    else if (peer_token(peer) && machine_named(fleet, name)->is_local)
+        peer_refuse(peer, "that name is kept for the server's own jobs; give this worker another --name");
+    else
+        machine_join(machine_named(fleet, name), peer, join);
 }
 
 Host *fleet_local_host(const Fleet *fleet, guint *runs)

@@ -29,6 +29,7 @@ void machine_free(Machine *machine)
     g_clear_pointer(&machine->host.ad, ad_unref);
     g_ptr_array_unref(machine->host.slots);
     g_queue_clear_full(&machine->questions, g_free);
+    incumbent_clear(&machine->incumbent);
     g_free(machine->name);
     g_free(machine);
 }
@@ -49,7 +50,7 @@ static Run *named_run(const Machine *machine, const Ad *fields)
 {
     Run *run = run_find(machine->context->runs, ad_get_int(fields, FIELD(Run), 0));
 
-    return run && run->host == &machine->host ? run : NULL;
+    return run && run->host == &machine->host && !run->stranded ? run : NULL;
 }
 
 /* Gives the machine to the scheduler, or takes it back, as its state asks. */
@@ -108,6 +109,8 @@ static void mark_runs(Machine *machine, bool adrift)
     guint index = 0;
 
     for (Run *run; (run = next_run(machine, &index));) {
+        if (run->stranded)
+            continue;
         if (run->adrift != adrift)
             queue_mention(machine->context->queue, run->job, adrift ? EVENT_DISCONNECTED : EVENT_RECONNECTED);
         run->adrift = adrift;
@@ -162,6 +165,7 @@ static void on_received(void *owner, const Message *message)
     machine->last_heard = clock_boot();
     switch (message->type) {
     case MSG_BEAT:
+        ad_set_real(message->head, FIELD(Time), clock_wall());
         peer_send_in_turn(machine->host.peer, message); /* behind every START, which a leaving worker relies on */
         break;
     case MSG_STARTED:
@@ -201,8 +205,25 @@ static void reconcile(Machine *machine, const Message *join, Message *welcome)
             message_add(welcome, join->ads->pdata[i]);
     }
     for (Run *run; (run = next_run(machine, &index));) {
-        if (!g_hash_table_contains(confirmed, run))
+        if (!run->stranded && !g_hash_table_contains(confirmed, run))
             lose(machine, run, "its worker came back without it");
+    }
+}
+
+/* The worker that started them may be alive and cut off, so they keep their places until their leases are over. */
+static void strand_foreign_runs(Machine *machine)
+{
+    guint index = 0;
+
+    for (Run *run; (run = next_run(machine, &index));) {
+        if (incumbent_started(machine->host.ad, run->job->ad)) {
+            run->stranded = 0;
+        } else if (!run->stranded) {
+            run->stranded = machine->last_heard;
+            if (!run->adrift)
+                queue_mention(machine->context->queue, run->job, EVENT_DISCONNECTED);
+            run->adrift = true;
+        }
     }
 }
 
@@ -210,17 +231,26 @@ void machine_join(Machine *machine, Peer *peer, const Message *join)
 {
     static const LinkHandlers handlers = {on_received, on_closed, NULL};
     g_autoptr(Message) welcome = message_new(MSG_WELCOME);
+    bool is_alive = machine->host.peer && clock_boot() - machine->last_heard < SHORTEST_LEASE;
     guint index = 0;
 
-    hang_up(machine); /* a lock in the home keeps a name to one worker, so an older connection is the same worker's */
+    if (!incumbent_yields(&machine->incumbent, is_alive, join)) {
+        g_autoptr(Message) refusal = incumbent_refusal(machine->name);
+        peer_refuse_with(peer, refusal);
+        return;
+    }
+    hang_up(machine);
     g_clear_pointer(&machine->host.ad, ad_unref);
     machine->host.ad = ad_ref(join->ads->pdata[0]);
+    incumbent_replace(&machine->incumbent, join, machine->host.ad);
+    strand_foreign_runs(machine);
     machine->host.peer = peer;
     machine->is_leaving = false;
     machine->last_heard = clock_boot();
     peer_own(peer, &handlers, machine);
 
-    ad_update(welcome->head, join->head);
+    ad_set_real(welcome->head, FIELD(Beat), machine->incumbent.joined);
+    ad_set_real(welcome->head, FIELD(Time), clock_wall());
     reconcile(machine, join, welcome);
     mark_runs(machine, false);
     peer_send(peer, welcome);
@@ -237,10 +267,10 @@ static void enforce_leases(Machine *machine)
 
     if (machine->host.peer && silence > SILENCE_LIMIT)
         disconnect(machine, "it has fallen silent");
-    for (Run *run; silence > SHORTEST_LEASE && (run = next_run(machine, &index));) {
-        if (silence > (double)(run->lease + LEASE_MARGIN)) {
+    for (Run *run; (run = next_run(machine, &index));) {
+        if ((run->stranded ? clock_boot() - run->stranded : silence) > (double)(run->lease + LEASE_MARGIN)) {
             /* No later beat may be echoed before a WELCOME has told the worker that this run is void. */
-            if (machine->host.peer || !run->adrift)
+            if (!run->stranded && (machine->host.peer || !run->adrift))
                 disconnect(machine, "it has fallen silent");
             lose(machine, run, "its worker was silent for longer than the job's lease");
         }

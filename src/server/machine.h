@@ -1,5 +1,6 @@
 /* Private to the fleet: one machine, from its worker's JOIN to its silence. */
 #pragma once
+#include "server/incumbent.h"
 #include "server/runs.h"
 
 /* What every machine borrows. */
@@ -16,6 +17,7 @@ typedef struct {
     const MachineContext *context;
     char *name;
     bool is_local;
+    Incumbent incumbent;
     bool is_leaving;
     MachineMode mode;
     bool resumes;            /* it opens again once it is empty */

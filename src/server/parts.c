@@ -20,7 +20,7 @@ static void warn(GStrvBuilder *warnings, const char *sentence)
     g_strv_builder_add(warnings, sentence);
 }
 
-static GStrv review_config(const Config *config)
+static GStrv review_config(const Config *config, bool port_has_changed)
 {
     g_auto(GStrv) unheeded = config_warnings(config);
     g_autoptr(GArray) findings = policy_check(config, 0);
@@ -30,6 +30,8 @@ static GStrv review_config(const Config *config)
         warn(warnings, *warning);
     for (guint i = 0; i < findings->len; i++)
         warn(warnings, g_array_index(findings, PolicyFinding, i).message);
+    if (port_has_changed)
+        warn(warnings, "SERVER_LISTEN has changed, which takes effect when the server starts again");
     return g_strv_builder_end(warnings);
 }
 
@@ -38,7 +40,7 @@ bool parts_open(Parts *parts, struct event_base *loop, GError **error)
     g_autofree char *path = home_file(STORE_FILE);
 
     log_limit(config_int(parts->rulebook.config, "LOG_MAX_SIZE"));
-    g_strfreev(review_config(parts->rulebook.config));
+    g_strfreev(review_config(parts->rulebook.config, false));
     if (!(parts->store = store_open(path, error)) || !(parts->history = history_open(path, error)))
         return false;
     parts->journal = journal_new(loop, parts->store);
@@ -51,7 +53,10 @@ bool parts_open(Parts *parts, struct event_base *loop, GError **error)
     parts->fleet = fleet_new(loop, parts->journal, parts->queue, parts->runs, parts->sched);
     parts->local = local_universe_new(&parts->rulebook, parts->queue, parts->runs, parts->fleet);
     parts->sweep = sweep_new(loop, &parts->rulebook, parts->queue, parts->runs);
+    parts->tokens = tokens_new(loop, parts->journal, &parts->rulebook);
     parts->wake_timer = evtimer_new(loop, on_wake, NULL);
+    if (!tokens_load(parts->tokens, parts->store, error))
+        return false;
     return outbox_load(parts->outbox, parts->store, error) && accounts_load(parts->sched, parts->store, error) &&
            queue_load(parts->queue, parts->store, error) && run_table_load(parts->runs, parts->store, error) &&
            fleet_load(parts->fleet, parts->store, error);
@@ -60,6 +65,7 @@ bool parts_open(Parts *parts, struct event_base *loop, GError **error)
 void parts_close(Parts *parts)
 {
     g_clear_pointer(&parts->wake_timer, event_free);
+    g_clear_pointer(&parts->tokens, tokens_free);
     g_clear_pointer(&parts->sweep, sweep_free);
     g_clear_pointer(&parts->local, local_universe_free);
     g_clear_pointer(&parts->fleet, fleet_free);
@@ -136,5 +142,5 @@ GStrv parts_reconfigure(Parts *parts, GError **error)
     log_limit(config_int(config, "LOG_MAX_SIZE"));
     fleet_broadcast(parts->fleet, order);
     log_info("the configuration has been read again");
-    return review_config(config);
+    return review_config(config, !reach_listens_at(&parts->rulebook.reach, tokens_port(parts->tokens)));
 }

@@ -2,6 +2,7 @@
 #pragma once
 #include "server/local.h"
 #include "server/sweep.h"
+#include "server/tokens.h"
 #include "store/history.h"
 
 typedef struct {
@@ -18,6 +19,7 @@ typedef struct {
     Fleet *fleet;
     LocalUniverse *local;
     Sweep *sweep;
+    Tokens *tokens;
     struct event *wake_timer;
 } Parts;
 

@@ -297,6 +297,7 @@ bool queue_start(Queue *queue, Job *job, const Placement *placement, Message *or
 
     g_tree_remove(queue->local_jobs, job);
     job_start(&transition, placement->run, name);
+    ad_set_string(job->ad, ATTR(KunturInstance), ad_get_string(placement->machine, ATTR(KunturInstance), ""));
     resources_provision(&placement->grant, job->ad);
     if (job->scheduled)
         sched_provision_job(job->scheduled, job->ad);

@@ -58,6 +58,14 @@ bool request_transfer(Session *session, const Message *request, GError **error)
     if (!run)
         return fail(error, "this run is void");
 
+    const char *token = peer_token(session->peer);
+    if (token && (!run->host->peer || run->stranded)) {
+        session_end(session); /* only a JOIN shows whose run it is, so the worker is to try again after that */
+        return true;
+    }
+    if (token && g_strcmp0(token, peer_token(run->host->peer)) != 0)
+        return fail(error, "this run is another machine's");
+
     g_autoptr(Ad) job = job_as_started(run->job->ad);
     int fd = peer_detach(g_steal_pointer(&session->peer));
     if (fd >= 0) /* else the worker sees a hang-up, and tries again */

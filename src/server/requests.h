@@ -14,5 +14,8 @@ RequestHandler request_list, request_tail;
 /* Sends the next slice of the session's answer, if it has one. */
 void request_continue_list(Session *session);
 
+/* request_tokens.c */
+RequestHandler request_create_token, request_list_tokens, request_revoke_token;
+
 /* request_pool.c: an administrator's changes, and the connections that workers make. */
 RequestHandler request_set_submitter, request_set_machine, request_reconfig, request_join, request_transfer;

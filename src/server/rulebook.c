@@ -22,7 +22,7 @@ bool rulebook_init(Rulebook *rulebook, Config *config, GError **error)
         .admission = admission_new(config, error),
         .pool_log = pool_log ? g_canonicalize_filename(pool_log, home_directory()) : NULL,
     };
-    if (!rulebook->admission ||
+    if (!rulebook->admission || !reach_read(&rulebook->reach, config, error) ||
         !read_style(config, "DEFAULT_USERLOG_FORMAT_OPTIONS", &rulebook->job_log_style, error) ||
         !read_style(config, "EVENT_LOG_FORMAT_OPTIONS", &rulebook->pool_log_style, error))
         return false;
@@ -36,6 +36,7 @@ void rulebook_clear(Rulebook *rulebook)
     g_clear_pointer(&rulebook->job_rules, job_rules_free);
     g_clear_pointer(&rulebook->admission, admission_free);
     g_clear_pointer(&rulebook->pool_log, g_free);
+    reach_clear(&rulebook->reach);
     g_clear_pointer(&rulebook->config, config_free);
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 #include "eventlog/format.h"
 #include "job/rules.h"
+#include "server/reach.h"
 #include "submit/admission.h"
 
 typedef struct {
@@ -12,6 +13,7 @@ typedef struct {
     EventlogStyle job_log_style;
     EventlogStyle pool_log_style;
     char *pool_log; /* NULL if there is none */
+    Reach reach;
 } Rulebook;
 
 /* Takes over the configuration, also on error. */

@@ -15,7 +15,7 @@ typedef struct {
     guint run_count;
 } Host;
 
-/* Read-only outside this file, but for `adrift`. */
+/* Read-only outside this file, but for `adrift` and `stranded`. */
 typedef struct {
     int64_t id;
     RunTable *table;
@@ -24,6 +24,7 @@ typedef struct {
     guint slot;
     int64_t lease;
     bool adrift;            /* its log says that its worker is away */
+    double stranded;        /* if another worker has its machine's name: when its own was last heard; else 0 */
     struct event *deadline; /* NULL if its duration has never had a limit */
 } Run;
 

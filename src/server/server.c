@@ -4,6 +4,7 @@
 #include "base/lock.h"
 #include "base/log.h"
 #include "server/door.h"
+#include "server/gateway.h"
 
 #include <signal.h>
 
@@ -16,6 +17,7 @@ typedef struct {
     Parts parts;
     Desk *desk;
     Door *door; /* NULL once the server is stopping */
+    Gateway *gateway;
 } Server;
 
 static void server_clear(Server *server)
@@ -23,6 +25,7 @@ static void server_clear(Server *server)
     g_clear_pointer(&server->door, door_close);
     g_clear_pointer(&server->desk, desk_free);
     parts_close(&server->parts);
+    g_clear_pointer(&server->gateway, gateway_free);
     for (size_t i = 0; i < G_N_ELEMENTS(SIGNALS); i++)
         g_clear_pointer(&server->signals[i], event_free);
     g_clear_pointer(&server->loop, event_base_free);
@@ -52,10 +55,12 @@ static void on_signal(evutil_socket_t number, short what G_GNUC_UNUSED, void *da
     Server *server = data;
     g_autoptr(GError) error = NULL;
 
-    if (number == SIGHUP)
+    if (number == SIGHUP) {
         g_strfreev(parts_reconfigure(&server->parts, &error));
-    else
+    } else {
         g_clear_pointer(&server->door, door_close);
+        gateway_close(server->gateway);
+    }
     if (error)
         log_warning("%s", error->message);
 }
@@ -73,7 +78,9 @@ static bool server_open(Server *server, GError **error)
         return false;
     server->desk = desk_new(&server->parts);
     server->door = door_open(server->loop, server->parts.journal, server->desk, error);
-    return server->door != NULL;
+    if (server->door)
+        server->gateway = gateway_open(server->loop, server->parts.journal, server->parts.tokens, server->desk, error);
+    return server->gateway != NULL;
 }
 
 /* Ends a turn of the loop. Starts are decided at the last moment before a commit, so that a job's end and the start

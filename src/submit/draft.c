@@ -18,6 +18,7 @@ void draft_init(Draft *draft, const MacroTable *macros, const SubmitOptions *opt
                 GPtrArray *warnings)
 {
     *draft = (Draft){.macros = macros, .options = options, .config = config, .warnings = warnings};
+    draft->owner = options->owner ? options->owner : g_get_user_name();
     /* g_get_current_dir would keep the symbolic links in $PWD, which other machines need not have. */
     draft->directory = getcwd(NULL, 0);
     if (!draft->directory)

@@ -22,6 +22,7 @@ typedef struct {
     const MacroTable *macros;
     const SubmitOptions *options;
     const Config *config;
+    const char *owner;
     char *directory;   /* the current one */
     int64_t time;      /* of the submission */
     bool checks_files; /* by the configuration, unless a description says otherwise */

@@ -109,10 +109,10 @@ static void set_counters(Ad *ad)
 
 static void set_provenance(Draft *draft)
 {
-    g_autofree char *user = g_strjoin("@", g_get_user_name(), config_string(draft->config, "UID_DOMAIN"), NULL);
+    g_autofree char *user = g_strjoin("@", draft->owner, config_string(draft->config, "UID_DOMAIN"), NULL);
     const char *domain = config_string(draft->config, "FILESYSTEM_DOMAIN");
 
-    ad_set_string(draft->ad, ATTR(Owner), g_get_user_name());
+    ad_set_string(draft->ad, ATTR(Owner), draft->owner);
     ad_set_string(draft->ad, ATTR(User), user);
     ad_set_string(draft->ad, ATTR(FileSystemDomain), domain ? domain : "");
     ad_set_string(draft->ad, ATTR(CondorVersion), CONDOR_VERSION_STRING);

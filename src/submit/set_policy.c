@@ -38,7 +38,7 @@ void set_accounting(Draft *draft, const SubmitCommand *command)
     const Given *given_user = draft_read(draft, "accounting_group_user");
     bool nice = draft_bool(draft, given_nice, false);
     const char *group = submitter_name(draft, draft_read(draft, command->name), nice ? nice_group : NULL);
-    const char *user = submitter_name(draft, given_user, g_get_user_name());
+    const char *user = submitter_name(draft, given_user, draft->owner);
 
     if (nice && !g_str_equal(group, nice_group))
         draft_warn(draft, given_nice, "%s is ignored, because the job has an accounting_group", given_nice->name);

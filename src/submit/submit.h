@@ -13,6 +13,7 @@ typedef struct {
     const char *const *preset; /* lines to read before it; may be NULL */
     const char *const
         *appended;         /* lines to read before each queue statement, or the only such statement; may be NULL */
+    const char *owner;     /* NULL for this account */
     bool dry_run;          /* create no event log */
     bool skip_file_checks; /* as `skip_filechecks = true` does */
     bool allow_crlf_script;

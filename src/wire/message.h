@@ -33,8 +33,8 @@ typedef enum {
     MSG_FETCH = 62, /* Jobs (one id), Log: a spooled job's event log, or else its outputs */
 
     /* Worker to server. */
-    MSG_JOIN = 30,    /* Beat. The machine's ad, then an ad with Run for each run whose end is not yet stored */
-    MSG_BEAT = 31,    /* Beat: the worker's own clock. The server sends it back, which renews every lease */
+    MSG_JOIN = 30,    /* Beat, Instance, Process. The machine's ad, then one with Run for each unstored run */
+    MSG_BEAT = 31,    /* Beat: the worker's own clock. Its echo, with the server's Time, renews every lease */
     MSG_STARTED = 32, /* Run, Time: the job's program is executing. Sent again after each WELCOME */
     MSG_ENDED = 33,   /* Run, and a RunEnd (job/run.h): no process is left. Sent again after each WELCOME */
     MSG_LEAVING = 34, /* send no more jobs */
@@ -44,13 +44,18 @@ typedef enum {
      */
     MSG_TRANSFER = 37,
 
-    /* Server to worker. A JOIN that is refused gets FAILED. */
-    MSG_WELCOME = 40, /* Beat. An ad with Run for each run that is void: kill it at once and forget it */
+    /* Server to worker. A JOIN that is refused gets FAILED, with Resume if it is worth trying again. */
+    MSG_WELCOME = 40, /* Beat, Time. An ad with Run for each run that is void: kill it at once and forget it */
     MSG_START = 41,   /* Run, Lease. The job's whole ad, then the dynamic slot's without what the machine's supplies */
     MSG_STOP = 42,    /* Run, Action: signal the job, and kill it after its vacate time. May be repeated */
     MSG_STORED = 43,  /* Run: its end is stored; forget it */
     /* Run, Frozen: stop or continue its processes. May be repeated. The worker sends it back, with Count, when done */
     MSG_FREEZE = 44,
+
+    /* An administrator's requests about tokens. */
+    MSG_CREATE_TOKEN = 50, /* User (none for a worker's), Expires (seconds from now). DONE: Data */
+    MSG_LIST_TOKENS = 51,  /* DONE: an ad for each (server/tokens.h) */
+    MSG_REVOKE_TOKEN = 52, /* Id */
 } MessageType;
 
 /* clang-format off */
@@ -58,6 +63,7 @@ typedef enum {
     X(Action) X(Beat) X(Change) X(Changed) X(Cluster) X(Constraint) X(Count) X(Data) X(Evaluate) X(File) X(Forwards)  \
     X(Frozen) X(Jobs) X(Lease) X(Limit) X(Machine) X(Message) X(Mode) X(Offset) X(Resume) X(Run) X(Selected)          \
     X(Log)                                                                                                            \
+    X(Created) X(Digest) X(Expires) X(Id) X(Instance) X(Note) X(Process) X(Revoked) X(Role) X(State) X(User)          \
     X(Subcode) X(Submitter) X(Ticket) X(Time) X(Value)
 /* clang-format on */
 

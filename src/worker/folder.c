@@ -3,6 +3,7 @@
 #include "base/lock.h"
 
 #include <fcntl.h>
+#include <stdint.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -19,6 +20,22 @@ static bool check_name(const char *name, GError **error)
                 "\"%s\" cannot be a worker's name; give --name up to %d letters, digits, dots, dashes and underscores, "
                 "with a letter or digit first",
                 name, LONGEST_NAME);
+}
+
+/* It is kept in the lock that it vouches for. A copy of the folder is another lock, so the inode counts too. */
+static bool read_instance(WorkerFolder *folder)
+{
+    guint64 secret[2];
+    struct stat status;
+
+    if (pread(folder->jobs_lock, secret, sizeof secret, 0) != sizeof secret &&
+        (getentropy(secret, sizeof secret) < 0 || !fd_write_all(folder->jobs_lock, secret, sizeof secret)))
+        return false;
+    if (fstat(folder->jobs_lock, &status) < 0)
+        return false;
+    folder->instance =
+        g_strdup_printf("%jx-%jx-%jx", (uintmax_t)secret[0], (uintmax_t)secret[1], (uintmax_t)status.st_ino);
+    return true;
 }
 
 static bool open_locks(WorkerFolder *folder, const char *directory, const char *name, GError **error)
@@ -39,7 +56,7 @@ static bool open_locks(WorkerFolder *folder, const char *directory, const char *
     if (folder->worker_lock < 0)
         return false;
     folder->jobs_lock = open(jobs_lock, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    return folder->jobs_lock >= 0 || fail_errno(error, "cannot open %s", jobs_lock);
+    return (folder->jobs_lock >= 0 && read_instance(folder)) || fail_errno(error, "cannot use %s", jobs_lock);
 }
 
 /* EXECUTE may be shared with other workers, hosts and programs, and a worker empties its root when it starts. */
@@ -90,6 +107,7 @@ void folder_free(WorkerFolder *folder)
     fd_close(&folder->jobs_lock);
     fd_close(&folder->worker_lock);
     g_free(folder->scratch_root);
+    g_free(folder->instance);
     g_free(folder->execute);
     g_free(folder->results);
     g_free(folder);

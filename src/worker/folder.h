@@ -8,6 +8,7 @@ typedef struct {
     char *execute;      /* the setting that it was opened with */
     char *scratch_root; /* holds nothing but this worker's scratch folders */
     bool has_tenants;   /* each job runs as its submitter (worker/tenancy.h) */
+    char *instance;     /* a secret that lasts as long as the locks do (server/incumbent.h) */
     Fd worker_lock;
     Fd jobs_lock; /* open, but not yet taken */
 } WorkerFolder;

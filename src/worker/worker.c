@@ -244,7 +244,7 @@ static void on_refused(void *owner, const char *sentence)
 {
     Worker *worker = owner;
 
-    fail(&worker->error, "the server refused this worker: %s", sentence);
+    fail(&worker->error, "this worker cannot join: %s", sentence);
     event_base_loopbreak(worker->loop);
 }
 
@@ -361,7 +361,7 @@ static void open_parts(Worker *worker)
     worker->errands = errands_new(worker->loop);
     worker->couriers = couriers_new(worker->loop, worker->errands, on_courier_returned, worker);
     worker->runs = runs_new(worker->terms, worker->folder->scratch_root, &driver, worker);
-    worker->uplink = uplink_new(worker->loop, &handlers, worker);
+    worker->uplink = uplink_new(worker->loop, worker->folder->instance, &handlers, worker);
     worker->give_up = evtimer_new(worker->loop, on_give_up, worker->loop);
     if (worker->folder->has_tenants)
         runs_take_tenants(worker->runs);
