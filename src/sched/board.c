@@ -1,5 +1,6 @@
 #include "sched/board.h"
 #include "sched/claim.h"
+#include "sched/prospect.h"
 
 void board_init(Board *board, Policy *policy, double now)
 {
@@ -22,6 +23,8 @@ void board_init(Board *board, Policy *policy, double now)
 
 void board_clear(Board *board)
 {
+    while (board->prospects.head)
+        prospect_remove(board, board->prospects.head->data);
     backlog_free(board->backlog);
     classes_free(board->classes);
     matcher_free(board->matcher);
@@ -68,12 +71,22 @@ void board_follow_pool(Board *board)
     GPtrArray *groups = board->ledger->groups;
 
     board_update_classes(board);
-    groups_assign_quotas(groups, board->policy->oversubscribes, board->pool->weight);
+    groups_assign_quotas(groups, board->policy->oversubscribes, prospects_full_weight(board));
     for (guint i = 0; i < groups->len; i++)
         backlog_wake(board->backlog, &((Group *)groups->pdata[i])->parked);
     backlog_wake(board->backlog, &board->parked_by_kind);
     backlog_ring_alarms(board->backlog, INFINITY);
     board->ledger->version++;
+}
+
+SchedMachine *board_add_machine(Board *board, const Ad *ad, void *owner)
+{
+    SchedMachine *machine = pool_add(board->pool, ad, owner);
+
+    prospects_count_machine(board, machine, 1);
+    board_follow_pool(board);
+    classes_on_new_machine(board->classes, machine);
+    return machine;
 }
 
 static void adopt_policy(Board *board, Policy *policy)

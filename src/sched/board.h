@@ -25,6 +25,8 @@ typedef struct {
     Tally starts;                /* for JOB_START_DELAY */
     uint64_t allocation_version; /* the ledger's, when the groups' allocations were last worked out */
     double recheck_time;         /* when something that the latest search ran into may pass */
+    GQueue prospects;
+    double foresight; /* in a rehearsal, a rate holds a job back only if it does for longer than this */
 } Board;
 
 /* Takes over the policy. No job may be left at the end. */
@@ -33,6 +35,8 @@ void board_clear(Board *board);
 
 void board_set_policy(Board *board, Policy *policy);
 void board_set_time(Board *board, double now);
+
+SchedMachine *board_add_machine(Board *board, const Ad *ad, void *owner);
 
 /* Call the first after adding a job to the backlog, and the second after adding or removing a machine. */
 void board_update_classes(Board *board);

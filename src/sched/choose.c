@@ -347,3 +347,11 @@ bool choose_next(Board *board, Choice *choice)
         *choice = hold_contest(&search, *choice);
     return true;
 }
+
+void choice_carry_out(Board *board, const Choice *choice)
+{
+    gate_note_start(board, choice->claim->submitter);
+    backlog_remove(board->backlog, choice->job);
+    ledger_note_start(board->ledger, choice->claim->submitter, choice->turn.express);
+    claim_open(board, choice->job, choice->claim);
+}

@@ -95,7 +95,7 @@ Gate gate_check_pool(Board *board)
 {
     if (board->running >= board->policy->most_running)
         return GATE_POOL_LIMIT;
-    return gate_pool_ready_time(board) > board->clock ? GATE_POOL_RATE : GATE_OPEN;
+    return gate_pool_ready_time(board) > board->clock + board->foresight ? GATE_POOL_RATE : GATE_OPEN;
 }
 
 static Gate check_submitter_caps(Board *board, Submitter *submitter, double weight)
@@ -134,7 +134,7 @@ Gate gate_check_own(Board *board, const ClassQueue *queue, const Need *need, dou
 
     if (gate != GATE_OPEN)
         return gate;
-    if (gate_submitter_ready_time(board, queue->submitter) > board->clock)
+    if (gate_submitter_ready_time(board, queue->submitter) > board->clock + board->foresight)
         return GATE_START_RATE;
     return check_job_caps(board, queue, need, weight);
 }

@@ -60,14 +60,19 @@ static void leave_class(Pool *pool, MachineClass *class)
     g_ptr_array_add(pool->emptied, class);
 }
 
+static void reclassify(void *item, void *pool)
+{
+    SchedMachine *machine = item;
+    MachineClass *former = machine->class;
+
+    machine->class = join_class(pool, machine->ad);
+    leave_class(pool, former);
+}
+
 void pool_reclassify(Pool *pool)
 {
-    for (GList *link = pool->machines.head; link; link = link->next) {
-        SchedMachine *machine = link->data;
-        MachineClass *former = machine->class;
-        machine->class = join_class(pool, machine->ad);
-        leave_class(pool, former);
-    }
+    g_queue_foreach(&pool->machines, reclassify, pool);
+    g_queue_foreach(&pool->models, reclassify, pool);
 }
 
 static bool has_room(const SchedMachine *machine)
@@ -161,10 +166,12 @@ void pool_follow_policy(Pool *pool)
 {
     for (GList *link = pool->machines.head; link; link = link->next)
         weigh_machine(pool, link->data);
+    for (GList *link = pool->models.head; link; link = link->next)
+        weigh_machine(pool, link->data);
     recount(pool);
 }
 
-SchedMachine *pool_add(Pool *pool, const Ad *ad, void *owner)
+static SchedMachine *new_machine(Pool *pool, const Ad *ad, void *owner)
 {
     SchedMachine *machine = g_new(SchedMachine, 1);
 
@@ -180,8 +187,15 @@ SchedMachine *pool_add(Pool *pool, const Ad *ad, void *owner)
         .kinds = g_hash_table_new(NULL, NULL),
     };
     machine->empty = ghost_new(machine);
-    g_queue_push_tail_link(&pool->machines, &machine->link);
     weigh_machine(pool, machine);
+    return machine;
+}
+
+SchedMachine *pool_add(Pool *pool, const Ad *ad, void *owner)
+{
+    SchedMachine *machine = new_machine(pool, ad, owner);
+
+    g_queue_push_tail_link(&pool->machines, &machine->link);
     add_to_totals(pool, machine);
     index_free(pool, machine);
     return machine;
@@ -189,8 +203,6 @@ SchedMachine *pool_add(Pool *pool, const Ad *ad, void *owner)
 
 static void free_machine(Pool *pool, SchedMachine *machine)
 {
-    forget_free(pool, machine);
-    g_queue_unlink(&pool->machines, &machine->link);
     leave_class(pool, machine->class);
     g_hash_table_unref(machine->kinds);
     ad_unref(machine->ad);
@@ -198,16 +210,43 @@ static void free_machine(Pool *pool, SchedMachine *machine)
     ghost_free(machine);
 }
 
+static void drop_machine(Pool *pool, SchedMachine *machine)
+{
+    forget_free(pool, machine);
+    g_queue_unlink(&pool->machines, &machine->link);
+    free_machine(pool, machine);
+}
+
 void pool_remove(Pool *pool, SchedMachine *machine)
 {
-    free_machine(pool, machine);
+    drop_machine(pool, machine);
     recount(pool);
+}
+
+void pool_remove_latest(Pool *pool, guint count)
+{
+    while (count-- > 0)
+        drop_machine(pool, pool->machines.tail->data);
+    recount(pool);
+}
+
+SchedMachine *pool_add_model(Pool *pool, const Ad *ad)
+{
+    SchedMachine *model = new_machine(pool, ad, NULL);
+
+    g_queue_push_tail_link(&pool->models, &model->link);
+    return model;
+}
+
+void pool_remove_model(Pool *pool, SchedMachine *model)
+{
+    g_queue_unlink(&pool->models, &model->link);
+    free_machine(pool, model);
 }
 
 void pool_free(Pool *pool)
 {
-    while (pool->machines.head)
-        free_machine(pool, pool->machines.head->data);
+    pool_remove_latest(pool, pool->machines.length);
     g_tree_unref(pool->with_room);
     g_hash_table_unref(pool->classes);
     g_ptr_array_unref(pool->emptied);

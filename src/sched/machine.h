@@ -48,6 +48,7 @@ typedef struct {
     Faults *faults;
     Signer *signer;
     GQueue machines;     /* in order of arrival */
+    GQueue models;       /* see pool_add_model */
     GTree *with_room;    /* those with some of everything free, tightest first */
     GHashTable *classes; /* Signature -> MachineClass */
     GQueue class_list;
@@ -65,6 +66,13 @@ void pool_free(Pool *pool);
 
 SchedMachine *pool_add(Pool *pool, const Ad *ad, void *owner);
 void pool_remove(Pool *pool, SchedMachine *machine);
+
+/* Removes that many of the last to arrive. */
+void pool_remove_latest(Pool *pool, guint count);
+
+/* A model has a class and a weight, so it can be matched, but it takes no job and counts in no total. */
+SchedMachine *pool_add_model(Pool *pool, const Ad *ad);
+void pool_remove_model(Pool *pool, SchedMachine *model);
 
 /* Signs every machine again. One whose signature is unchanged keeps its class, and so its verdicts. */
 void pool_reclassify(Pool *pool);

@@ -285,6 +285,8 @@ static GPtrArray *all_machines(const Pool *pool)
 
     for (const GList *link = pool->machines.head; link; link = link->next)
         g_ptr_array_add(all, link->data);
+    for (const GList *link = pool->models.head; link; link = link->next)
+        g_ptr_array_add(all, link->data);
     return all;
 }
 

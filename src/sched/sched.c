@@ -3,9 +3,11 @@
 #include "job/attr.h"
 #include "sched/account.h"
 #include "sched/aside.h"
+#include "sched/demand.h"
 #include "sched/gate.h"
 #include "sched/intake.h"
 #include "sched/jobcount.h"
+#include "sched/prospect.h"
 #include "sched/record.h"
 #include "sched/why.h"
 
@@ -73,11 +75,7 @@ void sched_free(Sched *sched)
 
 SchedMachine *sched_add_machine(Sched *sched, const Ad *ad, void *owner)
 {
-    SchedMachine *machine = pool_add(sched->board.pool, ad, owner);
-
-    board_follow_pool(&sched->board);
-    classes_on_new_machine(sched->board.classes, machine);
-    return machine;
+    return board_add_machine(&sched->board, ad, owner);
 }
 
 void sched_remove_machine(Sched *sched, SchedMachine *machine)
@@ -88,8 +86,31 @@ void sched_remove_machine(Sched *sched, SchedMachine *machine)
         job_of_link(link)->claim->machine = NULL;
         g_queue_push_tail_link(&sched->board.unplaced, link);
     }
+    prospects_count_machine(&sched->board, machine, -1);
     pool_remove(sched->board.pool, machine);
     board_follow_pool(&sched->board);
+}
+
+SchedProspect *sched_add_prospect(Sched *sched, const Ad *ad, unsigned most)
+{
+    return prospect_add(&sched->board, ad, most);
+}
+
+void sched_remove_prospect(Sched *sched, SchedProspect *prospect)
+{
+    prospect_remove(&sched->board, prospect);
+}
+
+void sched_set_prospect_news(Sched *sched, SchedProspect *prospect, const char *news)
+{
+    g_free(prospect->news);
+    prospect->news = g_strdup(news);
+    sched->board.ledger->version++;
+}
+
+void sched_forecast(Sched *sched, SchedDemand *demands, guint count)
+{
+    demand_forecast(&sched->board, sched->reservations, demands, count);
 }
 
 /* Policy and time */
@@ -253,11 +274,8 @@ bool sched_next_start(Sched *sched, SchedStart *start)
         return false;
     preemptor_forget_job(sched->preemptor, choice.job);
     reservations_forget_job(sched->reservations, choice.job);
-    gate_note_start(board, choice.claim->submitter);
-    backlog_remove(board->backlog, choice.job);
-    ledger_note_start(board->ledger, choice.claim->submitter, choice.turn.express);
     matcher_shake_dice(board->matcher);
-    claim_open(board, choice.job, choice.claim);
+    choice_carry_out(board, &choice);
     *start = (SchedStart){choice.job->link.data, choice.claim->machine->owner, choice.claim->grant.amounts};
     return true;
 }

@@ -9,6 +9,7 @@
 typedef struct Sched Sched;
 typedef struct SchedJob SchedJob;
 typedef struct SchedMachine SchedMachine;
+typedef struct SchedProspect SchedProspect;
 
 /* Takes over the policy. Times are seconds since the epoch. */
 Sched *sched_new(Policy *policy, double now);
@@ -49,6 +50,30 @@ void sched_remove_job(Sched *sched, SchedJob *job);
 
 /* The same for a running job that has ended, which counts toward its submitter's MeanRunTime. */
 void sched_end_job(Sched *sched, SchedJob *job, double run_time);
+
+/* Prospects: kinds of machine that the driver can get on demand. Quotas are those of the pool with all of them up, and
+ * `why` blames a job only if no prospect would take it either. */
+
+/* A machine is of the prospect whose ad has the same text in this attribute. */
+#define PROSPECT_ATTRIBUTE "GlideinName"
+
+/* The ad is that of a machine that has just come, and `most` is how many there can be. */
+SchedProspect *sched_add_prospect(Sched *sched, const Ad *ad, unsigned most);
+void sched_remove_prospect(Sched *sched, SchedProspect *prospect);
+
+/* Copies what `why` is to tell the jobs that such a machine would take: a few sentences. */
+void sched_set_prospect_news(Sched *sched, SchedProspect *prospect, const char *news);
+
+typedef struct {
+    SchedProspect *prospect;
+    unsigned coming; /* how many are on their way */
+    unsigned more;   /* how many more could be asked for */
+    unsigned wanted; /* the answer: how many of all those would get a job */
+} SchedDemand;
+
+/* Works out which machines the jobs that policy would let start could fill, beyond the room that the pool has. It
+ * changes no later decision, and costs about what those starts would. */
+void sched_forecast(Sched *sched, SchedDemand *demands, guint count);
 
 /* Submissions. */
 

@@ -18,6 +18,11 @@ static const TallyMark *mark_at(const Tally *tally, guint index)
     return &g_array_index(tally->marks, TallyMark, index);
 }
 
+Tally tally_copy(const Tally *tally)
+{
+    return (Tally){tally->marks ? g_array_copy(tally->marks) : NULL, tally->expired, tally->total};
+}
+
 void tally_clear(Tally *tally)
 {
     g_clear_pointer(&tally->marks, g_array_unref);

@@ -9,6 +9,7 @@ typedef struct {
     int64_t total; /* of all events there ever were */
 } Tally;
 
+Tally tally_copy(const Tally *tally);
 void tally_clear(Tally *tally);
 
 /* Events that come within `grain` seconds of the latest mark share its time, which bounds the memory. */

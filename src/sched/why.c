@@ -3,6 +3,7 @@
 #include "sched/aside.h"
 #include "sched/mismatch.h"
 #include "sched/obstacle.h"
+#include "sched/prospect.h"
 #include "sched/quota.h"
 #include "sched/victim.h"
 
@@ -24,9 +25,10 @@ struct Explainer {
     const Preemptor *preemptor;
 
     Likeness likeness;
-    GPtrArray *machines; /* that would take such a job if they were empty, or do now */
-    double weight;       /* the least that it would have on one of them */
-    const char *reason;  /* with the text; NULL unless it holds for the next such job too */
+    GPtrArray *machines;  /* that would take such a job if they were empty, or do now */
+    GPtrArray *prospects; /* likewise */
+    double weight;        /* the least that it would have on one of them */
+    const char *reason;   /* with the text; NULL unless it holds for the next such job too */
     Gate gate;
     JobId id;
     GString *text;
@@ -36,13 +38,19 @@ Explainer *explainer_new(Board *board, const Reservations *reservations, const P
 {
     Explainer *explainer = g_new(Explainer, 1);
 
-    *explainer = (Explainer){board, reservations, preemptor, .machines = g_ptr_array_new(), .text = g_string_new(NULL)};
+    *explainer = (Explainer){board,
+                             reservations,
+                             preemptor,
+                             .machines = g_ptr_array_new(),
+                             .prospects = g_ptr_array_new(),
+                             .text = g_string_new(NULL)};
     return explainer;
 }
 
 void explainer_free(Explainer *explainer)
 {
     g_ptr_array_unref(explainer->machines);
+    g_ptr_array_unref(explainer->prospects);
     g_string_free(explainer->text, TRUE);
     g_free(explainer);
 }
@@ -65,12 +73,24 @@ static double weight_on(Board *board, const SchedJob *job, SchedMachine *machine
     return draft->weight;
 }
 
+static void survey_prospects(Explainer *explainer, const SchedJob *job)
+{
+    g_ptr_array_set_size(explainer->prospects, 0);
+    for (const GList *link = explainer->board->prospects.head; link; link = link->next) {
+        double weight = weight_on(explainer->board, job, ((SchedProspect *)link->data)->model);
+        if (isfinite(weight))
+            g_ptr_array_add(explainer->prospects, link->data);
+        explainer->weight = fmin(explainer->weight, weight);
+    }
+}
+
 static void survey_machines(Explainer *explainer, const SchedJob *job)
 {
     Board *board = explainer->board;
 
     g_ptr_array_set_size(explainer->machines, 0);
     explainer->weight = INFINITY;
+    survey_prospects(explainer, job);
     for (const GList *link = board->pool->machines.head; link; link = link->next) {
         double weight = fmin(weight_on(board, job, link->data), weight_on(board, job, machine_when_empty(link->data)));
         if (isfinite(weight))
@@ -203,7 +223,8 @@ static const char *explain_busy(const Explainer *explainer, const SchedJob *job,
     const SchedMachine *reserved = reservations_machine_of(explainer->reservations, job);
     const Group *group = bid->turn.submitter->group;
 
-    if (bid->turn.stage == STAGE_BORROWING && quota_allocated(board, group) + WEIGHT_TOLERANCE < board->pool->weight)
+    if (bid->turn.stage == STAGE_BORROWING &&
+        quota_allocated(board, group) + WEIGHT_TOLERANCE < prospects_full_weight(board))
         return obstacle_explain_borrowing(board, group, explainer->text);
     mismatch_explain_shortage(board, job, explainer->machines, explainer->text);
     if (promised)
@@ -253,18 +274,37 @@ static const char *explain_seats(const Explainer *explainer, const SchedJob *job
     return reason;
 }
 
+/* For a job whose gates are open. */
+static const char *explain_room(const Explainer *explainer, const SchedJob *job)
+{
+    const char *reason = explainer->board->pool->machines.length == 0 ? "no_machines" : "busy";
+
+    if (explainer->machines->len > 0)
+        reason = explain_seats(explainer, job);
+    else
+        g_string_append(explainer->text, "No worker that suits the job is connected.");
+    for (guint i = 0; i < explainer->prospects->len; i++)
+        g_string_append_printf(explainer->text, " %s", ((const SchedProspect *)explainer->prospects->pdata[i])->news);
+    return reason;
+}
+
+static bool has_any_machine(const Explainer *explainer)
+{
+    return explainer->machines->len + explainer->prospects->len > 0;
+}
+
 static const char *explain_waiting(const Explainer *explainer, const SchedJob *job)
 {
     Board *board = explainer->board;
 
-    if (board->pool->machines.length == 0) {
+    if (board->pool->machines.length + board->prospects.length == 0) {
         g_string_append(explainer->text, "No worker is connected. Start one with `kuntur worker`.");
         return "no_machines";
     }
-    if (explainer->machines->len == 0)
+    if (!has_any_machine(explainer))
         return mismatch_explain(board, job, explainer->text);
     if (explainer->gate == GATE_OPEN)
-        return explain_seats(explainer, job);
+        return explain_room(explainer, job);
 
     const char *reason = obstacle_explain_gate(board, explainer->gate, job, explainer->weight, explainer->text);
     Turn turn = turn_at_best(board, job->batch->queue);
@@ -321,7 +361,7 @@ SchedWhy explainer_why(Explainer *explainer, const SchedJob *job)
         survey_machines(explainer, job);
     }
 
-    Gate gate = explainer->machines->len ? gate_check(board, likeness.queue, &need, explainer->weight) : GATE_OPEN;
+    Gate gate = has_any_machine(explainer) ? gate_check(board, likeness.queue, &need, explainer->weight) : GATE_OPEN;
     bool is_special = has_machine_kept(explainer, job);
     const char *reason = explainer->reason;
     if (is_special || !answer_holds(explainer, job, gate)) {
