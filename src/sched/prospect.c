@@ -40,6 +40,11 @@ void prospects_count_machine(Board *board, const SchedMachine *machine, int mach
     }
 }
 
+double sched_prospect_weight(const SchedProspect *prospect)
+{
+    return prospect->model->weight;
+}
+
 double prospects_full_weight(const Board *board)
 {
     double weight = board->pool->weight;

@@ -61,6 +61,9 @@ void sched_end_job(Sched *sched, SchedJob *job, double run_time);
 SchedProspect *sched_add_prospect(Sched *sched, const Ad *ad, unsigned most);
 void sched_remove_prospect(Sched *sched, SchedProspect *prospect);
 
+/* Of one such machine. */
+double sched_prospect_weight(const SchedProspect *prospect);
+
 /* Copies what `why` is to tell the jobs that such a machine would take: a few sentences. */
 void sched_set_prospect_news(Sched *sched, SchedProspect *prospect, const char *news);
 
