@@ -125,6 +125,7 @@ static bool choose_spooling(Submit *submit)
 {
     if (!submit->shipment) {
         submit->shipment = shipment_new();
+        submit->options.spools = true;
         g_ptr_array_insert(submit->preset, 0, g_strdup(LEAVE_UNTIL_FETCHED));
     }
     return true;
@@ -288,7 +289,7 @@ static bool provide_files(const Submit *submit, GError **error)
         signal(SIGPIPE, SIG_IGN);
         return shipment_send(submit->shipment, submit->cluster_id, error);
     }
-    return !g_getenv("KUNTUR_TOKEN_FILE") || submit->options.skip_file_checks || check_remote_folder(submit, error);
+    return !dial_token_file() || submit->options.skip_file_checks || check_remote_folder(submit, error);
 }
 
 static bool commit_cluster(const Submit *submit, GPtrArray *warnings, GError **error)

@@ -302,6 +302,30 @@ def test_law_may_name_the_pool_and_the_scheduler_and_spool(server):
     assert len(long_form(server.run("condor_history", "1.0", "1.1", *where, "-long").stdout)) == 2
 
 
+# pycondor
+
+
+def test_pycondor_passes_arguments_and_names_through_vars(pool):
+    script(pool, "step.sh", 'echo "$@"; [ $1 = first ] || ! mkdir "$WORK/failed" 2> /dev/null')
+    pool.write("step.submit", "executable = step.sh\narguments = $(ARGS)\njob_name = $(job_name)\n"
+                              "output = $(job_name).output\nlog = $(job_name).log\nqueue")
+    pool.write("flow.submit", textwrap.dedent("""\
+        JOB step_one step.submit
+        VARS step_one ARGS="first of two"
+        VARS step_one job_name="one"
+        JOB step_two step.submit
+        VARS step_two ARGS="second"
+        VARS step_two job_name="two"
+        Retry step_two 1
+
+        #Inter-job dependencies
+        Parent step_one Child step_two"""))
+    pool.run("condor_submit_dag", "flow.submit")
+    assert pool.finished(1, "ExitCode") == ["0"]
+    assert pool.read("one.output") + pool.read("two.output") == ["first of two", "second"]
+    assert pool.lines("condor_history", "-forwards", "-constraint", "ClusterId > 1", "-af", "ExitCode") == list("010")
+
+
 # Nextflow
 
 
@@ -378,6 +402,38 @@ def test_galaxy_learns_from_the_log_that_a_machine_was_lost(pool):
 
 
 # Pegasus. The lines of dagman.out are tested with the DAGs.
+
+
+def plan_as_pegasus(pool, node):
+    """Writes a DAG of one node and has it submitted behind a wrapper, with an edit between. Returns its job."""
+    wrapper = script(pool, "wrapper", """
+        condor_config_val DAGMAN_COPY_TO_SPOOL > copies 2>&1
+        condor_dagman "$@"
+        echo "wrapped $? $EDITED" > ending""")
+    pool.write("node.sub", f"executable = {script(pool, 'node.sh', node)}\nlog = flow.log\nqueue")
+    pool.write("flow.dag", "JOB only node.sub\nRETRY only 1\n")
+    pool.run("condor_dag_checker", "flow.dag")
+    pool.run("condor_submit_dag", "-append", f"executable={wrapper}", "-no_submit", "-MaxPre", "1", "-MaxPost", "20",
+             "-MaxJobs", "5", "-MaxIdle", "50", "-append", '+pegasus_wf_name="flow"', "flow.dag")
+    assert pool.lines("condor_q", "-af", "ClusterId") == []
+
+    description = (pool.work / "flow.dag.condor.sub").read_text()
+    pool.write("flow.dag.condor.sub", re.sub(r'^(environment\s*= ")', r"\1EDITED=yes ", description, flags=re.M))
+    return pool.run("condor_submit", "-terse", "flow.dag.condor.sub").stdout.split()[0]
+
+
+def test_pegasus_runs_dagman_behind_a_wrapper(pool):
+    job = plan_as_pegasus(pool, "true")
+    assert pool.finished(job, "pegasus_wf_name", "ExitCode") == ["flow 0"]
+    assert (pool.read("copies"), pool.read("ending")) == (["Not defined: DAGMAN_COPY_TO_SPOOL"], ["wrapped 0 yes"])
+    assert pool.lines("condor_history", "-constraint", "DAGManJobId == 1", "-af", "DAGNodeName") == ["only"]
+
+
+def test_pegasus_removes_a_workflow_by_the_job_of_its_wrapper(pool):
+    job = plan_as_pegasus(pool, AT_GATE)
+    pool.await_status(2, RUNNING)
+    pool.run("condor_rm", job)
+    assert pool.finished(job) + pool.finished(2) == [REMOVED] * 2
 
 
 def test_pegasus_lists_a_workflows_jobs_as_json(server):

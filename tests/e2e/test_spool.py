@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 
 from pool import AT_GATE, COMPLETED, HELD, IDLE, RUNNING, wait_for
+from remote import Site
+from system_pool import SystemPool, needs_root
 
 
 def describe(pool, script, commands="", queue="queue"):
@@ -59,8 +61,8 @@ def test_a_job_needs_nothing_of_its_submit_folder_and_waits_to_be_fetched(shell)
     describe(shell, "cat listed - | tee copy; echo warning >&2",
              "transfer_input_files = listed\ninput = año, 1\noutput = out\nerror = logs/err\nlog = log")
     (shell.work / "logs").mkdir()
-    assert shell.lines("condor_submit", "-spool", "job.sub") == ["Submitting job(s).",
-                                                                 "1 job(s) submitted to cluster 1."]
+    done = shell.run("condor_submit", "-spool", "job.sub")
+    assert (done.stdout, done.stderr) == ("Submitting job(s).\n1 job(s) submitted to cluster 1.\n", "")
     shutil.rmtree(shell.work)
     shell.work.mkdir()
     shell.start_worker()
@@ -259,3 +261,110 @@ def test_transfer_data_needs_jobs_named_and_passes_over_those_that_are_not_spool
     assert "name the jobs" in pool.refusal("condor_transfer_data")
     for word in (job, "77", "nobody", "-all"):
         assert "no spooled job" in pool.run("condor_transfer_data", word).stderr
+
+
+def test_a_dag_runs_from_the_spool_with_the_files_that_it_lists(pool):
+    pool.write("node.sub", "executable = /bin/echo\narguments = from a node\noutput = said\nqueue")
+    pool.write("flow.dag", "JOB only node.sub")
+    pool.run("condor_submit_dag", "-no_submit", "-append", "transfer_input_files = flow.dag, node.sub", "flow.dag")
+    pool.run("condor_submit", "-spool", "flow.dag.condor.sub")
+    pool.await_status(1, COMPLETED)
+    assert pool.read("said") == []
+    pool.run("condor_transfer_data", "1")
+    assert (pool.finished(1, "ExitCode"), pool.read("said")) == (["0"], ["from a node"])
+
+
+# The system pool
+
+
+@pytest.fixture
+def system():
+    system = SystemPool()
+    system.start_server()
+    system.start_worker()
+    yield system
+    system.close()
+
+
+@needs_root
+@pytest.mark.parametrize("commands", ["", "universe = local", "should_transfer_files = NO"])
+def test_in_a_system_pool_the_spool_is_its_owners_alone(system, commands):
+    ann, bob = system.ann, system.bob
+    ann.write("in", "private\n")
+    job = complete(ann, "cat; id -un", f"input = in\noutput = out\nlog = log\n{commands}")
+    for attribute in ("In", "UserLog", 'strcat(Iwd, "/", Out)'):
+        [path] = bob.queued(job, attribute)
+        assert Path(path).owner() == ann.name
+        assert "Permission denied" in bob.refusal("cat", path)
+    assert "permission denied" in bob.refusal("condor_transfer_data", job)
+
+    ann.run("condor_transfer_data", job)
+    assert (ann.read("out"), ann.events(job)[-1]) == (["private", ann.name], "terminate")
+    wait_for(lambda: not Path(path).parents[1].exists(), "the cluster's folder to be deleted")
+
+
+# Remote users
+
+
+class Visitor:
+    """Someone with a token."""
+
+    def __init__(self, site, name):
+        self.pool = site.pool
+        self.env = site.env(site.token("--user", name))
+
+    def run(self, *command, **options):
+        return self.pool.run(*command, env=self.env, **options)
+
+    def refusal(self, *command):
+        return self.pool.refusal(*command, env=self.env)
+
+
+@pytest.fixture
+def site(shell):
+    site = Site(shell, config="QUEUE_SUPER_USERS = chief")
+    site.join(site.token())
+    return site
+
+
+def test_a_remote_users_files_go_in_and_out_through_a_remote_worker(site):
+    pool, ann = site.pool, Visitor(site, "ann")
+    (pool.work / "noise").write_bytes(noise := os.urandom(3 << 20))
+    describe(pool, "cp noise echo; echo done", "transfer_input_files = noise\noutput = out\nlog = log\nhold = true")
+    ann.run("condor_submit", "-remote", "127.0.0.1", "job.sub")
+    away = pool.work.rename(pool.root / "away")
+    ann.run("condor_release", "1", cwd=away)
+    wait_for(lambda: ann.run("condor_q", "-af", "JobStatus", cwd=away).stdout.strip() == COMPLETED, "the job to end")
+    away.rename(pool.work)
+    ann.run("condor_transfer_data", "-all")
+    assert ((pool.work / "echo").read_bytes(), pool.read("out")) == (noise, ["done"])
+    assert pool.events(1)[-1] == "terminate"
+    assert pool.finished(1, "Owner") == ["ann"]
+    await_empty_spool(pool)
+
+
+def test_only_the_owner_or_an_administrator_fetches_and_only_the_owner_to_the_jobs_paths(site):
+    pool, (ann, bob, chief) = site.pool, (Visitor(site, name) for name in ("ann", "bob", "chief"))
+    describe(pool, "echo private | tee made", f"output = {pool.work}/out\nlog = log")
+    ann.run("condor_submit", "-spool", "job.sub")
+    pool.await_status(1, COMPLETED)
+    before = tree(pool.work)
+
+    assert "permission denied" in bob.refusal("condor_transfer_data", "1")
+    assert "no spooled job" in bob.run("condor_transfer_data", "-all").stderr
+    chief.run("condor_transfer_data", "ann")
+    assert sorted({*tree(pool.work)} - {*before}) == ["1.0/_condor_log", "1.0/_condor_stdout", "1.0/made"]
+    ann.run("condor_transfer_data", "1")
+    assert pool.read("out") == pool.read("made") == ["private"]
+
+
+def test_a_remote_user_whose_folder_the_server_lacks_is_told_of_spooling(site):
+    """Each process finds its own folder under /proc/self/cwd, and the server's has no `mine`."""
+    pool, ann = site.pool, Visitor(site, "ann")
+    (pool.work / "mine").mkdir()
+    describe(pool, "true", "hold = true\ninitialdir = $(where)")
+    assert "submit with -spool" in ann.refusal("condor_submit", "where=/proc/self/cwd/mine", "job.sub")
+    assert pool.lines("condor_q", "-af", "ClusterId") == []
+    ann.run("condor_submit", "where=/proc/self/cwd/mine", "-disable", "job.sub")
+    ann.run("condor_submit", "where=/proc/self/cwd/mine", "-spool", "job.sub")
+    ann.run("condor_submit", "where=mine", "job.sub")
