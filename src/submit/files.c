@@ -80,7 +80,7 @@ void files_check_executable(Draft *draft, const Given *given, const char *path)
                    S_ISREG(status.st_mode) ? "empty" : "not a file");
     else if (!draft->options->allow_crlf_script && is_crlf_script(path))
         draft_fail(draft, given, "the script has Windows line endings, so it cannot start; convert it with dos2unix");
-    else if (access(path, X_OK) != 0 && !always_transfers(draft))
+    else if (access(path, X_OK) != 0 && !always_transfers(draft) && !draft->options->spools)
         draft_warn(draft, given, "%s is not executable, so the job will be held; run `chmod +x` on it", path);
 }
 

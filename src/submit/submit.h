@@ -16,6 +16,7 @@ typedef struct {
     const char *owner;     /* NULL for this account */
     bool dry_run;          /* create no event log */
     bool skip_file_checks; /* as `skip_filechecks = true` does */
+    bool spools;           /* the files will be copied to the server */
     bool allow_crlf_script;
     bool allow_unused; /* no warning for a name that nothing reads */
 } SubmitOptions;

@@ -59,12 +59,13 @@ static bool open_locks(WorkerFolder *folder, const char *directory, const char *
     return (folder->jobs_lock >= 0 && read_instance(folder)) || fail_errno(error, "cannot use %s", jobs_lock);
 }
 
-/* EXECUTE may be shared with other workers, hosts and programs, and a worker empties its root when it starts. */
+/* EXECUTE may be shared with other workers, hosts and programs, and a worker empties its root when it starts.
+ * The name is short because jobs make sockets in their TMPDIR, and a socket's whole path has only 107 bytes. */
 static char *choose_scratch_root(const char *directory, const char *execute)
 {
     g_autofree char *identity = g_strconcat(g_get_host_name(), ":", directory, NULL);
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, identity, -1);
-    g_autofree char *path = g_strdup_printf("%s/kuntur-%.12s", execute, digest);
+    g_autofree char *path = g_strdup_printf("%s/k-%.10s", execute, digest);
     return g_canonicalize_filename(path, NULL);
 }
 
