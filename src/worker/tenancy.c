@@ -1,5 +1,6 @@
 #include "worker/tenancy.h"
 #include "base/home.h"
+#include "wire/dial.h"
 
 #include <errno.h>
 #include <grp.h>
@@ -67,9 +68,9 @@ static bool check_kernel(GError **error)
            fail(error, "with the sysctl fs.suid_dumpable at 1, users could trace this worker; set it to 0 or 2");
 }
 
-bool tenancy_settle(WorkerFolder *folder, const Config *config, bool has_token, GError **error)
+bool tenancy_settle(WorkerFolder *folder, const Config *config, GError **error)
 {
-    folder->has_tenants = geteuid() == 0 && (has_token || home_is_shared());
+    folder->has_tenants = geteuid() == 0 && (dial_token_file() || home_is_shared());
     if (!folder->has_tenants)
         return true;
     setgroups(0, NULL); /* a thread that cleans up after a job takes its owner's uid and gid, and keeps these */

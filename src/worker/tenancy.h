@@ -6,4 +6,4 @@
 
 /* A worker does so if it is root, and serves a system pool or has joined by token. This sets the folder's has_tenants,
  * and may move its scratch root. */
-bool tenancy_settle(WorkerFolder *folder, const Config *config, bool has_token, GError **error);
+bool tenancy_settle(WorkerFolder *folder, const Config *config, GError **error);

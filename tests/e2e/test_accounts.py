@@ -7,7 +7,8 @@ import signal
 
 import pytest
 
-from pool import AT_GATE, COMPLETED, HELD, RUNNING, alive, wait_for
+from pool import AT_GATE, COMPLETED, HELD, RUNNING, Pool, alive, wait_for
+from remote import Site
 from system_pool import ANN, SERVICE, SETTINGS, SystemPool, needs_root, status_of
 
 pytestmark = needs_root
@@ -51,6 +52,15 @@ def test_a_job_runs_as_its_submitter(system, commands):
         assert {(user.work / name).owner() for name in ("out", "log", "made")} == {user.name}
         assert user.events(job) == ["submit", "execute", "terminate"]
     wait_for(lambda: not list(system.home.glob("execute/*/*")), "the scratch folders to go")
+
+
+def test_a_dag_runs_as_its_submitter(system):
+    ann = system.ann
+    ann.write("node.sub", "executable = /usr/bin/id\narguments = -un\noutput = $(JOB).out\nqueue")
+    ann.write("two.dag", "JOB A node.sub\nJOB B node.sub\nPARENT A CHILD B\nSCRIPT POST B /usr/bin/touch post\n")
+    ann.run("condor_submit_dag", "two.dag")
+    assert ann.finished(1, "Owner", "ExitCode") == [f"{ANN} 0"]
+    assert ann.read("A.out") == ann.read("B.out") == [ANN] and (ann.work / "post").owner() == ANN
 
 
 def test_the_server_is_unprivileged_and_its_files_are_private(system):
@@ -249,6 +259,56 @@ def test_the_environment_is_hidden_from_others(system):
         assert f'Owner = "{ANN}"' in shown and SECRET not in shown
         (ann.work / "gate").unlink(missing_ok=True)
         ann.finished(job)
+
+
+# Tokens
+
+
+def test_a_root_worker_that_joins_runs_jobs_as_their_submitters(bare):
+    site = Site(bare)
+    site.join(site.token())
+    ann = bare.ann
+    job = ann.submit_script("id -un", "output = out")
+    assert ann.finished(job) == [COMPLETED] and ann.read("out") == [ANN]
+    for path in bare.home.iterdir():
+        assert path.name == "socket" or not path.stat().st_mode & 0o006, path
+
+    assert "only an administrator" in ann.refusal("kuntur", "token", "create", "--worker")
+    for name, cause in ("root", "has uid 0"), ("no-such-account", "there is no account"):
+        token = site.token("--user", name)
+        assert cause in bare.refusal("condor_submit", "-", input="executable = /bin/true\nqueue", env=site.env(token))
+
+
+def test_a_root_worker_holds_the_jobs_that_it_has_no_account_for(bare):
+    personal = Pool(bare.work)
+    personal.joins_as = []
+    site = Site(personal)
+    try:
+        site.join(site.token(), config=f"EXECUTE = {bare.root}/execute")
+        for name, cause in ("root", "has uid 0"), ("no-such-account", "there is no account"):
+            personal.run("condor_submit", "-", input="executable = /bin/true\nqueue",
+                         env=site.env(site.token("--user", name)))
+            reason = wait_for(lambda: personal.lines("condor_q", name, "-hold", "-af", "HoldReason"), "a hold")
+            assert cause in reason[0]
+    finally:
+        personal.close()
+
+
+def test_a_root_worker_needs_a_scratch_root_that_jobs_can_reach(bare):
+    site = Site(bare)
+    worker = site.launch(site.token(), config=f"EXECUTE = {bare.ann.work}/execute")
+    assert f"{bare.ann.work} must be root's" in site.last_words(worker)
+
+
+def test_the_users_of_a_personal_pool_keep_to_their_own_jobs(shell):
+    site = Site(shell)
+    one, other = (site.env(site.token("--user", name)) for name in ("one", "other"))
+    shell.run("condor_submit", "-", input="executable = /bin/true\nenvironment = A=1\nqueue", env=one)
+    assert "Permission denied" in shell.refusal("condor_rm", "1.0", env=other)
+    assert "only an administrator" in shell.refusal("condor_reconfig", env=other)
+    assert shell.run("condor_q", "1.0", "-af", "Owner", "Environment", "Env", env=other).stdout == (
+        "one undefined undefined\n")
+    shell.run("condor_rm", "1.0", env=one)
 
 
 # The stewards
