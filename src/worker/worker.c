@@ -432,7 +432,7 @@ bool worker_run(const Config *config, const char *name, void (*on_ready)(void), 
     set_up_log(config);
 
     g_autoptr(WorkerFolder) folder = folder_open(name, config_string(config, "EXECUTE"), error);
-    if (!folder || !tenancy_settle(folder, config, false, error) ||
+    if (!folder || !tenancy_settle(folder, config, error) ||
         !machine_survey(name, folder->scratch_root, &survey, error))
         return false;
     g_autoptr(Terms) terms = terms_read(config, &survey, error);
