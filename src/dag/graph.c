@@ -84,7 +84,9 @@ bool dag_refuse_size(Dag *dag, GError **error, const char *what, int limit)
 
 void dag_add_mistake(Dag *dag, const Origin *origin, const char *keyword, const char *reason)
 {
-    DagMistake mistake = {*origin, keyword, dag_keep_text(dag, reason)};
+    const char *hint = strstr(reason, "\u00A0") ? " (there is a no-break space here; retype it as a blank)" : "";
+    g_autofree char *text = g_strconcat(reason, hint, NULL);
+    DagMistake mistake = {*origin, keyword, dag_keep_text(dag, text)};
 
     if (dag->mistakes->len < DAG_MAX_MISTAKES)
         g_ptr_array_add(dag->mistakes, dag_keep(dag, &mistake, sizeof mistake));

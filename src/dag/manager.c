@@ -9,7 +9,7 @@
 /* DAG.dagman.out is not among them: it is appended to, as the record of all runs. */
 static const char *const run_suffixes[] = {".condor.sub", ".lib.out", ".lib.err", ".dagman.log"};
 
-static bool carry_out(DagPlan *plan, const DagOptions *options, GHashTable *visited, unsigned depth, GError **error);
+static bool carry_out(DagPlan *plan, const DagOptions *given, GHashTable *visited, unsigned depth, GError **error);
 
 void dag_plan_clear(DagPlan *plan)
 {

@@ -85,6 +85,7 @@ static void test_mistakes(void)
     check_cases((const Case[]){
         {"JOB A a\nPARNET A", "flow.dag:2: \"PARNET\" is not a DAG command; did you mean PARENT?"},
         {"JOB align a\nRETRY Aling 1", "flow.dag:2: there is no node named Aling; did you mean align?"},
+        {"JOB\u00A0one a", "flow.dag:1: \"JOB\u00A0one\" is not a DAG command (there is a no-break space here"},
         {"JOB A", "flow.dag:1: the file is missing; write JOB NAME FILE"},
         {"JOB A a # first", "flow.dag:1: a comment needs a line of its own"},
         {"JOB A a\n\nJOB A b", "flow.dag:3: there is already a node named A, at flow.dag:1"},
