@@ -82,13 +82,23 @@ bool dag_refuse_size(Dag *dag, GError **error, const char *what, int limit)
     return fail(error, "this takes the DAG past its limit of %d %s; run parts of it as SUBDAGs", limit, what);
 }
 
+/* A file that is spliced many times has each of its mistakes once. The texts are interned. */
+static gboolean mistakes_equal(const void *a, const void *b)
+{
+    const DagMistake *one = a, *other = b;
+
+    return one->origin.file == other->origin.file && one->origin.line == other->origin.line &&
+           one->reason == other->reason;
+}
+
 void dag_add_mistake(Dag *dag, const Origin *origin, const char *keyword, const char *reason)
 {
     const char *hint = strstr(reason, "\u00A0") ? " (there is a no-break space here; retype it as a blank)" : "";
     g_autofree char *text = g_strconcat(reason, hint, NULL);
     DagMistake mistake = {*origin, keyword, dag_keep_text(dag, text)};
 
-    if (dag->mistakes->len < DAG_MAX_MISTAKES)
+    if (dag->mistakes->len < DAG_MAX_MISTAKES &&
+        !g_ptr_array_find_with_equal_func(dag->mistakes, &mistake, mistakes_equal, NULL))
         g_ptr_array_add(dag->mistakes, dag_keep(dag, &mistake, sizeof mistake));
 }
 

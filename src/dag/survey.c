@@ -82,7 +82,7 @@ static GStrv var_lines(const DagNode *node, bool appended)
     g_autofree char *job = g_strconcat("JOB = ", node->name, NULL);
 
     if (!appended)
-        g_strv_builder_add_many(lines, job, "NODE_NAME = $(JOB)", "RETRY = 0", "DAG_STATUS = 0", "FAILED_COUNT = 0",
+        g_strv_builder_add_many(lines, job, "DAG_NODE_NAME = $(JOB)", "RETRY = 0", "DAG_STATUS = 0", "FAILED_COUNT = 0",
                                 NULL);
     for (guint index = 0; node->vars && index < node->vars->len; index++) {
         const DagVar *var = node->vars->pdata[index];

@@ -144,7 +144,8 @@ static void test_includes_and_splices(void)
         {"SPLICE a vee\nSPLICE b nodes\nCONNECT a b", "flow.dag:3: the splice b has no PIN_IN 1"},
         {"SPLICE a nodes\nRETRY a 1", "flow.dag:2: a is a splice, and this command needs a node"},
         {"SPLICE a nodes\nJOB a a", "flow.dag:2: there is already a splice named a"},
-        {"SPLICE a final", "final:1: a splice cannot have a FINAL node"},
+        {"SPLICE a final\nSPLICE b final\nREJECT",
+         "final:1: a splice cannot have a FINAL node; make it a SUBDAG\nflow.dag:3: "},
         {"SPLICE a back", "back:2: these files include or splice each other without end: flow.dag -> back -> flow.dag"},
         {0}});
 }
