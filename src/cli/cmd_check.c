@@ -3,6 +3,7 @@
 #include "cli/args.h"
 #include "client/client.h"
 #include "eventlog/style.h"
+#include "job/attr.h"
 #include "sched/policy.h"
 #include "server/reach.h"
 #include "submit/admission.h"
@@ -30,13 +31,24 @@ static void weigh_slot(const Ad *slot, void *data)
         scales->total += weight;
 }
 
-/* That of the running pool, else the cores that the file offers; 0 if it is unknown. */
+/* The workers that are up are among the slots. */
+static void weigh_glidein(const Ad *report, void *data)
+{
+    Scales *scales = data;
+    int64_t absent = ad_get_int(report, name_intern("Max"), 0) - ad_get_int(report, name_intern("Running"), 0);
+
+    scales->total += (double)absent * ad_get_real(report, name_intern("Weight"), ad_get_real(report, ATTR(Cpus), 0));
+}
+
+/* That of the running pool with every glide-in up, else the cores that the file offers; 0 if it is unknown. */
 static double weigh_pool(const Config *server, const Config *worker)
 {
     g_autoptr(Client) client = client_connect(NULL);
     Scales scales = {config_expr(server, "SLOT_WEIGHT"), 0};
 
-    if (client && client_query(client, &(Query){.table = TABLE_SLOTS}, weigh_slot, &scales, NULL) && scales.total > 0)
+    if (client && client_query(client, &(Query){.table = TABLE_SLOTS}, weigh_slot, &scales, NULL))
+        client_query(client, &(Query){.table = TABLE_GLIDEINS}, weigh_glidein, &scales, NULL);
+    if (scales.total > 0)
         return scales.total;
     if (config_is_set(worker, "NUM_CPUS") && !config_is_set(server, "SLOT_WEIGHT"))
         return config_real(worker, "NUM_CPUS");
@@ -178,6 +190,7 @@ const Command cmd_check = {
     .summary = "Find the mistakes in a configuration.",
     .details = "Reads the configuration, or FILE as its main file, as the server, a worker and `submit` would. Syntax\n"
                "errors, bad values and misspelt settings are errors; what has no effect is a warning. Quotas are\n"
-               "compared with the running pool, or else with NUM_CPUS. The exit status is 1 if there is an error.",
+               "compared with the running pool with every glide-in up, or else with NUM_CPUS. The exit status is 1 if\n"
+               "there is an error.",
     .run = run,
 };

@@ -246,7 +246,7 @@ static void on_tick(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, 
         tick_in(glideins, 1);
 }
 
-void glideins_on_join(Glideins *glideins)
+void glideins_refresh(Glideins *glideins)
 {
     see_workers(glideins);
     tell_all_news(glideins);
@@ -313,7 +313,7 @@ GPtrArray *glideins_describe(Glideins *glideins)
     const GPtrArray *squads = planner_squads(glideins->planner);
     GPtrArray *ads = g_ptr_array_new_with_free_func((GDestroyNotify)ad_unref);
 
-    glideins_on_join(glideins); /* so that the list and `why` agree */
+    glideins_refresh(glideins); /* so that the list and `why` agree */
     for (guint i = 0; i < squads->len; i++)
         g_ptr_array_add(ads, describe_squad(glideins, squads->pdata[i]));
     return ads;

@@ -42,6 +42,8 @@ bool glideins_remove(Glideins *glideins, const char *name, GError **error);
 /* A new ad for each kind, as report.h has it, with the Weight that the scheduler gives each of its machines. */
 GPtrArray *glideins_describe(Glideins *glideins);
 
+/* Looks for the workers now, as is otherwise done each second. Call it when one has joined. */
+void glideins_refresh(Glideins *glideins);
+
 void glideins_on_commit(Glideins *glideins);
-void glideins_on_join(Glideins *glideins);
 void glideins_on_reconfig(Glideins *glideins);

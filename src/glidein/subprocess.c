@@ -109,8 +109,11 @@ static void prepare_child(void *data G_GNUC_UNUSED)
 static bool spawn(Subprocess *subprocess, const SubprocessOrder *order, GError **error)
 {
     const char *text = order->input ? order->input : "";
+    g_autofree char *program = g_find_program_in_path(order->command[0]);
     g_auto(Fd) input = memfd_create("input", MFD_CLOEXEC);
 
+    if (!program)
+        return fail(error, "%s is not on the server's PATH", order->command[0]);
     subprocess->output = memfd_create("output", MFD_CLOEXEC);
     subprocess->errors = memfd_create("errors", MFD_CLOEXEC);
     if (input < 0 || subprocess->output < 0 || subprocess->errors < 0 || !fd_write_all(input, text, strlen(text)) ||
@@ -128,7 +131,12 @@ Subprocess *subprocess_start(struct event_base *loop, const SubprocessOrder *ord
 {
     Subprocess *subprocess = g_new(Subprocess, 1);
 
-    *subprocess = (Subprocess){g_path_get_basename(order->command[0]), .process = -1, .done = done, .owner = owner};
+    *subprocess = (Subprocess){g_path_get_basename(order->command[0]),
+                               .process = -1,
+                               .output = -1,
+                               .errors = -1,
+                               .done = done,
+                               .owner = owner};
 
     bool runs = spawn(subprocess, order, &subprocess->error);
     struct timeval limit = clock_delay(runs ? order->seconds : 0);

@@ -129,7 +129,7 @@ static void test_subprocess(void)
         {{"cat"}, 60, "in"},
         {{"sh", "-c", "printf 'no\\nway\\n' >&2; exit 3"}, 60, "sh failed with status 3: no way"},
         {{"sleep", "600"}, 0.01, "sleep did not end in time, and was killed"},
-        {{"/nonexistent/sbatch"}, 60, "*sbatch*No such file*"},
+        {{"/nonexistent/sbatch"}, 60, "*sbatch is not on *"},
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -152,6 +152,6 @@ int main(int argc, char **argv)
     g_test_add_func("/slurm/arguments", test_arguments);
     g_test_add_func("/slurm/output", test_output);
     g_test_add_func("/slurm/start-refuses-what-would-outlast", test_start_refuses_what_would_outlast);
-    g_test_add_func("/slurm/subprocess", test_subprocess);
+    g_test_add_func("/slurm/running-a-command", test_subprocess);
     return g_test_run();
 }

@@ -1,0 +1,238 @@
+/* kuntur glidein: workers that the server runs as Slurm jobs. */
+#include "base/duration.h"
+#include "classad/print.h"
+#include "cli/args.h"
+#include "cli/grid.h"
+#include "cli/printer.h"
+#include "client/client.h"
+#include "glidein/report.h"
+#include "job/attr.h"
+#include "job/words.h"
+#include "submit/number.h"
+#include "worker/terms.h"
+
+#include <stdio.h>
+
+enum { FLAG_CPUS = 1, FLAG_MEMORY, FLAG_TIME, FLAG_MAX, FLAG_IDLE, FLAG_JSON };
+enum { DEFAULT_IDLE = 300 };
+
+static const Flag flags[] = {
+    {FLAG_CPUS, "c|pus", "N", "add: the cores of each allocation"},
+    {FLAG_MEMORY, "me|mory", "SIZE", "add: its memory, such as 8G; a bare number is MiB"},
+    {FLAG_TIME, "t|ime", "DURATION", "add: its time limit, such as 4h"},
+    {FLAG_MAX, "ma|x", "N", "add: the most allocations at once, pending ones included"},
+    {FLAG_IDLE, "i|dle", "DURATION", "add: how long a worker waits for a job before it leaves (default 5m)"},
+    {FLAG_JSON, "j|son", NULL, "list: print JSON"},
+    {0},
+};
+
+static bool read_value(const Arg *arg, int64_t *value, GError **error)
+{
+    if (arg->id == FLAG_MEMORY)
+        return number_read_size(arg->values[0], MEBIBYTE, value) ||
+               fail(error, "%s needs a size such as 512M or 8G, not \"%s\"", arg->text, arg->values[0]);
+    if (arg->id == FLAG_CPUS || arg->id == FLAG_MAX)
+        return arg_int(arg, 0, 1, value, error);
+    if (duration_parse(arg->values[0], value, error))
+        return true;
+    g_prefix_error(error, "%s: ", arg->text);
+    return false;
+}
+
+/* The server checks the ranges, and that nothing is missing. */
+static bool read_definition(Args *args, Ad *definition, GError **error)
+{
+    static const char *const attributes[] = {[FLAG_CPUS] = "Cpus",
+                                             [FLAG_MEMORY] = "Memory",
+                                             [FLAG_TIME] = "TimeLimit",
+                                             [FLAG_MAX] = "Max",
+                                             [FLAG_IDLE] = "IdleTime"};
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+
+    ad_set_int(definition, name_intern("IdleTime"), DEFAULT_IDLE);
+    for (Arg arg; args_next(args, &arg);) {
+        int64_t value = 0;
+        if (arg.id == ARG_WORD)
+            g_strv_builder_add(builder, arg.text);
+        else if (arg.id == FLAG_JSON)
+            return arg_refuse(&arg, error);
+        else if (read_value(&arg, &value, error))
+            ad_set_int(definition, name_intern(attributes[arg.id]), value);
+        else
+            return false;
+    }
+
+    g_auto(GStrv) words = g_strv_builder_end(builder);
+    if (!words[0])
+        return fail(error, "give the glide-in a name, as in `kuntur glidein add cpu --cpus 8 ...`");
+
+    g_autofree char *arguments = words_join((const char *const *)words + 1);
+    ad_set_string(definition, ATTR(Name), words[0]);
+    ad_set_string(definition, ATTR(Arguments), arguments);
+    return true;
+}
+
+static bool add(Args *args, GError **error)
+{
+    g_autoptr(Ad) definition = ad_new(NULL);
+    g_autoptr(Client) client = read_definition(args, definition, error) ? client_connect(error) : NULL;
+    g_auto(GStrv) warnings = client ? client_add_glidein(client, definition, error) : NULL;
+
+    if (!warnings)
+        return false;
+    for (char **warning = warnings; *warning; warning++)
+        fprintf(stderr, "WARNING: %s\n", *warning);
+    printf("Added glide-in %s. Its allocations are asked of Slurm when jobs wait for them.\n",
+           ad_get_string(definition, ATTR(Name), ""));
+    return true;
+}
+
+static bool remove_kind(Args *args, GError **error)
+{
+    Arg name;
+
+    if (!args_next(args, &name) || name.id != ARG_WORD)
+        return fail(error, "name the glide-in to remove; `kuntur glidein list` shows them");
+
+    g_autoptr(Client) client = args_end(args, error) ? client_connect(error) : NULL;
+    if (!client || !client_remove_glidein(client, name.text, error))
+        return false;
+    printf("Removed glide-in %s. Its allocations are being cancelled.\n", name.text);
+    return true;
+}
+
+static void text_cell(GString *out, const Ad *ad, Name attribute)
+{
+    g_auto(Value) value = ad_eval(ad, attribute);
+
+    value_print_bare(out, &value);
+}
+
+static void size_cell(GString *out, const Ad *ad, Name attribute)
+{
+    int64_t size = ad_get_int(ad, attribute, 0);
+
+    g_string_append_printf(out, "%" G_GINT64_FORMAT "%c", size % 1024 ? size : size / 1024, size % 1024 ? 'M' : 'G');
+}
+
+static void duration_cell(GString *out, const Ad *ad, Name attribute)
+{
+    g_autofree char *text = duration_format(ad_get_int(ad, attribute, 0));
+
+    g_string_append(out, text);
+}
+
+static void print_table(const GPtrArray *reports)
+{
+    const Name time = name_intern("TimeLimit"), idle = name_intern("IdleTime"), most = name_intern("Max"),
+               pending = name_intern("Pending"), starting = name_intern("Starting"), running = name_intern("Running"),
+               ending = name_intern("Ending");
+    const Column columns[] = {
+        {"NAME", -4, text_cell, &ATTR(Name)},        {"CPUS", 4, text_cell, &ATTR(Cpus)},
+        {"MEMORY", 6, size_cell, &ATTR(Memory)},     {"TIME", 4, duration_cell, &time},
+        {"IDLE", 4, duration_cell, &idle},           {"MAX", 3, text_cell, &most},
+        {"PENDING", 7, text_cell, &pending},         {"STARTING", 8, text_cell, &starting},
+        {"RUNNING", 7, text_cell, &running},         {"ENDING", 6, text_cell, &ending},
+        {"SBATCH", -6, text_cell, &ATTR(Arguments)}, {0},
+    };
+    g_autoptr(Grid) grid = grid_new(columns, "  ", 0);
+
+    grid_add_headings(grid);
+    for (guint i = 0; i < reports->len; i++)
+        grid_add_ad(reports->pdata[i], grid);
+}
+
+static void print_remarks(void *report, void *data G_GNUC_UNUSED)
+{
+    g_autofree char *words = report_in_words(report);
+
+    if (ad_lookup(report, name_intern("Problem")) || ad_lookup(report, name_intern("PendingReason")))
+        printf("\n%s\n", words);
+}
+
+static void print_json(const GPtrArray *reports)
+{
+    g_autoptr(Printer) printer = printer_new();
+
+    printer_set_form(printer, FORM_JSON);
+    for (guint i = 0; i < reports->len; i++)
+        printer_print(reports->pdata[i], printer);
+    printer_finish(printer, true);
+}
+
+static void keep_report(const Ad *report, void *reports)
+{
+    g_ptr_array_add(reports, ad_ref(report));
+}
+
+static bool list(Args *args, GError **error)
+{
+    g_autoptr(GPtrArray) reports = g_ptr_array_new_with_free_func((GDestroyNotify)ad_unref);
+    bool as_json = false;
+
+    for (Arg arg; args_next(args, &arg); as_json = true) {
+        if (arg.id != FLAG_JSON)
+            return arg_refuse(&arg, error);
+    }
+
+    g_autoptr(Client) client = client_connect(error);
+    if (!client || !client_query(client, &(Query){.table = TABLE_GLIDEINS}, keep_report, reports, error))
+        return false;
+    if (as_json) {
+        print_json(reports);
+    } else {
+        print_table(reports);
+        g_ptr_array_foreach(reports, print_remarks, NULL);
+    }
+    return true;
+}
+
+/* This machine's disk says nothing of a node's, which is taken to be large enough until a worker has told. */
+static bool describe(Args *args, GError **error)
+{
+    g_autoptr(Config) config = args_end(args, error) ? config_load(READER_WORKER, error) : NULL;
+    g_autoptr(GString) text = g_string_new(NULL);
+    MachineSurvey survey;
+
+    if (!config || !machine_survey(g_get_host_name(), "/", &survey, error))
+        return false;
+    survey.free_disk = survey.total_disk = INT64_C(1) << 40;
+
+    g_autoptr(Terms) terms = terms_read(config, &survey, error);
+    if (!terms)
+        return false;
+    ad_print_long(text, terms->machine);
+    fputs(text->str, stdout);
+    return true;
+}
+
+static int run(Args *args, GError **error)
+{
+    static const struct {
+        const char *name;
+        bool (*run)(Args *args, GError **error);
+    } verbs[] = {{"add", add}, {"list", list}, {"remove", remove_kind}, {"describe", describe}};
+    Arg verb = {.text = ""};
+
+    args_next(args, &verb);
+    for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++) {
+        if (g_str_equal(verb.text, verbs[i].name))
+            return verbs[i].run(args, error) ? EXIT_SUCCESS : EXIT_FAILURE;
+    }
+    fail(error, "say add, list or remove first; --help shows how");
+    return EXIT_FAILURE;
+}
+
+const Command cmd_glidein = {
+    .name = "glidein",
+    .usage = "add NAME FLAGS [-- SBATCH_ARGUMENT...] | list [-json] | remove NAME | describe",
+    .summary = "Run workers as Slurm jobs, as many as the waiting jobs can fill.",
+    .details =
+        "`remove` cancels the allocations too, and their jobs wait to start elsewhere. `describe` prints the ad\n"
+        "that the server expects of a worker until one has joined. Other machines need SERVER_LISTEN.\n\n"
+        "  kuntur glidein add cpu --cpus 16 --memory 64G --time 4h --max 20 --idle 10m -- --partition=short\n"
+        "  kuntur glidein list\n"
+        "  kuntur glidein remove cpu",
+    .flags = {flags},
+    .run = run,
+};
