@@ -5,7 +5,7 @@
 
 static const Command *const commands[] = {
     /* clang-format off */
-    &cmd_start, &cmd_stop, &cmd_env, &cmd_server, &cmd_worker, &cmd_token,
+    &cmd_start, &cmd_stop, &cmd_env, &cmd_server, &cmd_worker, &cmd_token, &cmd_glidein,
     &cmd_submit, &cmd_transfer_data,
     &cmd_submit_dag, &cmd_dag_checker, &cmd_dagman,
     &cmd_q, &cmd_why, &cmd_history, &cmd_wait, &cmd_tail,

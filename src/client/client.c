@@ -180,8 +180,9 @@ static Message *request_for(MessageType type, const Selection *selection)
 bool client_query(Client *client, const Query *query, RowHandler *handler, void *data, GError **error)
 {
     static const MessageType types[] = {
-        [TABLE_QUEUE] = MSG_LIST_QUEUE,           [TABLE_HISTORY] = MSG_LIST_HISTORY, [TABLE_SLOTS] = MSG_LIST_SLOTS,
-        [TABLE_SUBMITTERS] = MSG_LIST_SUBMITTERS, [TABLE_REASONS] = MSG_LIST_REASONS,
+        [TABLE_QUEUE] = MSG_LIST_QUEUE,     [TABLE_HISTORY] = MSG_LIST_HISTORY,
+        [TABLE_SLOTS] = MSG_LIST_SLOTS,     [TABLE_SUBMITTERS] = MSG_LIST_SUBMITTERS,
+        [TABLE_REASONS] = MSG_LIST_REASONS, [TABLE_GLIDEINS] = MSG_LIST_GLIDEINS,
     };
     g_autoptr(Message) request = request_for(types[query->table], &query->selection);
 
@@ -290,6 +291,24 @@ GStrv client_reconfig(Client *client, GError **error)
     g_autoptr(Message) done = call(client, request, error);
 
     return done ? warnings_in(done) : NULL;
+}
+
+GStrv client_add_glidein(Client *client, const Ad *definition, GError **error)
+{
+    g_autoptr(Message) request = message_new(MSG_ADD_GLIDEIN);
+
+    ad_update(request->head, definition);
+    g_autoptr(Message) done = call(client, request, error);
+    return done ? warnings_in(done) : NULL;
+}
+
+bool client_remove_glidein(Client *client, const char *name, GError **error)
+{
+    g_autoptr(Message) request = message_new(MSG_REMOVE_GLIDEIN);
+
+    ad_set_string(request->head, FIELD(Id), name);
+    g_autoptr(Message) done = call(client, request, error);
+    return done != NULL;
 }
 
 GBytes *client_tail(Client *client, JobId job, int stream, int64_t *offset, int64_t limit, GError **error)

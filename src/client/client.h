@@ -44,6 +44,7 @@ typedef enum {
     /* Why each selected job in the queue is not running: JobId (a string), ClusterId, ProcId, JobStatus, Owner,
      * Submitter, Reason and Message. One that is not waiting has its state as the reason, such as "running". */
     TABLE_REASONS,
+    TABLE_GLIDEINS, /* as glidein/report.h has them */
 } Table;
 
 typedef struct {
@@ -95,6 +96,10 @@ bool client_revoke_token(Client *client, const char *id, GError **error);
 
 /* Has the server and its workers read their configuration again. Returns the server's warnings; NULL on error. */
 GStrv client_reconfig(Client *client, GError **error);
+
+/* The definition is as glidein/kind.h has it. Returns the server's warnings; NULL on error. */
+GStrv client_add_glidein(Client *client, const Ad *definition, GError **error);
+bool client_remove_glidein(Client *client, const char *name, GError **error);
 
 /* Reads up to `limit` bytes of a running job's standard output (1) or error (2) from *offset, which counts from the end
  * if it is negative, and sets *offset to where they end. NULL on error. */

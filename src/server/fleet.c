@@ -130,6 +130,22 @@ bool fleet_set_mode(Fleet *fleet, const char *name, MachineMode mode, bool resum
     return true;
 }
 
+const Ad *fleet_connected_ad(const Fleet *fleet, const char *name, bool *is_leaving)
+{
+    const Machine *machine = g_tree_lookup(fleet->machines, name);
+
+    *is_leaving = machine && machine->is_leaving;
+    return machine && machine->host.peer ? machine->host.ad : NULL;
+}
+
+void fleet_write_off(Fleet *fleet, const char *name, const char *cause)
+{
+    Machine *machine = g_tree_lookup(fleet->machines, name);
+
+    if (machine)
+        machine_write_off(machine, cause);
+}
+
 void fleet_broadcast(Fleet *fleet, const Message *message)
 {
     for (GTreeNode *node = g_tree_node_first(fleet->machines); node; node = g_tree_node_next(node)) {

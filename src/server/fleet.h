@@ -23,6 +23,12 @@ Host *fleet_local_host(const Fleet *fleet, guint *runs);
 
 bool fleet_set_mode(Fleet *fleet, const char *name, MachineMode mode, bool resume, GError **error);
 
+/* The ad of that worker, borrowed; NULL unless it is connected. */
+const Ad *fleet_connected_ad(const Fleet *fleet, const char *name, bool *is_leaving);
+
+/* For a machine that is known to be gone for good, with all its processes: its jobs need not wait for their leases. */
+void fleet_write_off(Fleet *fleet, const char *name, const char *cause);
+
 /* Sends a message to every worker. */
 void fleet_broadcast(Fleet *fleet, const Message *message);
 

@@ -320,6 +320,16 @@ void machine_set_mode(Machine *machine, MachineMode mode, bool resumes)
     evict_for_mode(machine, mode == MACHINE_FAST ? ACTION_VACATE_FAST : ACTION_VACATE);
 }
 
+void machine_write_off(Machine *machine, const char *cause)
+{
+    guint index = 0;
+
+    disconnect(machine, cause);
+    for (Run *run; (run = next_run(machine, &index));)
+        lose(machine, run, cause);
+    machine_set_mode(machine, MACHINE_OPEN, false);
+}
+
 bool machine_patrol(Machine *machine, double lateness)
 {
     machine->last_heard = MIN(machine->last_heard + lateness, clock_boot());

@@ -34,6 +34,8 @@ void machine_join(Machine *machine, Peer *peer, const Message *join);
 /* Stores the mode too. */
 void machine_set_mode(Machine *machine, MachineMode mode, bool resumes);
 
+void machine_write_off(Machine *machine, const char *cause);
+
 /* To be called each second: enforces the leases and the mode. Returns whether the machine is still worth knowing.
  * The seconds by which the call is late are not held against the worker, since it was the server that did not listen.
  */

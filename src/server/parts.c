@@ -54,17 +54,20 @@ bool parts_open(Parts *parts, struct event_base *loop, GError **error)
     parts->local = local_universe_new(&parts->rulebook, parts->queue, parts->runs, parts->fleet);
     parts->sweep = sweep_new(loop, &parts->rulebook, parts->queue, parts->runs);
     parts->tokens = tokens_new(loop, parts->journal, &parts->rulebook);
+    parts->office = (GlideinOffice){&parts->rulebook, parts->journal, parts->tokens, .fleet = parts->fleet};
+    glidein_office_open(&parts->office, loop, parts->sched);
     parts->wake_timer = evtimer_new(loop, on_wake, NULL);
     if (!tokens_load(parts->tokens, parts->store, error))
         return false;
     return outbox_load(parts->outbox, parts->store, error) && accounts_load(parts->sched, parts->store, error) &&
            queue_load(parts->queue, parts->store, error) && run_table_load(parts->runs, parts->store, error) &&
-           fleet_load(parts->fleet, parts->store, error);
+           fleet_load(parts->fleet, parts->store, error) && glideins_load(parts->office.glideins, parts->store, error);
 }
 
 void parts_close(Parts *parts)
 {
     g_clear_pointer(&parts->wake_timer, event_free);
+    glidein_office_close(&parts->office);
     g_clear_pointer(&parts->tokens, tokens_free);
     g_clear_pointer(&parts->sweep, sweep_free);
     g_clear_pointer(&parts->local, local_universe_free);
@@ -139,6 +142,7 @@ GStrv parts_reconfigure(Parts *parts, GError **error)
     sched_set_time(parts->sched, clock_wall());
     sched_set_policy(parts->sched, policy_new(config));
     sweep_restart(parts->sweep);
+    glideins_on_reconfig(parts->office.glideins);
     log_limit(config_int(config, "LOG_MAX_SIZE"));
     fleet_broadcast(parts->fleet, order);
     log_info("the configuration has been read again");

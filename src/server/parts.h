@@ -1,5 +1,6 @@
 /* The server's state, joined up. Each part is given only the earlier ones that it needs; requests see them all. */
 #pragma once
+#include "server/glidein_office.h"
 #include "server/local.h"
 #include "server/sweep.h"
 #include "server/tokens.h"
@@ -20,6 +21,7 @@ typedef struct {
     LocalUniverse *local;
     Sweep *sweep;
     Tokens *tokens;
+    GlideinOffice office;
     struct event *wake_timer;
 } Parts;
 

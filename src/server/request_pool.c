@@ -47,6 +47,7 @@ bool request_reconfig(Session *session, const Message *request G_GNUC_UNUSED, GE
 bool request_join(Session *session, const Message *request, GError **error G_GNUC_UNUSED)
 {
     fleet_join(session->parts->fleet, g_steal_pointer(&session->peer), request);
+    glideins_refresh(session->parts->office.glideins);
     session_end(session);
     return true;
 }

@@ -11,6 +11,10 @@ static Answer *open_answer(Parts *parts, const Message *query, GError **error)
         return answer_from_queue(queue_table(parts->queue), parts->sched,
                                  query->type == MSG_LIST_QUEUE ? row_for_job : row_for_reason, query->head, error);
     }
+    if (query->type == MSG_LIST_GLIDEINS) {
+        g_autoptr(GPtrArray) reports = glideins_describe(parts->office.glideins);
+        return answer_from_ads(reports, query->head, error);
+    }
     sched_set_time(parts->sched, clock_wall());
     g_autoptr(GPtrArray) ads =
         query->type == MSG_LIST_SLOTS ? fleet_describe(parts->fleet) : sched_describe_submitters(parts->sched);

@@ -19,3 +19,6 @@ RequestHandler request_create_token, request_list_tokens, request_revoke_token;
 
 /* request_pool.c: an administrator's changes, and the connections that workers make. */
 RequestHandler request_set_submitter, request_set_machine, request_reconfig, request_join, request_transfer;
+
+/* request_glidein.c */
+RequestHandler request_add_glidein, request_remove_glidein;

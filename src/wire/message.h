@@ -56,6 +56,10 @@ typedef enum {
     MSG_CREATE_TOKEN = 50, /* User (none for a worker's), Expires (seconds from now). DONE: Data */
     MSG_LIST_TOKENS = 51,  /* DONE: an ad for each (server/tokens.h) */
     MSG_REVOKE_TOKEN = 52, /* Id */
+
+    MSG_ADD_GLIDEIN = 55,    /* the head is as glidein/kind.h has it. DONE: an ad with Message for each warning */
+    MSG_REMOVE_GLIDEIN = 56, /* Id: its name */
+    MSG_LIST_GLIDEINS = 57,  /* Constraint, Limit */
 } MessageType;
 
 /* clang-format off */

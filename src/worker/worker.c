@@ -11,6 +11,7 @@
 #include "worker/runs.h"
 #include "worker/tail.h"
 #include "worker/tenancy.h"
+#include "worker/tenure.h"
 #include "worker/uplink.h"
 
 #include <math.h>
@@ -43,6 +44,7 @@ typedef struct {
     Uplink *uplink; /* NULL once the loop has ended */
     Errands *errands;
     Couriers *couriers;
+    Tenure *tenure; /* NULL unless it is a glide-in */
     struct event *give_up;
     Phase phase;
     double beat;     /* the last that the server echoed */
@@ -132,10 +134,39 @@ static void quit_if_homeless(Worker *worker)
     event_base_loopbreak(worker->loop);
 }
 
+static void begin_leaving(Worker *worker)
+{
+    if (worker->phase != SERVING)
+        return;
+    log_info("stopping; jobs have at most %d s to end", LEAVING_GRACE);
+    worker->phase = VACATING;
+    say_farewell(worker);
+    runs_leave(worker->runs, LEAVING_GRACE);
+    give_up_after(worker, LEAVING_GRACE + LEAVING_PATIENCE);
+    leave_if_done(worker);
+}
+
+static void follow_tenure(Worker *worker)
+{
+    if (!worker->tenure || worker->phase != SERVING || worker->error)
+        return;
+
+    TenureFacts facts = {uplink_is_joined(worker->uplink), runs_are_busy(worker->runs), !runs_are_empty(worker->runs),
+                         worker->beat >= worker->farewell};
+    TenureMove move = tenure_review(worker->tenure, &facts, &worker->error);
+    if (move == TENURE_SAY_FAREWELL)
+        say_farewell(worker);
+    else if (move == TENURE_REJOIN)
+        uplink_rejoin(worker->uplink);
+    else if (move == TENURE_LEAVE)
+        begin_leaving(worker);
+}
+
 static void on_second(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *worker)
 {
     runs_react_all(((Worker *)worker)->runs, &(LifeEvent){SECOND_PASSES, .seconds = clock_boot()});
     quit_if_homeless(worker);
+    follow_tenure(worker);
     leave_if_done(worker);
 }
 
@@ -150,13 +181,10 @@ static void on_signal(evutil_socket_t fd, short what G_GNUC_UNUSED, void *data)
         keeper_rouse(worker->keeper);
     } else if (info.ssi_signo == SIGHUP) {
         reconfigure(worker);
-    } else if (worker->phase == SERVING) {
-        log_info("stopping; jobs have at most %d s to end", LEAVING_GRACE);
-        worker->phase = VACATING;
-        say_farewell(worker);
-        runs_leave(worker->runs, LEAVING_GRACE);
-        give_up_after(worker, LEAVING_GRACE + LEAVING_PATIENCE);
-        leave_if_done(worker);
+    } else {
+        if (worker->tenure)
+            tenure_note_signal(worker->tenure);
+        begin_leaving(worker);
     }
 }
 
@@ -168,6 +196,8 @@ static void introduce(void *owner, Message *join)
     g_autoptr(Ad) machine = machine_with_load(worker->terms->machine);
 
     quit_if_homeless(worker);
+    if (worker->tenure)
+        tenure_stamp(worker->tenure, machine);
     message_add(join, machine);
     runs_list(worker->runs, join);
 }
@@ -250,9 +280,13 @@ static void on_refused(void *owner, const char *sentence)
 
 /* The keeper's side. */
 
-static void start_run(void *worker, int64_t run, const Program *program, double lease)
+static void start_run(void *owner, int64_t run, const Program *program, double lease)
 {
-    keeper_start(((Worker *)worker)->keeper, run, program, lease);
+    Worker *worker = owner;
+
+    if (worker->tenure)
+        tenure_note_start(worker->tenure, lease);
+    keeper_start(worker->keeper, run, program, lease);
 }
 
 static void stop_run(void *worker, int64_t run, int signal_number, double grace)
@@ -280,10 +314,20 @@ static void on_run_froze(void *worker, int64_t run, bool frozen, unsigned count)
     runs_react(((Worker *)worker)->runs, run, &(LifeEvent){KEEPER_FROZE, .frozen = frozen, .count = count});
 }
 
-static void on_run_ended(void *worker, int64_t run, const RunEnd *end)
+static void take_end(void *worker, int64_t run, const RunEnd *end)
 {
     runs_react(((Worker *)worker)->runs, run, &(LifeEvent){KEEPER_ENDED, .end = end});
     leave_if_done(worker);
+}
+
+static void on_run_ended(void *owner, int64_t run, const RunEnd *end)
+{
+    Worker *worker = owner;
+
+    if (worker->tenure)
+        tenure_take_end(worker->tenure, run, end);
+    else
+        take_end(worker, run, end);
 }
 
 static bool hire_keeper(Worker *worker);
@@ -362,6 +406,7 @@ static void open_parts(Worker *worker)
     worker->couriers = couriers_new(worker->loop, worker->errands, on_courier_returned, worker);
     worker->runs = runs_new(worker->terms, worker->folder->scratch_root, &driver, worker);
     worker->uplink = uplink_new(worker->loop, worker->folder->instance, &handlers, worker);
+    worker->tenure = tenure_begin(worker->loop, take_end, worker);
     worker->give_up = evtimer_new(worker->loop, on_give_up, worker->loop);
     if (worker->folder->has_tenants)
         runs_take_tenants(worker->runs);
@@ -375,6 +420,7 @@ static void close_parts(Worker *worker)
     results_save(worker->folder->results, undelivered);
     g_clear_pointer(&worker->keeper, keeper_free);
     g_clear_pointer(&worker->uplink, uplink_free);
+    g_clear_pointer(&worker->tenure, tenure_free);
     event_free(worker->give_up);
     runs_free(worker->runs);
     couriers_free(worker->couriers);
