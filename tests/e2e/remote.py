@@ -13,12 +13,13 @@ def free_port(host="127.0.0.1"):
 
 
 class Site:
-    def __init__(self, pool, host="127.0.0.1", config=""):
+    def __init__(self, pool, host="127.0.0.1", config="", port=None, prefix=()):
         self.pool = pool
-        self.port = free_port(host)
+        self.port = port or free_port(host)
         self.config = f"SERVER_LISTEN = {f'[{host}]' if ':' in host else host}:{self.port}\n{config}"
         self.files = 0
-        pool.start_server(self.config)
+        pool.server = pool.spawn("server", self.config, *prefix, "kuntur", "server")
+        wait_for(lambda: pool.run("condor_q", check=False).returncode == 0, "the server to answer")
 
     def save(self, text):
         self.files += 1
