@@ -14,6 +14,7 @@ from system_pool import ANN, SERVICE, SETTINGS, SystemPool, needs_root, status_o
 pytestmark = needs_root
 
 SANDBOX = "should_transfer_files = YES\n"
+TRUE = "executable = /bin/true\nqueue"
 SECRET = "the-secret-word"
 
 
@@ -71,7 +72,7 @@ def test_the_server_is_unprivileged_and_its_files_are_private(system):
 
 
 def test_root_cannot_submit(system):
-    assert "submit from an ordinary account" in system.refusal("condor_submit", "-", input="executable=/bin/true\nqueue")
+    assert "submit from an ordinary account" in system.refusal("condor_submit", "-", input=TRUE)
     assert system.lines("condor_q", "-af", "Owner") == []
 
 
@@ -186,7 +187,7 @@ def test_jobs_cannot_see_each_others_scratch(system):
     ann, bob = system.ann, system.bob
     job = ann.submit_running("", f'echo $TMPDIR > "$WORK/where"; yes {SECRET} | head -c 2000000 > $TMPDIR/secret')
     (scratch,) = ann.read("where")
-    spy = bob.submit_script(f"cat {scratch}/secret || ls {scratch} || ls {scratch}/.. || mv $TMPDIR $TMPDIR.2 || exit 7")
+    spy = bob.submit_script(f"cat {scratch}/secret || ls {scratch} || ls $TMPDIR/.. || mv $TMPDIR $TMPDIR.2 || exit 7")
     assert bob.finished(spy, "ExitCode") == ["7"]
     wait_for(lambda: int(ann.queued(job, "DiskUsage")[0]) > 1500, "the scratch folder to be measured")
 
@@ -218,7 +219,7 @@ def test_only_the_owner_or_an_administrator_acts_on_a_job(system):
 
 def test_an_administrator_overrules_what_binds_an_owner(bare):
     bare.start_server("SUBMIT_REQUIREMENT_NAMES = small\nSUBMIT_REQUIREMENT_small = RequestCpus < 4")
-    job = bare.ann.submit("executable = /bin/true\nqueue")
+    job = bare.ann.submit(TRUE)
     for edit in ("RequestCpus", 8), ("AccountingGroup", '"other"'):
         bare.ann.refusal("condor_qedit", job, *edit)
         bare.admin.run("condor_qedit", job, *edit)
@@ -276,7 +277,7 @@ def test_a_root_worker_that_joins_runs_jobs_as_their_submitters(bare):
     assert "only an administrator" in ann.refusal("kuntur", "token", "create", "--worker")
     for name, cause in ("root", "has uid 0"), ("no-such-account", "there is no account"):
         token = site.token("--user", name)
-        assert cause in bare.refusal("condor_submit", "-", input="executable = /bin/true\nqueue", env=site.env(token))
+        assert cause in bare.refusal("condor_submit", "-", input=TRUE, env=site.env(token))
 
 
 def test_a_root_worker_holds_the_jobs_that_it_has_no_account_for(bare):
@@ -286,8 +287,7 @@ def test_a_root_worker_holds_the_jobs_that_it_has_no_account_for(bare):
     try:
         site.join(site.token(), config=f"EXECUTE = {bare.root}/execute")
         for name, cause in ("root", "has uid 0"), ("no-such-account", "there is no account"):
-            personal.run("condor_submit", "-", input="executable = /bin/true\nqueue",
-                         env=site.env(site.token("--user", name)))
+            personal.run("condor_submit", "-", input=TRUE, env=site.env(site.token("--user", name)))
             reason = wait_for(lambda: personal.lines("condor_q", name, "-hold", "-af", "HoldReason"), "a hold")
             assert cause in reason[0]
     finally:
@@ -394,7 +394,8 @@ def test_commands_find_the_system_pool_by_default(bare):
         kuntur start --system
         {as_ann} kuntur start
         {as_ann} kuntur status -af TotalCpus
-        printf 'executable = /usr/bin/id\\narguments = -un\\noutput = out\\nlog = log\\nqueue' | {as_ann} kuntur submit -
+        printf 'executable = /usr/bin/id\\narguments = -un\\noutput = out\\nlog = log\\nqueue' |
+            {as_ann} kuntur submit -
         {as_ann} kuntur wait -wait 60 log
         kuntur stop --system
         {as_ann} kuntur q 2>&1 || true"""
