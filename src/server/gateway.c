@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <event2/listener.h>
+#include <net/if.h>
 #include <sys/resource.h>
 
 enum { MOST_STRANGERS = 256, DESCRIPTORS_PER_STRANGER = 16 /* each takes three, and must leave the most to others */ };
@@ -37,10 +38,10 @@ typedef struct {
     Gateway *gateway;
     Tunnel *tunnel;
     Fd socket;   /* the plain end, until the verdict */
-    char *token; /* its id, once the guest is let in */
+    char *token; /* its id, once this guest or the last on its connection is let in */
     bool has_opened;
     double arrival;
-    char origin[NI_MAXHOST];
+    char origin[INET6_ADDRSTRLEN + IF_NAMESIZE];
 } Guest;
 
 static void guest_free(void *item)
@@ -81,6 +82,7 @@ static void judge(Gateway *gateway, Guest *guest)
     g_autoptr(GError) error = NULL;
     const char *id, *user;
 
+    g_clear_pointer(&guest->token, g_free);
     if (!identify(guest, &id, &user, &error)) {
         turn_away(guest, error->message);
     } else if (fd_write_all(guest->socket, "\n", 1)) {
@@ -98,12 +100,33 @@ static void post_news(void *guest)
     mailbox_post(((Guest *)guest)->gateway->news, guest);
 }
 
+/* The next call on the connection must show a token again, but is no stranger meanwhile. */
+static void await_next_call(Gateway *gateway, const Guest *last)
+{
+    Guest *guest = g_memdup2(last, sizeof *last);
+
+    guest->token = g_strdup(last->token);
+    guest->has_opened = false;
+    guest->tunnel = tunnel_follow(last->tunnel, guest, &guest->socket);
+    if (guest->tunnel)
+        g_hash_table_add(gateway->guests, guest);
+    else
+        guest_free(guest);
+}
+
+static bool is_in(const Guest *guest)
+{
+    return guest->token && guest->socket < 0;
+}
+
 static void on_news(void *item, void *data)
 {
     Guest *guest = item;
     Gateway *gateway = data;
 
     if (guest->has_opened) {
+        if (is_in(guest))
+            await_next_call(gateway, guest);
         g_ptr_array_remove(gateway->strangers, guest);
         g_hash_table_remove(gateway->guests, guest);
         return;
@@ -190,7 +213,7 @@ static void on_accepted(struct evconnlistener *listener G_GNUC_UNUSED, evutil_so
 
     *guest = (Guest){gateway, .socket = -1, .arrival = clock_boot()};
     getnameinfo(address, length, guest->origin, sizeof guest->origin, NULL, 0, NI_NUMERICHOST);
-    guest->tunnel = tunnel_accept(fd, tokens_identity(gateway->tokens), post_news, guest, &guest->socket, NULL);
+    guest->tunnel = tunnel_accept(fd, tokens_identity(gateway->tokens), post_news, guest, &guest->socket);
     if (!guest->tunnel) {
         guest_free(guest);
         pause_accepting(gateway);
@@ -286,7 +309,7 @@ static void see_off(void *item, void *value G_GNUC_UNUSED, void *deadline)
 {
     Guest *guest = item;
 
-    if (guest->token && tunnel_await_end(guest->tunnel, *(gint64 *)deadline))
+    if (is_in(guest) && tunnel_await_end(guest->tunnel, *(gint64 *)deadline))
         return;
     tunnel_cut(guest->tunnel);
     tunnel_await_end(guest->tunnel, G_MAXINT64);

@@ -7,25 +7,31 @@
 #include <netinet/tcp.h>
 #include <openssl/ssl.h>
 #include <poll.h>
-#include <stdbool.h>
 #include <sys/socket.h>
 
-enum { LOAD_SIZE = 64 << 10, DEAD_AFTER_MS = 30000, LOOK_EVERY_MS = 5000, LINGER_MS = 2000 };
+enum { LOAD_SIZE = 64 << 10, HEAD_SIZE = sizeof(uint32_t), DEAD_AFTER_MS = 30000, LOOK_EVERY_MS = 2000 };
 
-/* One direction. It takes a new load only when the last has been passed on. */
+/* Seconds for the far end to hang up in turn. Closing a socket sooner could reset it, and destroy a last word. */
+static const double LINGER = 2;
+
+/* One direction. It takes more only when what it holds has been passed on. */
 typedef struct {
     size_t start, end;
     bool dry; /* its source has ended */
-    char bytes[LOAD_SIZE];
+    char *bytes;
 } Lane;
 
 typedef struct {
     SSL *remote;
     int local;
+    bool is_broken;
     short remote_wants; /* poll's events, for the steps that could not go on */
     short local_wants;
     Lane inward;
     Lane outward;
+    uint32_t head; /* of the next load to come in, as far as it has arrived */
+    size_t head_length;
+    size_t owed; /* what is still to come of the current one */
 } Relay;
 
 static bool is_empty(const Lane *lane)
@@ -33,17 +39,56 @@ static bool is_empty(const Lane *lane)
     return lane->start == lane->end;
 }
 
-/* Notes why a call of OpenSSL's did nothing. Once the remote end is gone, a local writer must not wait for it. */
-static void note_setback(Relay *relay, int result)
+static bool is_done(const Lane *lane)
+{
+    return lane->dry && is_empty(lane);
+}
+
+/* Once the far end is gone, a local writer must not wait for it. */
+static void end_inward(Relay *relay)
+{
+    relay->inward.dry = true;
+    shutdown(relay->local, SHUT_RD);
+}
+
+/* Takes the result of a read or a write, and returns the bytes that it moved. If there were none, notes why. */
+static size_t count_moved(Relay *relay, int result)
 {
     int cause = SSL_get_error(relay->remote, result);
 
     if (cause == SSL_ERROR_WANT_READ || cause == SSL_ERROR_WANT_WRITE) {
         relay->remote_wants |= cause == SSL_ERROR_WANT_READ ? POLLIN : POLLOUT;
-        return;
+    } else if (cause != SSL_ERROR_NONE) {
+        relay->is_broken = true;
+        end_inward(relay);
     }
-    relay->inward.dry = true;
-    shutdown(relay->local, SHUT_RD);
+    return MAX(result, 0);
+}
+
+static bool read_head(Relay *relay)
+{
+    char *rest = (char *)&relay->head + relay->head_length;
+    size_t count = count_moved(relay, SSL_read(relay->remote, rest, (int)(HEAD_SIZE - relay->head_length)));
+
+    relay->head_length += count;
+    if (relay->head_length == HEAD_SIZE) {
+        relay->head_length = 0;
+        relay->owed = g_ntohl(relay->head);
+        if (!relay->owed)
+            end_inward(relay);
+    }
+    return count;
+}
+
+static bool read_load(Relay *relay)
+{
+    Lane *lane = &relay->inward;
+    int room = (int)MIN(relay->owed, LOAD_SIZE - lane->end);
+    size_t count = count_moved(relay, SSL_read(relay->remote, lane->bytes + lane->end, room));
+
+    lane->end += count;
+    relay->owed -= count;
+    return count;
 }
 
 /* Each of the two steps returns whether it could go on at once. */
@@ -52,13 +97,9 @@ static bool step_inward(Relay *relay)
     Lane *lane = &relay->inward;
 
     if (is_empty(lane)) {
-        int count = 0;
         lane->start = lane->end = 0;
-        while (!lane->dry && lane->end < LOAD_SIZE &&
-               (count = SSL_read(relay->remote, lane->bytes + lane->end, (int)(LOAD_SIZE - lane->end))) > 0)
-            lane->end += count;
-        if (!lane->dry && count <= 0)
-            note_setback(relay, count);
+        while (!lane->dry && lane->end < LOAD_SIZE && (relay->owed ? read_load(relay) : read_head(relay)))
+            continue;
         if (is_empty(lane))
             return false;
     }
@@ -76,21 +117,18 @@ static bool step_outward(Relay *relay)
     Lane *lane = &relay->outward;
 
     if (is_empty(lane)) {
-        ssize_t count = recv(relay->local, lane->bytes, LOAD_SIZE, 0);
-        lane->dry = count == 0 || (count < 0 && errno != EAGAIN);
-        if (count <= 0) {
+        ssize_t count = recv(relay->local, lane->bytes + HEAD_SIZE, LOAD_SIZE - HEAD_SIZE, 0);
+        if (count < 0 && errno == EAGAIN) {
             relay->local_wants |= POLLIN;
             return false;
         }
-        lane->start = 0;
-        lane->end = count;
+        uint32_t length = MAX(count, 0);
+        memcpy(lane->bytes, &(uint32_t){g_htonl(length)}, HEAD_SIZE);
+        *lane = (Lane){0, HEAD_SIZE + length, length == 0, lane->bytes};
     }
-    int sent = SSL_write(relay->remote, lane->bytes + lane->start, (int)(lane->end - lane->start));
-    if (sent > 0)
-        lane->start += sent;
-    else
-        note_setback(relay, sent);
-    return sent > 0;
+    int result = SSL_write(relay->remote, lane->bytes + lane->start, (int)(lane->end - lane->start));
+    lane->start += count_moved(relay, result);
+    return result > 0;
 }
 
 /* TCP_USER_TIMEOUT would also cut off a reader that is merely slow, such as a pager. */
@@ -111,36 +149,23 @@ static bool await_either(const Relay *relay)
     return poll(watched, G_N_ELEMENTS(watched), LOOK_EVERY_MS) != 0 || !is_dead(remote);
 }
 
-/* Closing a socket with bytes unread resets it, which could destroy a last word that is still on its way. */
-static void take_leave(Relay *relay)
+bool relay_run(SSL *remote, int local)
 {
-    struct pollfd watched = {.fd = SSL_get_fd(relay->remote), .events = POLLIN};
-    double deadline = clock_boot() + LINGER_MS / 1000.0;
+    g_autofree char *inward = g_malloc(LOAD_SIZE);
+    g_autofree char *outward = g_malloc(LOAD_SIZE);
+    Relay relay = {remote, local, .inward.bytes = inward, .outward.bytes = outward};
 
-    SSL_shutdown(relay->remote);
-    shutdown(watched.fd, SHUT_WR);
-    while (clock_boot() < deadline && poll(&watched, 1, LINGER_MS) > 0 &&
-           recv(watched.fd, relay->inward.bytes, LOAD_SIZE, 0) > 0)
-        continue;
-}
-
-void relay_run(SSL *remote, int local)
-{
-    g_autofree Relay *relay = g_new0(Relay, 1);
-
-    relay->remote = remote;
-    relay->local = local;
-    for (;;) {
-        relay->remote_wants = relay->local_wants = 0;
-        bool busy = step_inward(relay);
-        if (!relay->inward.dry)
-            busy |= step_outward(relay);
-        if (relay->inward.dry && is_empty(&relay->inward))
-            return;
-        if (relay->outward.dry)
+    for (double deadline = G_MAXDOUBLE; clock_boot() < deadline;) {
+        relay.remote_wants = relay.local_wants = 0;
+        bool busy = step_inward(&relay);
+        if (!relay.is_broken && !is_done(&relay.outward))
+            busy |= step_outward(&relay);
+        if (is_done(&relay.inward) && (relay.is_broken || is_done(&relay.outward)))
+            return !relay.is_broken;
+        if (is_done(&relay.outward))
+            deadline = MIN(deadline, clock_boot() + LINGER);
+        if (!busy && !await_either(&relay))
             break;
-        if (!busy && !await_either(relay))
-            return;
     }
-    take_leave(relay);
+    return false;
 }

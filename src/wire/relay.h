@@ -1,7 +1,10 @@
-/* Carries bytes both ways between a TLS connection and a plain socket, in constant memory. */
+/* Carries one call's bytes both ways between a TLS connection and a plain socket, in constant memory. They travel in
+ * loads, each after its length in 32 big-endian bits. An empty load stands for hanging up, so that the connection can
+ * outlive the call. */
 #pragma once
 #include <openssl/types.h>
+#include <stdbool.h>
 
-/* Borrows both, and neither may block. Returns when one of them has ended and the other has been given all that came
- * before, or when the network has been dead for half a minute. */
-void relay_run(SSL *remote, int local);
+/* Borrows both, and neither may block. Returns when one end has hung up and the other has been given all that came
+ * before, or when the network has been dead for half a minute. True if the connection is fit for another call. */
+bool relay_run(SSL *remote, int local);

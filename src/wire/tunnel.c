@@ -3,10 +3,12 @@
 #include "base/fd.h"
 #include "wire/frame.h"
 #include "wire/relay.h"
+#include "wire/spares.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <netinet/tcp.h>
+#include <openssl/err.h>
 #include <openssl/ssl.h>
 #include <poll.h>
 #include <pthread.h>
@@ -26,14 +28,15 @@ struct Tunnel {
     const Token *token; /* NULL in one that was accepted */
     GDestroyNotify notify;
     void *data;
-    SSL *tls;
-    Fd remote;
+    TlsContext *context;
+    SSL *tls; /* owns the TCP socket */
     Fd local;
     double deadline; /* of the opening, by clock_boot */
     Greeting greeting;
     GError *fault; /* of the opening */
+    bool is_reusable;
 
-    GMutex lock; /* for the stage, which says when the owner may read the two above */
+    GMutex lock; /* for the stage, which says when the owner may read the three above */
     GCond advanced;
     TunnelStage stage;
 };
@@ -43,7 +46,6 @@ static void clear_tunnel(void *item)
     Tunnel *tunnel = item;
 
     SSL_free(tunnel->tls);
-    fd_close(&tunnel->remote);
     fd_close(&tunnel->local);
     g_clear_error(&tunnel->fault);
     g_mutex_clear(&tunnel->lock);
@@ -60,7 +62,7 @@ void tunnel_free(Tunnel *tunnel)
 /* Fails, with errno, at the deadline or when the owner hangs up. */
 static bool await_remote(const Tunnel *tunnel, short events)
 {
-    struct pollfd watched[] = {{.fd = tunnel->remote, .events = events}, {.fd = tunnel->local}};
+    struct pollfd watched[] = {{.fd = SSL_get_fd(tunnel->tls), .events = events}, {.fd = tunnel->local}};
     double left = tunnel->deadline - clock_boot();
     bool ready = left > 0 && poll(watched, G_N_ELEMENTS(watched), (int)(left * 1000)) > 0;
 
@@ -93,20 +95,28 @@ static void set_option(int socket, int level, int name, int value)
     setsockopt(socket, level, name, &value, sizeof value);
 }
 
-static bool begin_tls(Tunnel *tunnel, double patience)
+/* Takes over the socket. NULL on error. */
+static SSL *new_connection(TlsContext *context, int socket)
 {
-    set_option(tunnel->remote, IPPROTO_TCP, TCP_NODELAY, true);
-    set_option(tunnel->remote, SOL_SOCKET, SO_KEEPALIVE, true);
-    set_option(tunnel->remote, IPPROTO_TCP, TCP_KEEPIDLE, KEEPALIVE_INTERVAL);
-    set_option(tunnel->remote, IPPROTO_TCP, TCP_KEEPINTVL, KEEPALIVE_INTERVAL);
-    tunnel->deadline = clock_boot() + patience;
-    return SSL_set_fd(tunnel->tls, tunnel->remote);
+    SSL *tls = socket < 0 ? NULL : SSL_new(context);
+
+    if (!tls || !SSL_set_fd(tls, socket)) {
+        SSL_free(tls);
+        fd_close(&socket);
+        return NULL;
+    }
+    BIO_set_close(SSL_get_rbio(tls), BIO_CLOSE);
+    set_option(socket, IPPROTO_TCP, TCP_NODELAY, true);
+    set_option(socket, SOL_SOCKET, SO_KEEPALIVE, true);
+    set_option(socket, IPPROTO_TCP, TCP_KEEPIDLE, KEEPALIVE_INTERVAL);
+    set_option(socket, IPPROTO_TCP, TCP_KEEPINTVL, KEEPALIVE_INTERVAL);
+    return tls;
 }
 
 static bool hear_greeting(Tunnel *tunnel)
 {
-    SSL_set_accept_state(tunnel->tls);
-    return (begin_tls(tunnel, SERVER_PATIENCE) && take(tunnel, &tunnel->greeting, sizeof tunnel->greeting) &&
+    tunnel->deadline = clock_boot() + SERVER_PATIENCE;
+    return (take(tunnel, &tunnel->greeting, sizeof tunnel->greeting) &&
             memcmp(tunnel->greeting.magic, MAGIC, strlen(MAGIC)) == 0) ||
            fail(&tunnel->fault, "the caller did not greet");
 }
@@ -115,14 +125,14 @@ static bool connect_to(Tunnel *tunnel, const AddressList *address)
 {
     int fault = 0;
 
-    fd_close(&tunnel->remote);
-    tunnel->remote = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    SSL_free(tunnel->tls);
+    int fd = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    tunnel->tls = new_connection(tunnel->context, fd);
     tunnel->deadline = clock_boot() + CONNECT_PATIENCE;
-    if (tunnel->remote < 0 ||
-        (connect(tunnel->remote, address->ai_addr, address->ai_addrlen) < 0 && errno != EINPROGRESS) ||
-        !await_remote(tunnel, POLLOUT) ||
-        getsockopt(tunnel->remote, SOL_SOCKET, SO_ERROR, &fault, &(socklen_t){sizeof fault}) < 0)
+    if (!tunnel->tls || (connect(fd, address->ai_addr, address->ai_addrlen) < 0 && errno != EINPROGRESS) ||
+        !await_remote(tunnel, POLLOUT) || getsockopt(fd, SOL_SOCKET, SO_ERROR, &fault, &(socklen_t){sizeof fault}) < 0)
         return false;
+    SSL_set_connect_state(tunnel->tls);
     errno = fault;
     return !fault;
 }
@@ -146,30 +156,38 @@ static bool send_greeting(Tunnel *tunnel)
 
     memcpy(greeting.magic, MAGIC, sizeof greeting.magic);
     memcpy(greeting.secret, tunnel->token->secret, sizeof greeting.secret);
-    SSL_set_connect_state(tunnel->tls);
     while ((result = SSL_write(tunnel->tls, &greeting, sizeof greeting)) <= 0 && may_repeat(tunnel, result))
         continue;
     return result > 0;
 }
 
-static bool hear_verdict(const Tunnel *tunnel, GString *verdict)
+/* Whether the server gave a verdict; a refusal becomes the fault. It is all of the server's first load (relay.h). */
+static bool seek_verdict(Tunnel *tunnel, double patience)
 {
-    for (char letter; take(tunnel, &letter, 1); g_string_append_c(verdict, letter)) {
-        if (letter == '\n' || verdict->len == LONGEST_VERDICT)
-            return true;
-    }
-    return false;
+    char verdict[LONGEST_VERDICT + 1] = "";
+    uint32_t head;
+
+    tunnel->deadline = clock_boot() + patience;
+    if (!send_greeting(tunnel) || !take(tunnel, &head, sizeof head) || !head ||
+        !take(tunnel, verdict, (int)MIN(g_ntohl(head), LONGEST_VERDICT)))
+        return false;
+    if (*g_strchomp(verdict))
+        fail(&tunnel->fault, "%s", verdict);
+    return true;
 }
 
 static bool call_server(Tunnel *tunnel)
 {
     g_autofree char *server = address_format(&tunnel->token->server);
-    g_autoptr(GString) verdict = g_string_new(NULL);
 
+    tunnel->tls = spares_take();
+    if (tunnel->tls && seek_verdict(tunnel, CONNECT_PATIENCE))
+        return !tunnel->fault;
+    ERR_clear_error();
     if (!reach_server(tunnel, server))
         return false;
-    if (begin_tls(tunnel, CALLER_PATIENCE) && send_greeting(tunnel) && hear_verdict(tunnel, verdict))
-        return !verdict->len || fail(&tunnel->fault, "%s", verdict->str);
+    if (seek_verdict(tunnel, CALLER_PATIENCE))
+        return !tunnel->fault;
 
     const char *cause = errno == ETIMEDOUT ? "it is silent" : tls_failure();
     if (SSL_get_verify_result(tunnel->tls) != X509_V_OK)
@@ -199,9 +217,13 @@ static void *run_tunnel(void *data)
     bool opened = tunnel->token ? call_server(tunnel) : hear_greeting(tunnel);
 
     advance(tunnel, TUNNEL_OPEN);
-    if (opened)
-        relay_run(tunnel->tls, tunnel->local);
-    tunnel_cut(tunnel);
+    tunnel->is_reusable = opened && relay_run(tunnel->tls, tunnel->local);
+    if (tunnel->is_reusable && tunnel->token)
+        spares_keep(g_steal_pointer(&tunnel->tls));
+    if (tunnel->is_reusable)
+        shutdown(tunnel->local, SHUT_RDWR);
+    else
+        tunnel_cut(tunnel);
     advance(tunnel, TUNNEL_ENDED);
     return NULL;
 }
@@ -226,15 +248,14 @@ static bool start_thread(Tunnel *tunnel)
     return !fault;
 }
 
-static Tunnel *launch(Tunnel *plan, TlsContext *context, int *fd, GError **error)
+static Tunnel *launch(Tunnel *plan, int *fd, GError **error)
 {
     g_autoptr(Tunnel) tunnel = g_atomic_rc_box_dup(sizeof *plan, plan);
     int ends[2] = {-1, -1};
 
     g_mutex_init(&tunnel->lock);
     g_cond_init(&tunnel->advanced);
-    tunnel->tls = SSL_new(context);
-    bool paired = tunnel->tls && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0;
+    bool paired = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0;
     g_auto(Fd) owners = ends[0];
     tunnel->local = ends[1];
     if (!paired || fcntl(tunnel->local, F_SETFL, O_NONBLOCK) < 0 || !start_thread(tunnel)) {
@@ -247,12 +268,24 @@ static Tunnel *launch(Tunnel *plan, TlsContext *context, int *fd, GError **error
 
 Tunnel *tunnel_dial(const Token *token, TlsContext *context, int *fd, GError **error)
 {
-    return launch(&(Tunnel){.token = token, .remote = -1}, context, fd, error);
+    return launch(&(Tunnel){.token = token, .context = context}, fd, error);
 }
 
-Tunnel *tunnel_accept(int socket, TlsContext *context, GDestroyNotify notify, void *data, int *fd, GError **error)
+Tunnel *tunnel_accept(int socket, TlsContext *context, GDestroyNotify notify, void *data, int *fd)
 {
-    return launch(&(Tunnel){.notify = notify, .data = data, .remote = socket}, context, fd, error);
+    SSL *tls = new_connection(context, socket);
+
+    if (!tls)
+        return NULL;
+    SSL_set_accept_state(tls);
+    return launch(&(Tunnel){.notify = notify, .data = data, .tls = tls}, fd, NULL);
+}
+
+Tunnel *tunnel_follow(Tunnel *ended, void *data, int *fd)
+{
+    if (!ended->is_reusable)
+        return NULL;
+    return launch(&(Tunnel){.notify = ended->notify, .data = data, .tls = g_steal_pointer(&ended->tls)}, fd, NULL);
 }
 
 bool tunnel_is_opening(Tunnel *tunnel)
@@ -294,5 +327,6 @@ const Greeting *tunnel_greeting(const Tunnel *tunnel)
 void tunnel_cut(Tunnel *tunnel)
 {
     shutdown(tunnel->local, SHUT_RDWR);
-    shutdown(tunnel->remote, SHUT_RDWR);
+    if (tunnel->tls)
+        shutdown(SSL_get_fd(tunnel->tls), SHUT_RDWR);
 }

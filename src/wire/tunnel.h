@@ -1,7 +1,9 @@
 /* A TLS connection that its owner sees as a plain socket. A thread for each looks up the host, connects, shakes hands
  * and then relays, so no event loop ever waits for the network or spends its time on ciphers.
  *
- * A caller opens with a Greeting. The server's verdict is one line: empty, or a sentence that says why not. */
+ * A caller opens with a Greeting. The server's verdict is one line: empty, or a sentence that says why not.
+ * A connection that a tunnel leaves in good order serves the next, which opens in the same way but for the handshake.
+ */
 #pragma once
 #include "wire/tls.h"
 #include "wire/token.h"
@@ -15,14 +17,18 @@ typedef struct {
     char secret[TOKEN_DIGITS];
 } Greeting;
 
-/* Both return at once, and set *fd to the owner's socket, which blocks. Closing that ends the tunnel. NULL on error. */
+/* These three return at once, and set *fd to the owner's socket, which blocks. Closing that ends the tunnel. NULL on
+ * error. */
 
-/* The token and the context must last as long as the program. The socket hangs up if the server is not reached. */
+/* The token and the context must be the same in every call. The socket hangs up if the server is not reached. */
 Tunnel *tunnel_dial(const Token *token, TlsContext *context, int *fd, GError **error);
 
 /* Takes over an accepted socket that does not block. The thread calls notify(data) exactly twice: when the caller has
  * greeted or failed to, and at the end. The first thing that the owner writes must be its verdict. */
-Tunnel *tunnel_accept(int socket, TlsContext *context, GDestroyNotify notify, void *data, int *fd, GError **error);
+Tunnel *tunnel_accept(int socket, TlsContext *context, GDestroyNotify notify, void *data, int *fd);
+
+/* Takes over the connection of an accepted tunnel that has ended, for the next call. NULL if it is unfit for one. */
+Tunnel *tunnel_follow(Tunnel *ended, void *data, int *fd);
 
 /* Leaves the thread to finish by itself. */
 void tunnel_free(Tunnel *tunnel);

@@ -13,6 +13,7 @@ from pool import wait_for
 from remote import Site
 
 VERSION, JOIN, TRANSFER = 1, 30, 37
+HANG_UP = bytes(4)
 
 
 @pytest.fixture
@@ -36,7 +37,7 @@ def greet(site, token, version=VERSION):
     """Returns the connection and the server's verdict."""
     link = shake_hands(site)
     link.sendall(b"KUNTUR" + bytes([version]) + token.read_bytes().strip()[-64:])
-    return link, link.recv(1000).decode().strip()
+    return link, link.recv(1000)[4:].decode().strip()
 
 
 def frame(kind, *ads):
@@ -45,7 +46,7 @@ def frame(kind, *ads):
 
     maps = (bytes([0x80 + len(ad)]) + b"".join(pack(name) + pack(ad[name]) for name in ad) for ad in ads)
     body = bytes([VERSION, kind]) + b"".join(maps)
-    return struct.pack(">I", len(body)) + body
+    return struct.pack(">II", len(body) + 4, len(body)) + body  # as one load of a tunnel
 
 
 def last_bytes(link):
@@ -54,7 +55,7 @@ def last_bytes(link):
     with link, contextlib.suppress(ConnectionError, ssl.SSLError):
         while more := link.recv(1 << 16):
             received += more
-    return received
+    return received.removesuffix(HANG_UP)
 
 
 def holdings(site):
@@ -133,6 +134,14 @@ def test_a_worker_gets_only_the_files_of_its_own_runs(site):
         assert b"Run" in namesake.recv(1000)  # the welcome calls it void
         assert last_bytes(ask_for_inputs(site, other, run)) == b""
     assert pool.queued(cluster, "KunturRunId") == [str(run)]
+
+
+def test_a_connection_serves_one_call_after_another_and_each_shows_its_token(site):
+    link, _ = greet(site, site.token())
+    link.sendall(HANG_UP)
+    assert link.recv(1000) == HANG_UP
+    link.sendall(b"KUNTUR" + bytes([VERSION]) + b"0" * 64)
+    assert b"token is wrong" in last_bytes(link)
 
 
 def test_revoking_cuts_a_transfer_and_an_idle_user(site):
