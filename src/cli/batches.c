@@ -77,6 +77,40 @@ bool batches_is_dag(const Ad *job)
     return ad_lookup(job, ATTR(DAG_NodesTotal)) && ad_get_int(job, ATTR(JobUniverse), 0) == JOB_UNIVERSE_SCHEDULER;
 }
 
+typedef struct {
+    GHashTable *clusters; /* a set */
+    GArray *ids;
+} Kin;
+
+/* Jobs come in the order of their ids, and so after their DAG's. */
+static void note_node(const Ad *job, void *data)
+{
+    Kin *kin = data;
+    JobId id = {job_id_of(job).cluster, WHOLE_CLUSTER};
+
+    if (g_hash_table_contains(kin->clusters, GINT_TO_POINTER(ad_get_int(job, ATTR(DAGManJobId), 0))) &&
+        g_hash_table_add(kin->clusters, GINT_TO_POINTER(id.cluster)))
+        g_array_append_val(kin->ids, id);
+}
+
+static void note_dag(const Ad *job, void *clusters)
+{
+    g_hash_table_add(clusters, GINT_TO_POINTER(job_id_of(job).cluster));
+}
+
+/* Only a DAG's id is worth a pass over the whole queue. */
+bool batches_include_nodes(Client *client, GArray *ids, GError **error)
+{
+    g_autoptr(GHashTable) clusters = g_hash_table_new(NULL, NULL);
+    g_autoptr(Expr) is_dag = expr_parse("DAG_NodesTotal >= 0", SYNTAX_NEW, NULL);
+    g_autoptr(Expr) is_node = expr_parse("DAGManJobId > 0", SYNTAX_NEW, NULL);
+
+    if (ids->len && !client_query(client, &(Query){.selection = {ids, is_dag}}, note_dag, clusters, error))
+        return false;
+    return !g_hash_table_size(clusters) ||
+           client_query(client, &(Query){.selection.constraint = is_node}, note_node, &(Kin){clusters, ids}, error);
+}
+
 static Batch *batch_of(Batches *batches, const Ad *job, JobId id)
 {
     g_autofree char *name = ad_eval_string(job, ATTR(JobBatchName));

@@ -1,7 +1,7 @@
 /* The queue's default table: a row for each of an owner's batch names, and for each cluster that has none. The
  * row of a DAG counts its nodes as done and in total, and its nodes' jobs in the other columns. */
 #pragma once
-#include "classad/ad.h"
+#include "client/client.h"
 
 typedef struct Batches Batches;
 
@@ -11,6 +11,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Batches, batches_free)
 
 /* Whether this is a DAG's own job, which no column and no total counts. */
 bool batches_is_dag(const Ad *job);
+
+/* Adds to an array of JobId the clusters of the nodes of each DAG in it, and of their SUBDAGs' nodes. */
+bool batches_include_nodes(Client *client, GArray *ids, GError **error);
 
 /* A RowHandler whose data is the batches. Jobs must come in the order of their ids. */
 void batches_add(const Ad *job, void *data);

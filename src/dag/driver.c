@@ -215,9 +215,13 @@ static bool take_turn(DagDriver *driver, bool *may_sleep, GError **error)
     if (!take_orders(driver, &has_submitted, error))
         return false;
 
-    /* A renewal may bring new limits. */
-    *may_sleep = !has_submitted && bulletin_wake_time(&driver->bulletin) > clock_boot();
-    return driver->state == DRIVER_FINISHED || bulletin_renew(&driver->bulletin, error);
+    /* A renewal comes soon after the last submission of a burst, and may bring new limits. */
+    bool renews = driver->state == DRIVER_RUNNING && bulletin_wake_time(&driver->bulletin) <= clock_boot();
+    *may_sleep = !has_submitted && !renews;
+    if (!renews)
+        return true;
+    node_submitter_rest(driver->submitter);
+    return bulletin_renew(&driver->bulletin, error);
 }
 
 static double seconds_to_sleep(const DagDriver *driver)

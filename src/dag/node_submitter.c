@@ -35,6 +35,12 @@ void node_submitter_free(NodeSubmitter *submitter)
     g_free(submitter);
 }
 
+void node_submitter_rest(NodeSubmitter *submitter)
+{
+    for (Lane *lane = submitter->lanes + 1; lane < submitter->lanes + SUBMITTER_LANES; lane++)
+        g_clear_pointer(&lane->client, client_free);
+}
+
 static int compare_lanes(const void *a, const void *b)
 {
     return ((const Lane *)a)->cluster - ((const Lane *)b)->cluster;

@@ -13,6 +13,9 @@ typedef struct NodeSubmitter NodeSubmitter;
 NodeSubmitter *node_submitter_new(const NodeSetting *setting, OwnJob *own, DagEngine *engine, Logbook *logbook);
 void node_submitter_free(NodeSubmitter *submitter);
 
+/* Closes all connections but one, since the server may have hundreds of DAGs that seldom need more. */
+void node_submitter_rest(NodeSubmitter *submitter);
+
 /* Answers up to SUBMITTER_LANES orders to submit, for an array of NodeRun. It fails only if the logbook cannot be
  * written or the server is lost, and the process must then end. */
 bool node_submitter_send(NodeSubmitter *submitter, const GPtrArray *runs, GError **error);

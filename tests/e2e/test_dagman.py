@@ -224,11 +224,12 @@ def test_q_shows_a_dag_and_its_subdag_as_one_batch(pool):
     dag = RunningDag(pool, nodes("A C") + "SUBDAG EXTERNAL B inner.dag\nPARENT A CHILD B\nPARENT B CHILD C")
     dag.await_marks("X.0")
     dag.await_attribute("DAG_NodesDone", 1)
-    table = [line.split() for line in pool.lines("condor_q")[4:] if line]
+    table = [line.split() for line in pool.lines("condor_q", dag.id)[4:] if line]
     assert table[0][1:2] + table[0][4:] == ["flow.dag+1", "1", "1", "_", "3", "4.0"]
     assert table[1][:5] == ["Total", "for", "query:", "1", "jobs;"]
     rows = [line.split()[:2] for line in pool.lines("condor_q", "-dag", "-nobatch")[5:7]]
     assert rows == [["3.0", "|-B"], ["4.0", "|-X"]]
+    assert pool.lines("condor_q", "-dag", 3, "-af", "ClusterId") == ["3", "4"]
 
 
 def test_hold_stops_a_dag_and_release_resumes_it(pool):
