@@ -42,7 +42,7 @@ def chain_seconds(pool: Pool) -> float:
     pool.env |= TUNED
     write_layers(pool, CHAIN, 1)
     taken = seconds(lambda: (pool.run("condor_submit_dag", "-force", "flow.dag"),
-                             pool.run("condor_wait", "flow.dag.dagman.log")))
+                             pool.run("condor_wait", "-wait", "600", "flow.dag.dagman.log")))
     check_success(pool, CHAIN)
     return taken
 
