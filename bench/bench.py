@@ -1,5 +1,5 @@
 """Measures Kuntur's job rate and submit-to-start time beside `xargs -P`, and beside HTCondor if it is installed;
-then what a full policy costs.
+then what a full policy costs, and how fast DAGs run.
 
     bench.py BUILD_FOLDER [--jobs N]
 
@@ -15,6 +15,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from dags import measure_dags
 from policy import GROUPS, LOOSE_POLICY, SUBMITTERS, policy_rate
 from pools import SLOTS, SMALL, TRUE, Pool, find_htcondor, htcondor_pool, kuntur_pool, seconds
 
@@ -87,6 +88,7 @@ def main() -> None:
     if not prefix:
         print("HTCondor was not found; set HTCONDOR_PREFIX to measure beside it.")
     compare_policies(args.build.resolve(), args.jobs)
+    measure_dags(args.build.resolve())
 
 
 if __name__ == "__main__":

@@ -110,7 +110,8 @@ def htcondor_pool(prefix: Path) -> Iterator[Pool]:
             os.chown(path, uid or -1, -1)
         pool = Pool(folder, {"PATH": f"{prefix}/usr/bin:{prefix}/usr/sbin",
                              "CONDOR_CONFIG": write_config(folder, htcondor_settings(prefix, folder))}, uid)
-        with subprocess.Popen(["condor_master", "-f"], cwd=folder, env=pool.env, user=uid) as master:
+        group = pwd.getpwuid(uid).pw_gid if uid else None  # in root's, it starts no job of the scheduler universe
+        with subprocess.Popen(["condor_master", "-f"], cwd=folder, env=pool.env, user=uid, group=group) as master:
             try:
                 await_machine(pool)
                 yield pool

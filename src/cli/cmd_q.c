@@ -246,9 +246,14 @@ static void print_banner(void)
     printf("\n\n-- Schedd: %s @ %s\n", server, date);
 }
 
+static bool is_in_batches(const Options *options)
+{
+    return options->layout ? options->layout == FLAG_BATCH : !options->state && !options->shows_io;
+}
+
 static bool print_table(Listing *listing, const Options *options, GError **error)
 {
-    bool in_batches = options->layout ? options->layout == FLAG_BATCH : !options->state && !options->shows_io;
+    bool in_batches = is_in_batches(options);
     Tally tally = {0};
 
     print_banner();
@@ -357,6 +362,9 @@ static bool print_answer(Listing *listing, const Options *options, GError **erro
         return false;
     if (options->analyzes)
         return explain_jobs(listing->client, listing->filter, false, &(bool){false}, error);
+    if (listing->client && (options->shows_nodes || (is_in_batches(options) && !listing_is_custom(listing))) &&
+        !batches_include_nodes(listing->client, listing->filter->ids, error))
+        return false;
     if (printer_is_chosen(listing->printer) && !options->totals_only)
         return listing_print(listing, error);
     if (listing->print_format && !options->totals_only)
