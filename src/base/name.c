@@ -1,39 +1,156 @@
 #include "base/name.h"
 
-#include <glib.h>
+#include <sys/random.h>
 
 typedef struct {
-    const char *text;
-    uint32_t key; /* the index of the name's lower-case spelling */
+    char *text;
+    uint32_t key;   /* the index of the name's lower-case spelling, which this one holds */
+    uint32_t holds; /* may wrap once the name is kept */
+    bool is_kept;
+    bool is_listed; /* in `doubtful` */
 } Spelling;
 
 static GArray *spellings;   /* of Spelling; index 0 is unused */
 static GHashTable *indexes; /* text -> index */
+static GArray *doubtful;    /* of indexes: every spelling that nothing holds is among them */
+static GArray *vacant;      /* of indexes */
+static size_t bytes;
+static bool has_grown;
+static uint64_t seed;
+
+/* With g_str_hash, a user could write any number of names that collide. */
+static guint hash_text(const void *text)
+{
+    uint64_t hash = seed;
+
+    for (const unsigned char *at = text; *at; at++) {
+        hash = (hash ^ *at) * 0x9e3779b97f4a7c15U;
+        hash ^= hash >> 32;
+    }
+    return (guint)hash;
+}
+
+__attribute__((constructor(101))) static void make_table(void)
+{
+    if (getrandom(&seed, sizeof seed, GRND_NONBLOCK) < 0)
+        seed = g_get_real_time();
+    spellings = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Spelling)), 1);
+    indexes = g_hash_table_new(hash_text, g_str_equal);
+    doubtful = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    vacant = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+}
+
+static Spelling *spelling_at(uint32_t index)
+{
+    return &g_array_index(spellings, Spelling, index);
+}
+
+static uint32_t pop(GArray *list)
+{
+    uint32_t index = g_array_index(list, uint32_t, list->len - 1);
+
+    g_array_set_size(list, list->len - 1);
+    return index;
+}
+
+static void doubt(uint32_t index)
+{
+    Spelling *spelling = spelling_at(index);
+
+    if (spelling->is_kept || spelling->is_listed)
+        return;
+    spelling->is_listed = true;
+    g_array_append_val(doubtful, index);
+}
 
 static uint32_t add_spelling(const char *text)
 {
     g_autofree char *folded = g_ascii_strdown(text, -1);
-    uint32_t key = g_str_equal(folded, text) ? spellings->len : name_intern(folded).key;
-    Spelling spelling = {g_strdup(text), key};
+    Name lower = g_str_equal(folded, text) ? (Name){0} : name_borrow(folded);
+    uint32_t index = vacant->len ? pop(vacant) : g_array_set_size(spellings, spellings->len + 1)->len - 1;
 
-    g_hash_table_insert(indexes, (char *)spelling.text, GUINT_TO_POINTER(spellings->len));
-    g_array_append_val(spellings, spelling);
-    return spellings->len - 1;
+    if (lower.key)
+        name_hold(lower);
+    *spelling_at(index) = (Spelling){.text = g_strdup(text), .key = lower.key ? lower.key : index};
+    g_hash_table_insert(indexes, spelling_at(index)->text, GUINT_TO_POINTER(index));
+    bytes += strlen(text);
+    has_grown = true;
+    doubt(index);
+    return index;
+}
+
+static void drop_spelling(uint32_t index)
+{
+    Spelling *spelling = spelling_at(index);
+
+    g_hash_table_remove(indexes, spelling->text);
+    bytes -= strlen(spelling->text);
+    g_clear_pointer(&spelling->text, g_free);
+    g_array_append_val(vacant, index);
+    if (spelling->key != index)
+        name_release((Name){spelling->key, spelling->key});
+}
+
+Name name_borrow(const char *text)
+{
+    uint32_t index = GPOINTER_TO_UINT(g_hash_table_lookup(indexes, text));
+
+    if (!index)
+        index = add_spelling(text);
+    return (Name){spelling_at(index)->key, index};
+}
+
+void name_keep(Name name)
+{
+    spelling_at(name.spelling)->is_kept = true;
 }
 
 Name name_intern(const char *text)
 {
-    if (!spellings) {
-        spellings = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Spelling)), 1);
-        indexes = g_hash_table_new(g_str_hash, g_str_equal);
-    }
-    uint32_t index = GPOINTER_TO_UINT(g_hash_table_lookup(indexes, text));
-    if (!index)
-        index = add_spelling(text);
-    return (Name){g_array_index(spellings, Spelling, index).key, index};
+    Name name = name_borrow(text);
+
+    name_keep(name);
+    return name;
+}
+
+void name_hold(Name name)
+{
+    spelling_at(name.spelling)->holds++;
+}
+
+void name_release(Name name)
+{
+    if (!--spelling_at(name.spelling)->holds)
+        doubt(name.spelling);
 }
 
 const char *name_text(Name name)
 {
-    return g_array_index(spellings, Spelling, name.spelling).text;
+    return spelling_at(name.spelling)->text;
+}
+
+unsigned names_mark(void)
+{
+    return doubtful->len + 1;
+}
+
+void names_collect(unsigned mark)
+{
+    while (doubtful->len >= MAX(mark, 1)) {
+        uint32_t index = pop(doubtful);
+        Spelling *spelling = spelling_at(index);
+        spelling->is_listed = false;
+        if (!spelling->holds && !spelling->is_kept)
+            drop_spelling(index);
+    }
+    has_grown &= mark != 0;
+}
+
+bool names_check_room(GError **error)
+{
+    return !has_grown || (g_hash_table_size(indexes) <= NAME_COUNT_LIMIT && bytes <= NAME_BYTE_LIMIT) ||
+           fail(error,
+                "the server's attributes have more different names than the limit of %d, or of %d MiB; use the same "
+                "names in every job, and put what differs in their values",
+                NAME_COUNT_LIMIT, NAME_BYTE_LIMIT >> 20);
 }
