@@ -1,5 +1,7 @@
 #include "classad/ad.h"
 
+enum { FEW_ATTRIBUTES = 4 };
+
 struct Ad {
     uint32_t references;
     uint32_t size;
@@ -24,12 +26,18 @@ Ad *ad_ref(const Ad *ad)
     return shared;
 }
 
+static void release(const Attribute *attribute)
+{
+    name_release(attribute->name);
+    expr_unref(attribute->expr);
+}
+
 void ad_unref(Ad *ad)
 {
     if (!ad || --ad->references)
         return;
     for (size_t i = 0; i < ad->size; i++)
-        expr_unref(ad->attributes[i].expr);
+        release(&ad->attributes[i]);
     ad_unref(ad->parent);
     g_free(ad->attributes);
     g_free(ad);
@@ -56,6 +64,18 @@ size_t ad_size(const Ad *ad)
 const Attribute *ad_attribute(const Ad *ad, size_t index)
 {
     return &ad->attributes[index];
+}
+
+ExprSize ad_measure(const Ad *ad)
+{
+    ExprSize size = {.parts = 1};
+
+    for (size_t i = 0; i < ad->size; i++) {
+        ExprSize value = expr_size(ad->attributes[i].expr);
+        size.parts += value.parts;
+        size.bytes += value.bytes + strlen(name_text(ad->attributes[i].name));
+    }
+    return size;
 }
 
 /* Whether the ad itself has the name; *index is where it is or belongs. */
@@ -95,6 +115,7 @@ void ad_set(Ad *ad, Name name, Expr *expr)
     ad->attributes = g_renew(Attribute, ad->attributes, ad->size + 1);
     memmove(&ad->attributes[index + 1], &ad->attributes[index], (ad->size++ - index) * sizeof(Attribute));
     ad->attributes[index] = (Attribute){name, expr};
+    name_hold(name);
 }
 
 void ad_set_bool(Ad *ad, Name name, bool value)
@@ -123,8 +144,21 @@ void ad_remove(Ad *ad, Name name)
 
     if (!find(ad, name, &index))
         return;
-    expr_unref(ad->attributes[index].expr);
+    release(&ad->attributes[index]);
     memmove(&ad->attributes[index], &ad->attributes[index + 1], (--ad->size - index) * sizeof(Attribute));
+}
+
+void ad_remove_if(Ad *ad, bool (*test)(Name name, void *data), void *data)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < ad->size; i++) {
+        if (test(ad->attributes[i].name, data))
+            release(&ad->attributes[i]);
+        else
+            ad->attributes[kept++] = ad->attributes[i];
+    }
+    ad->size = kept;
 }
 
 /* The additions are sorted by key. A name keeps the spelling that it first had. */
@@ -139,9 +173,11 @@ static void merge(Ad *ad, const Attribute *additions, size_t count)
             next = ad->attributes[old++];
         } else {
             next = additions[added++];
+            name_hold(next.name);
             expr_ref(next.expr);
         }
         if (size && name_equal(merged[size - 1].name, next.name)) {
+            name_release(next.name);
             next.name = merged[--size].name;
             expr_unref(merged[size].expr);
         }
@@ -152,10 +188,20 @@ static void merge(Ad *ad, const Attribute *additions, size_t count)
     ad->size = size;
 }
 
+/* A merge copies the whole ad, which would make it quadratic to build a large one from small pieces. */
+static void set_sorted(Ad *ad, const Attribute *additions, size_t count)
+{
+    if (count > FEW_ATTRIBUTES) {
+        merge(ad, additions, count);
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        ad_set(ad, additions[i].name, expr_ref(additions[i].expr));
+}
+
 void ad_update(Ad *ad, const Ad *source)
 {
-    if (ad != source)
-        merge(ad, source->attributes, source->size);
+    set_sorted(ad, source->attributes, source->size);
 }
 
 Ad *ad_flatten(const Ad *ad)
@@ -190,7 +236,7 @@ static int compare_keys(const void *a, const void *b)
 void ad_set_all(Ad *ad, GArray *attributes)
 {
     g_array_sort(attributes, compare_keys); /* stable */
-    merge(ad, (const Attribute *)attributes->data, attributes->len);
+    set_sorted(ad, (const Attribute *)attributes->data, attributes->len);
 }
 
 static int compare_spellings(const void *a, const void *b)
@@ -203,7 +249,8 @@ GArray *ad_sorted_attributes(const Ad *ad)
     g_autoptr(Ad) flat = ad_flatten(ad);
     GArray *attributes = g_array_append_vals(attributes_new(), flat->attributes, flat->size);
 
-    flat->size = 0; /* the array has taken over the expressions */
+    for (size_t i = 0; i < flat->size; i++)
+        expr_ref(flat->attributes[i].expr);
     g_array_sort(attributes, compare_spellings);
     return attributes;
 }

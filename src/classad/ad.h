@@ -29,6 +29,9 @@ void ad_set_string(Ad *ad, Name name, const char *value);
 /* Removes the ad's own attribute, so that an ancestor's shows again. */
 void ad_remove(Ad *ad, Name name);
 
+/* The same for each that the test picks, in one pass. */
+void ad_remove_if(Ad *ad, bool (*test)(Name name, void *data), void *data);
+
 /* Sets each of the source's own attributes in the ad. */
 void ad_update(Ad *ad, const Ad *source);
 
@@ -40,6 +43,9 @@ typedef struct {
 
 size_t ad_size(const Ad *ad);
 const Attribute *ad_attribute(const Ad *ad, size_t index);
+
+/* Of the ad's own attributes, and one part for the ad. */
+ExprSize ad_measure(const Ad *ad);
 
 /* An array of Attribute that owns its expressions. */
 GArray *attributes_new(void);

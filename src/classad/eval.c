@@ -15,6 +15,8 @@ static void begin(Evaluation *evaluation, const Ad *my, const Ad *target, const 
 static Value finish(Evaluation *evaluation, Value value)
 {
     g_clear_pointer(&evaluation->nested, g_hash_table_unref);
+    if (evaluation->names_mark)
+        names_collect(evaluation->names_mark);
     value.context = NULL;
     if (evaluation->steps_left >= 0)
         return value;
@@ -28,6 +30,18 @@ Value expr_eval(const Expr *expr, const Ad *my, const Ad *target, const World *w
 
     begin(&evaluation, my, target, world);
     return finish(&evaluation, evaluation_run(&evaluation, expr, &evaluation.my));
+}
+
+Value expr_eval_costed(const Expr *expr, const Ad *my, const Ad *target, Cost *cost)
+{
+    Evaluation evaluation;
+
+    begin(&evaluation, my, target, NULL);
+
+    Value value = finish(&evaluation, evaluation_run(&evaluation, expr, &evaluation.my));
+    cost->steps = EVAL_STEP_LIMIT - MAX(evaluation.steps_left, 0);
+    cost->limit = evaluation.steps_left < 0 && !evaluation.is_answered_for ? evaluation_limit(&evaluation) : NULL;
+    return value;
 }
 
 bool expr_holds(const Expr *expr, const Ad *my, const Ad *target, const World *world)

@@ -3,11 +3,9 @@
 #pragma once
 #include "classad/ad.h"
 
-enum {
-    EVAL_DEPTH_LIMIT = 4000,   /* operators, calls and attributes within one another */
-    EVAL_STEP_LIMIT = 4000000, /* one for each of those, and for each item that a regular expression tries */
-    EVAL_STEP_BYTES = 16,      /* reading or making this much text is a step too, which bounds memory */
-};
+#define EVAL_DEPTH_LIMIT 4000   /* operators, calls and attributes within one another */
+#define EVAL_STEP_LIMIT 4000000 /* one for each of those, and for each item that a regular expression tries */
+#define EVAL_STEP_BYTES 16      /* reading or making this much text is a step too, which bounds memory */
 
 /* The clock and the dice, for a caller that must get the same answers twice. */
 typedef struct {
@@ -17,6 +15,16 @@ typedef struct {
 
 /* Either ad may be NULL. With no world, the real clock and GLib's shared generator are used. */
 Value expr_eval(const Expr *expr, const Ad *my, const Ad *target, const World *world);
+
+typedef struct {
+    int64_t steps;
+    /* Words such as "takes more steps than the limit of 4000000". NULL if no limit was passed, or if a signed
+     * expression that this one refers to is to blame (watch.h). */
+    const char *limit;
+} Cost;
+
+/* For a caller that must tell of a limit, or that adds up the work of many evaluations. */
+Value expr_eval_costed(const Expr *expr, const Ad *my, const Ad *target, Cost *cost);
 
 /* Whether the expression is true or a non-zero number. */
 bool expr_holds(const Expr *expr, const Ad *my, const Ad *target, const World *world);

@@ -1,6 +1,9 @@
 #include "classad/evaluation.h"
 #include "base/clock.h"
 #include "classad/function.h"
+#include "classad/watch.h"
+
+static const char too_deep[] = "goes deeper than the limit of " G_STRINGIFY(EVAL_DEPTH_LIMIT) " levels";
 
 /* An attribute whose value is being worked out. To meet it again in the same context is to have found a cycle. */
 struct Visit {
@@ -33,9 +36,16 @@ int64_t evaluation_now(const Evaluation *evaluation)
     return evaluation->world ? evaluation->world->now : (int64_t)clock_wall();
 }
 
-void evaluation_abandon(Evaluation *evaluation)
+void evaluation_abandon(Evaluation *evaluation, const char *limit)
 {
+    if (evaluation->steps_left >= 0)
+        evaluation->limit = limit;
     evaluation->steps_left = -1;
+}
+
+const char *evaluation_limit(const Evaluation *evaluation)
+{
+    return evaluation->limit ? evaluation->limit : "takes more steps than the limit of " G_STRINGIFY(EVAL_STEP_LIMIT);
 }
 
 Expr *evaluation_freeze(Evaluation *evaluation, const Value *value)
@@ -44,7 +54,7 @@ Expr *evaluation_freeze(Evaluation *evaluation, const Value *value)
 
     evaluation_spend_on(evaluation, expr);
     if (expr->kind == EXPR_LITERAL && expr->type != value->type) /* it was too large or too deep */
-        evaluation_abandon(evaluation);
+        evaluation_abandon(evaluation, "makes a list or an ad past the limits on an expression's depth and parts");
     return expr;
 }
 
@@ -215,7 +225,7 @@ static Value select_from_each(Evaluation *evaluation, const Value *list, Name na
     g_autoptr(GArray) items = operands_new();
 
     if (++evaluation->depth > EVAL_DEPTH_LIMIT) /* a list can hold itself */
-        evaluation_abandon(evaluation);
+        evaluation_abandon(evaluation, too_deep);
     for (size_t i = 0; evaluation_has_item(evaluation, list, i); i++) {
         g_auto(Value) item = evaluation_item(evaluation, list, i);
         items_add(evaluation, items, select_from(evaluation, &item, name));
@@ -244,7 +254,7 @@ static Value evaluate_select(Evaluation *evaluation, const Node *node, const AdC
     return select_from(evaluation, &base, node->name);
 }
 
-/* Compares spellings, since to intern a computed name would keep it for ever. */
+/* Compares spellings, so that a computed name need not be interned. */
 static Value subscript_ad(Evaluation *evaluation, const Value *base, const char *name)
 {
     size_t cost = 1 + strlen(name) / EVAL_STEP_BYTES;
@@ -355,12 +365,38 @@ static Value (*const evaluators[])(Evaluation *, const Node *, const AdContext *
     [EXPR_AD] = evaluate_ad,
 };
 
+/* Another user's query must not get a number curbed, by using up the limits first or by supplying a nested ad. */
+static bool has_fair_chance(const Evaluation *evaluation, const AdContext *context)
+{
+    return evaluation->steps_left > EVAL_STEP_LIMIT / 2 && evaluation->depth < EVAL_DEPTH_LIMIT / 2 &&
+           (context == &evaluation->my || context == &evaluation->target);
+}
+
+static Value evaluate_signed(Evaluation *evaluation, const Node *node, const AdContext *context)
+{
+    bool is_answerable = has_fair_chance(evaluation, context);
+    int64_t withheld = watch_is_curbed(node->signature) ? MAX(evaluation->steps_left - WATCH_CURBED_STEPS, 0) : 0;
+
+    evaluation->steps_left -= withheld;
+    evaluation->signature = node->signature;
+
+    Value value = evaluators[node->head.kind](evaluation, node, context);
+    evaluation->signature = 0;
+    if (evaluation->steps_left >= 0) {
+        evaluation->steps_left += withheld;
+    } else if (is_answerable) {
+        watch_report(node->signature, evaluation_limit(evaluation));
+        evaluation->is_answered_for = true;
+    }
+    return value;
+}
+
 Value evaluation_run(Evaluation *evaluation, const Expr *expr, const AdContext *context)
 {
     Value value;
 
     if (evaluation->depth > EVAL_DEPTH_LIMIT)
-        evaluation_abandon(evaluation);
+        evaluation_abandon(evaluation, too_deep);
     if (!evaluation_spend(evaluation, 1))
         return ERROR_VALUE;
     if (expr->kind == EXPR_LITERAL) {
@@ -369,7 +405,10 @@ Value evaluation_run(Evaluation *evaluation, const Expr *expr, const AdContext *
         return value;
     }
     evaluation->depth++;
-    value = evaluators[expr->kind](evaluation, node_of(expr), context);
+    if (node_of(expr)->signature && !evaluation->signature)
+        value = evaluate_signed(evaluation, node_of(expr), context);
+    else
+        value = evaluators[expr->kind](evaluation, node_of(expr), context);
     evaluation->depth--;
     return value;
 }

@@ -17,10 +17,14 @@ typedef struct {
     AdContext my;
     AdContext target;
     const World *world;
-    int64_t steps_left; /* negative once any limit is passed */
+    int64_t steps_left;   /* negative once any limit is passed */
+    const char *limit;    /* the words for it, unless it is that on steps */
+    bool is_answered_for; /* a signed expression passed it */
     int depth;
-    const Visit *visit; /* the innermost attribute being evaluated */
-    GHashTable *nested; /* owns the contexts of nested ads; made when the first is needed */
+    int signature;       /* of the signed expression being evaluated; see watch.h */
+    unsigned names_mark; /* taken before eval() first parsed; else 0 */
+    const Visit *visit;  /* the innermost attribute being evaluated */
+    GHashTable *nested;  /* owns the contexts of nested ads; made when the first is needed */
 } Evaluation;
 
 Value evaluation_run(Evaluation *evaluation, const Expr *expr, const AdContext *context);
@@ -45,8 +49,9 @@ bool evaluation_spend(Evaluation *evaluation, size_t steps);
 bool evaluation_spend_bytes(Evaluation *evaluation, size_t bytes);
 bool evaluation_spend_on(Evaluation *evaluation, const Expr *expr); /* to copy or print it */
 
-/* For a limit other than that on steps. */
-void evaluation_abandon(Evaluation *evaluation);
+/* For a limit other than that on steps. The words complete "The expression ...". */
+void evaluation_abandon(Evaluation *evaluation, const char *limit);
+const char *evaluation_limit(const Evaluation *evaluation);
 
 /* expr_new_value, paying for a copy. */
 Expr *evaluation_freeze(Evaluation *evaluation, const Value *value);

@@ -162,6 +162,8 @@ void expr_unref(Expr *expr)
     } else if (expr->kind != EXPR_LITERAL) {
         for (size_t i = 0; i < node_of(expr)->count; i++)
             expr_unref(node_of(expr)->operands[i].expr);
+        if (node_of(expr)->name.key)
+            name_release(node_of(expr)->name);
     }
     g_free(expr);
 }
@@ -191,6 +193,8 @@ ExprSize expr_size(const Expr *expr)
 {
     ExprSize size = {.parts = 1};
 
+    if (expr->kind == EXPR_AD)
+        return ad_measure(node_of(expr)->ad);
     if (expr->kind == EXPR_LITERAL && expr->type == VALUE_STRING)
         size.bytes = strlen(literal_value(expr).string);
     else if (expr->kind != EXPR_LITERAL && node_of(expr)->name.key)
@@ -199,8 +203,6 @@ ExprSize expr_size(const Expr *expr)
         ExprSize child = expr_size(expr_child(expr, i));
         size.parts += child.parts;
         size.bytes += child.bytes;
-        if (expr->kind == EXPR_AD)
-            size.bytes += strlen(name_text(ad_attribute(node_of(expr)->ad, i)->name));
     }
     return size;
 }

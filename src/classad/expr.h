@@ -25,6 +25,13 @@ Expr *expr_ref(const Expr *expr);
 void expr_unref(Expr *expr);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Expr, expr_unref)
 
+typedef struct {
+    size_t parts;
+    size_t bytes; /* of strings and names */
+} ExprSize;
+
+ExprSize expr_size(const Expr *expr);
+
 /* Whether two expressions have the same structure and literals; the case of names is ignored. */
 bool expr_equal(const Expr *a, const Expr *b);
 guint expr_hash(const Expr *expr);

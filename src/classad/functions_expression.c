@@ -11,6 +11,8 @@ static Value eval(const Call *call)
 
     if (!evaluation_spend(call->evaluation, PARSING_STEPS * strlen(text)))
         return ERROR_VALUE;
+    if (!call->evaluation->names_mark)
+        call->evaluation->names_mark = names_mark();
 
     g_autoptr(Expr) expr = expr_parse(text, SYNTAX_NEW, NULL);
     return expr ? evaluation_run(call->evaluation, expr, call->context) : ERROR_VALUE;

@@ -3,6 +3,7 @@
 
 static void add_reference(GArray *references, Scope scope, Name name)
 {
+    name_keep(name);
     g_array_append_vals(references, &(Reference){scope, name}, 1);
 }
 
@@ -67,6 +68,7 @@ bool expr_as_reference(const Expr *expr, Reference *reference)
     else
         return false;
     reference->name = node_of(expr)->name;
+    name_keep(reference->name);
     return true;
 }
 

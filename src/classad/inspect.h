@@ -5,7 +5,7 @@
 
 typedef enum { SCOPE_ANY, SCOPE_MY, SCOPE_TARGET } Scope;
 
-/* `Memory`, `MY.Memory` or `TARGET.Memory` */
+/* `Memory`, `MY.Memory` or `TARGET.Memory`. The name is kept, so it may outlive the expression. */
 typedef struct {
     Scope scope;
     Name name;

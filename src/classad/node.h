@@ -38,13 +38,14 @@ typedef struct {
 /* Every kind of expression but a literal. */
 typedef struct {
     Expr head;
-    Name name;
+    Name name; /* held */
     union {
-        Name prefix;
+        Name prefix;              /* kept */
         const Function *function; /* NULL if there is none of that name */
         Ad *ad;
     };
-    size_t count;
+    uint32_t count;
+    int signature; /* see watch.h; 0 if it has none */
     Operand operands[];
 } Node;
 
@@ -72,13 +73,6 @@ const Expr *expr_without_parentheses(const Expr *expr);
 /* Borrowed from the literal. */
 Value literal_value(const Expr *literal);
 Expr *literal_new_text(const char *text, size_t length);
-
-typedef struct {
-    size_t parts;
-    size_t bytes; /* of strings and names */
-} ExprSize;
-
-ExprSize expr_size(const Expr *expr);
 
 /* The names that mean something where no attribute has them. */
 typedef enum { RESERVED_NONE, RESERVED_MY, RESERVED_TARGET, RESERVED_PARENT, RESERVED_ROOT, RESERVED_TIME } Reserved;

@@ -22,7 +22,7 @@ static bool read_line(const char *line, GArray *attributes, GError **error)
     if (lexer.kind != TOKEN_NAME || *rest != '=')
         return fail(error, "expected a line of the form Name = expression");
 
-    Attribute attribute = {name_intern(lexer.text->str), expr_parse(rest + 1, SYNTAX_OLD, error)};
+    Attribute attribute = {name_borrow(lexer.text->str), expr_parse(rest + 1, SYNTAX_OLD, error)};
     if (!attribute.expr) {
         g_prefix_error(error, "%s: ", lexer.text->str);
         return false;

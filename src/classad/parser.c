@@ -55,7 +55,7 @@ static bool expect(Parser *parser, int kind, const char *what)
 static bool expect_name(Parser *parser, Name *name)
 {
     if (parser->lexer.kind == TOKEN_NAME)
-        *name = name_intern(parser->lexer.text->str);
+        *name = name_borrow(parser->lexer.text->str);
     return expect(parser, TOKEN_NAME, "an attribute's name");
 }
 
@@ -93,6 +93,7 @@ static Expr *build_named(Parser *parser, ExprKind kind, Name name, const Operand
     Node *node = node_new(kind, operands, count);
 
     node->name = name;
+    name_hold(name);
     if (kind == EXPR_CALL)
         node->function = function_find(name);
     return admit(parser, &node->head);
@@ -167,13 +168,15 @@ static Expr *parse_scoped_name(Parser *parser, Name prefix)
 
     Node *node = node_new(EXPR_SCOPED_NAME, NULL, 0);
     node->prefix = prefix;
+    name_keep(prefix);
     node->name = name;
+    name_hold(name);
     return admit(parser, &node->head);
 }
 
 static Expr *parse_name(Parser *parser)
 {
-    Name name = name_intern(parser->lexer.text->str);
+    Name name = name_borrow(parser->lexer.text->str);
     Reserved reserved = name_reserved(name);
 
     lexer_next(&parser->lexer);

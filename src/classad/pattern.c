@@ -12,6 +12,7 @@ enum {
     GROUP_COUNT = 10,
     SEARCH_STEPS = 10,
     FIRST_ALLOWANCE = 256,
+    WIDE_RANGE_STEPS = 400000,
     SCAN_STEP_BYTES = 256, /* for a scan that may happen, and that is as quick as memchr if it does */
 };
 
@@ -86,13 +87,25 @@ static uint32_t flags_for(const char *options)
            (strpbrk(options, "sS") ? PCRE2_DOTALL : 0) | (strpbrk(options, "xX") ? PCRE2_EXTENDED : 0);
 }
 
+/* To ignore case in a range such as [a-\x{10ffff}], PCRE2 looks up every character in it. */
+static size_t compiling_steps(const char *source)
+{
+    size_t steps = strlen(source);
+
+    for (const char *dash = strstr(source, "(*UTF"); dash && (dash = strchr(dash + 1, '-'));)
+        steps += dash[1] == '\\' || (unsigned char)dash[1] >= 0xF0 ? WIDE_RANGE_STEPS : WIDE_RANGE_STEPS / 100;
+    return steps;
+}
+
 Pattern *pattern_get(Evaluation *evaluation, const char *source, const char *options)
 {
     static GHashTable *cache; /* flags and source -> Pattern */
     uint32_t flags = flags_for(options);
 
     /* Compiling is paid for even when the cache saves it, so that no result depends on what was evaluated before. */
-    if (strlen(source) > LONGEST_SOURCE || !evaluation_spend(evaluation, strlen(source)))
+    if (strlen(source) > LONGEST_SOURCE)
+        evaluation_abandon(evaluation, "has a regular expression longer than the limit of 64 KiB");
+    if (!evaluation_spend(evaluation, compiling_steps(source)))
         return NULL;
     if (!cache)
         cache = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)pattern_unref);
@@ -150,7 +163,7 @@ static bool find(Search *search, size_t start, uint32_t flags)
     const PCRE2_SIZE *offsets = pcre2_get_ovector_pointer(data);
 
     if (outcome < PCRE2_ERROR_NOMATCH)
-        evaluation_abandon(search->evaluation);
+        evaluation_abandon(search->evaluation, "has a regular expression that needs more than the limit of 32 MiB");
     if (!evaluation_spend(search->evaluation, SEARCH_STEPS) || outcome < 0)
         return false;
     for (int i = 0; i < GROUP_COUNT; i++) {

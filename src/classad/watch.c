@@ -1,0 +1,71 @@
+#include "classad/watch.h"
+#include "classad/node.h"
+
+static GHashTable *curbed;  /* number -> whether it has been reported */
+static GHashTable *reports; /* number -> the words for its limit */
+
+__attribute__((constructor)) static void make_tables(void)
+{
+    curbed = g_hash_table_new(NULL, NULL);
+    reports = g_hash_table_new(NULL, NULL);
+}
+
+/* Each part is signed, because a condition's clauses and a list's items are also evaluated one by one. */
+static void sign(const Expr *expr, int number)
+{
+    if (expr->kind == EXPR_LITERAL || node_of(expr)->signature == number)
+        return;
+    ((Node *)expr)->signature = number;
+    for (size_t i = 0; i < expr_child_count(expr); i++)
+        sign(expr_child(expr, i), number);
+}
+
+void watch_sign(const Ad *ad, int number)
+{
+    for (size_t i = 0; i < ad_size(ad); i++)
+        sign(ad_attribute(ad, i)->expr, number);
+}
+
+bool watch_take(int *number, const char **limit)
+{
+    GHashTableIter iterator;
+    void *key, *words;
+
+    g_hash_table_iter_init(&iterator, reports);
+    if (!g_hash_table_iter_next(&iterator, &key, &words))
+        return false;
+    g_hash_table_iter_remove(&iterator);
+    *number = GPOINTER_TO_INT(key);
+    *limit = words;
+    return true;
+}
+
+void watch_curb(int number)
+{
+    g_hash_table_insert(curbed, GINT_TO_POINTER(number), GINT_TO_POINTER(true));
+}
+
+void watch_again(int number)
+{
+    if (watch_is_curbed(number))
+        g_hash_table_insert(curbed, GINT_TO_POINTER(number), GINT_TO_POINTER(false));
+}
+
+void watch_forget(int number)
+{
+    g_hash_table_remove(curbed, GINT_TO_POINTER(number));
+    g_hash_table_remove(reports, GINT_TO_POINTER(number));
+}
+
+bool watch_is_curbed(int number)
+{
+    return g_hash_table_size(curbed) && g_hash_table_contains(curbed, GINT_TO_POINTER(number));
+}
+
+void watch_report(int number, const char *limit)
+{
+    if (g_hash_table_lookup(curbed, GINT_TO_POINTER(number)))
+        return;
+    watch_curb(number);
+    g_hash_table_insert(reports, GINT_TO_POINTER(number), (char *)limit);
+}
