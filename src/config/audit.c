@@ -6,11 +6,15 @@
 #include "config/settings.h"
 #include "config/text.h"
 
+/* The search for a near setting is slow, and nobody reads more warnings than this. */
+enum { MOST_STRANGERS = 1000 };
+
 typedef struct {
     const MacroTable *table;
     Reader reader;
     GPtrArray *misspellings, *warnings;
     GHashTable *lists; /* a list's name -> its items, as a set in lower case */
+    unsigned strangers;
 } MacroAudit;
 
 /* Variables that a job finds in its environment. They look like settings to a command that runs inside a job. */
@@ -197,7 +201,7 @@ static void judge_setting(const MacroAudit *audit, const Macro *macro, const cha
         judge_list(audit, macro, setting);
 }
 
-static void judge(const MacroAudit *audit, const Macro *macro)
+static void judge(MacroAudit *audit, const Macro *macro)
 {
     Scoped scoped = setting_scope(name_text(macro->name));
     const Setting *setting = setting_find(scoped.bare);
@@ -208,7 +212,7 @@ static void judge(const MacroAudit *audit, const Macro *macro)
         judge_setting(audit, macro, scoped.bare, setting);
     else if (setting && scoped.has_prefix)
         report(audit->warnings, macro, "has no effect: another subsystem reads this setting");
-    else if (!setting && !macro->used)
+    else if (!setting && !macro->used && ++audit->strangers <= MOST_STRANGERS)
         judge_stranger(audit, macro, scoped.bare);
 }
 
@@ -216,9 +220,12 @@ void audit_macros(const MacroTable *table, Reader reader, GPtrArray *misspelling
 {
     g_autoptr(GHashTable) lists =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_hash_table_unref);
-    MacroAudit audit = {table, reader, misspellings, warnings, lists};
+    MacroAudit audit = {table, reader, misspellings, warnings, lists, 0};
 
     audit_mark_references(table, reader);
     for (size_t index = 0; index < macro_table_size(table); index++)
         judge(&audit, macro_table_at(table, index));
+    if (audit.strangers > MOST_STRANGERS)
+        g_ptr_array_add(warnings,
+                        g_strdup_printf("more than %d names have no effect; the rest are not listed", MOST_STRANGERS));
 }

@@ -98,19 +98,29 @@ static bool read_member(Config *config, const Macro *macro, GError **error)
     return true;
 }
 
+/* Past the limit on work not even a default expands, so there is no reading on. */
+static bool forgive(Sources *sources, GError **error)
+{
+    return macro_table_charge(sources->macros, 0, NULL) && sources_forgive(sources, error);
+}
+
 static bool read_values(Config *config, GError **error)
 {
     Sources *sources = config->sources;
 
+    macro_table_meter(sources->macros, true);
     for (const Setting *setting = settings; setting->name; setting++) {
-        if (!read_setting(config, setting, error) && !sources_forgive(sources, error))
+        if (!read_setting(config, setting, error) && !forgive(sources, error))
             return false;
     }
     for (size_t index = 0; index < macro_table_size(sources->macros); index++) {
-        if (!read_member(config, macro_table_at(sources->macros, index), error) && !sources_forgive(sources, error))
+        if (!read_member(config, macro_table_at(sources->macros, index), error) && !forgive(sources, error))
             return false;
     }
-    return true;
+
+    bool is_whole = macro_table_charge(sources->macros, 0, error);
+    macro_table_meter(sources->macros, false);
+    return is_whole;
 }
 
 Config *config_load(Reader reader, GError **error)
@@ -146,7 +156,13 @@ static void report(const Config *config, GPtrArray *misspellings, GPtrArray *war
 {
     for (guint index = 0; index < config->sources->warnings->len; index++)
         g_ptr_array_add(warnings, g_strdup(config->sources->warnings->pdata[index]));
+    macro_table_meter(config->sources->macros, true);
     audit_macros(config->sources->macros, config->reader, misspellings, warnings);
+
+    g_autoptr(GError) error = NULL;
+    if (!macro_table_charge(config->sources->macros, 0, &error))
+        g_ptr_array_add(warnings, g_strdup_printf("the search for names without effect is unsure: %s", error->message));
+    macro_table_meter(config->sources->macros, false);
 }
 
 Config *config_examine(Reader reader, const char *main_file, GPtrArray *errors, GPtrArray *warnings)

@@ -21,23 +21,16 @@ static bool fail_cycle(const Expansion *expansion, const Macro *macro, GError **
     return fail(error, "%s is defined in terms of itself (%s)", name_text(macro->name), chain->str);
 }
 
-bool expand_is_active(const Expansion *expansion, const Macro *macro)
-{
-    const Active *active = expansion->active;
-
-    while (active && active->macro != macro)
-        active = active->outer;
-    return active;
-}
-
 bool expand_macro(Expansion *expansion, const Macro *macro, GString *out, GError **error)
 {
     Active self = {macro, expansion->active};
 
-    if (expand_is_active(expansion, macro))
+    if (macro->is_active)
         return fail_cycle(expansion, macro, error);
     expansion->active = &self;
+    ((Macro *)macro)->is_active = true;
     bool expanded = expand_text(expansion, span_of(macro->value), out, error);
+    ((Macro *)macro)->is_active = false;
     expansion->active = self.outer;
     return expanded;
 }
@@ -77,8 +70,10 @@ static bool expand_call(Expansion *expansion, const Call *call, GString *out, GE
         return expand_text(expansion, (Span){call->word.end, call->whole.end}, out, error);
     }
     g_autoptr(GString) arguments = g_string_new(NULL);
+    size_t before = out->len;
     return expand_text(expansion, call->body, arguments, error) &&
-           macro_function_call(expansion, call->word, arguments->str, out, error);
+           macro_function_call(expansion, call->word, arguments->str, out, error) &&
+           expand_charge(expansion, out->len - before, error);
 }
 
 static bool expand_calls(Expansion *expansion, Span text, GString *out, GError **error)
@@ -95,11 +90,18 @@ static bool expand_calls(Expansion *expansion, Span text, GString *out, GError *
 }
 
 /* The limit is on what is read, not on what is written: macros that double at each step may come to nothing. */
+bool expand_charge(Expansion *expansion, size_t bytes, GError **error)
+{
+    expansion->bytes_read += bytes;
+    if (expansion->bytes_read > MACRO_MAX_BYTES)
+        return fail(error, "the macros expand to more than the limit of %d MiB", MACRO_MAX_BYTES >> 20);
+    return !expansion->table || macro_table_charge(expansion->table, bytes, error);
+}
+
 bool expand_text(Expansion *expansion, Span text, GString *out, GError **error)
 {
-    expansion->bytes_read += span_length(text);
-    if (expansion->bytes_read > MACRO_MAX_BYTES || out->len > MACRO_MAX_BYTES)
-        return fail(error, "the macros expand to more than the limit of %d MiB", MACRO_MAX_BYTES >> 20);
+    if (!expand_charge(expansion, span_length(text), error))
+        return false;
     if (expansion->depth > MACRO_MAX_DEPTH)
         return fail(error, "macros refer to macros deeper than the limit of %d", MACRO_MAX_DEPTH);
     expansion->depth++;

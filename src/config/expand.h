@@ -17,7 +17,8 @@ typedef struct {
 bool expand_text(Expansion *expansion, Span text, GString *out, GError **error);
 bool expand_macro(Expansion *expansion, const Macro *macro, GString *out, GError **error);
 
-bool expand_is_active(const Expansion *expansion, const Macro *macro);
+/* Counts work that is worth reading so many bytes. */
+bool expand_charge(Expansion *expansion, size_t bytes, GError **error);
 
 /* NULL if the text is not the name of a macro. */
 const Macro *expand_lookup(Expansion *expansion, const char *name);

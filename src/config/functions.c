@@ -14,15 +14,20 @@ typedef struct {
     bool (*call)(Expansion *expansion, char **arguments, GString *out, GError **error);
 } Function;
 
-enum { ANY_NUMBER = INT_MAX, MAX_FORMAT_DIGITS = 3 };
+enum { ANY_NUMBER = INT_MAX, MAX_FORMAT_DIGITS = 3, MAX_ARGUMENTS = 1000000, BYTES_PER_STEP = 4 };
 
-/* The arguments, trimmed. Commas within brackets belong to an expression. */
-static GStrv split_arguments(const char *text, int most)
+/* The arguments, trimmed. Commas within brackets belong to an expression. NULL on error. */
+static GStrv split_arguments(const char *text, int most, GError **error)
 {
     g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
+    int count = 0;
 
     for (Span rest = span_of(text); *text && rest.start; most--) {
         Span after = {0};
+        if (++count > MAX_ARGUMENTS) {
+            fail(error, "there are more choices than the limit of %d", MAX_ARGUMENTS);
+            return NULL;
+        }
         g_autofree char *argument = span_copy(most > 1 ? span_split(rest, ',', &after) : rest);
         g_strv_builder_add(arguments, g_strstrip(argument));
         rest = after;
@@ -47,21 +52,26 @@ static char *value_of(Expansion *expansion, const char *argument, GError **error
     return value_or(expansion, argument, argument, error);
 }
 
-static bool evaluate(Expansion *expansion, const char *text, Value *value, GError **error)
+/* Fails at a limit. Text that is no expression fails if it `must_parse`, and else leaves the value undefined. */
+static bool evaluate(Expansion *expansion, const char *text, Value *value, bool must_parse, GError **error)
 {
     /* Most often the text is $(Process), once for each job. */
     if (g_ascii_string_to_signed(text, 10, INT64_MIN, INT64_MAX, &value->integer, NULL)) {
         value->type = VALUE_INT;
         return true;
     }
-    g_autoptr(Expr) expr = expr_parse(text, SYNTAX_OLD, error);
+    g_autoptr(Expr) expr = expr_parse(text, SYNTAX_OLD, must_parse ? error : NULL);
     if (!expr)
-        return false;
+        return !must_parse;
 
     g_autoptr(GArray) references = g_array_new(FALSE, FALSE, sizeof(Reference));
     expansion->varies |= expr_references(expr, references) != 0;
-    *value = expr_eval(expr, NULL, NULL, NULL);
-    return true;
+
+    Cost cost;
+    *value = expr_eval_costed(expr, NULL, NULL, &cost);
+    if (cost.limit)
+        return fail(error, "the expression %s", cost.limit);
+    return expand_charge(expansion, cost.steps * BYTES_PER_STEP, error);
 }
 
 /* Gives the number in each of the two forms that is not NULL. */
@@ -70,10 +80,9 @@ static bool number_of(Expansion *expansion, const char *argument, int64_t *integ
     g_autofree char *text = value_of(expansion, argument, error);
     g_auto(Value) value = {0};
 
-    if (!text)
+    if (!text || !evaluate(expansion, text, &value, false, error))
         return false;
-    if (evaluate(expansion, text, &value, NULL) &&
-        (integer ? value_to_int(&value, integer) : value_to_real(&value, real)))
+    if (integer ? value_to_int(&value, integer) : value_to_real(&value, real))
         return true;
     if (g_str_equal(text, argument))
         return fail(error, "\"%s\" is not a macro or a number", argument);
@@ -143,9 +152,8 @@ static bool call_string(Expansion *expansion, char **arguments, GString *out, GE
     g_autofree char *text = format ? value_of(expansion, arguments[0], error) : NULL;
     g_auto(Value) value = {0};
 
-    if (!text)
+    if (!text || !evaluate(expansion, text, &value, false, error))
         return false;
-    evaluate(expansion, text, &value, NULL);
     g_string_append_printf(out, format, value.type == VALUE_STRING ? value.string : text);
     return true;
 }
@@ -155,7 +163,7 @@ static bool call_eval(Expansion *expansion, char **arguments, GString *out, GErr
     g_autofree char *text = value_of(expansion, arguments[0], error);
     g_auto(Value) value = {0};
 
-    if (!text || (*text && !evaluate(expansion, text, &value, error)))
+    if (!text || (*text && !evaluate(expansion, text, &value, true, error)))
         return false;
     if (value.type == VALUE_STRING)
         g_string_append(out, value.string);
@@ -183,7 +191,7 @@ static GStrv choices_of(Expansion *expansion, char **arguments, GError **error)
         return g_strdupv(arguments);
 
     g_autofree char *list = value_of(expansion, arguments[0], error);
-    return list ? split_arguments(list, ANY_NUMBER) : NULL;
+    return list ? split_arguments(list, ANY_NUMBER, error) : NULL;
 }
 
 static bool call_choice(Expansion *expansion, char **arguments, GString *out, GError **error)
@@ -257,7 +265,7 @@ static char *starting_folder(Expansion *expansion, Span options, GError **error)
 
     for (size_t index = 0; index < G_N_ELEMENTS(names) && path_wants_full(options); index++) {
         const Macro *macro = expand_lookup(expansion, names[index]);
-        if (macro && !expand_is_active(expansion, macro))
+        if (macro && !macro->is_active)
             return value_of(expansion, names[index], error);
     }
     return g_strdup("");
@@ -329,7 +337,9 @@ bool macro_function_call(Expansion *expansion, Span word, const char *arguments,
     if (!function)
         return append_path(expansion, arguments, (Span){word.start + 1, word.end}, out, error);
 
-    g_auto(GStrv) split = split_arguments(arguments, function->most);
+    g_auto(GStrv) split = split_arguments(arguments, function->most, error);
+    if (!split)
+        return false;
     if ((int)g_strv_length(split) < function->least)
         return fail(error, "$%s(%s) lacks an argument; write $%s(%s)", function->name, arguments, function->name,
                     function->usage);

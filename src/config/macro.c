@@ -1,11 +1,14 @@
 #include "config/macro.h"
 #include "config/path.h"
 
+enum { COPIES_PER_READ = 32 }; /* to copy text is that much quicker than to expand it */
+
 typedef struct Entry Entry;
 
 /* All that a table knows of one name. */
 struct Entry {
-    Macro macro; /* set if it has a value or `compute` */
+    Macro macro;   /* set if it has a value or `compute` */
+    size_t length; /* of its value, as it is counted in the table's bytes */
     char *(*compute)(void);
     Macro live;      /* set if it has a value, which is borrowed */
     Macro supplied;  /* what the supplier last gave */
@@ -19,6 +22,9 @@ struct MacroTable {
     const MacroTable *fallback;
     MacroSupplier supplier;
     void *supplier_data;
+    size_t bytes;
+    bool counts_work;
+    int64_t work;
 };
 
 /* A macro that is being set, and what references to it stand for. */
@@ -49,6 +55,19 @@ void macro_table_free(MacroTable *table)
     g_hash_table_unref(table->entries);
     g_ptr_array_unref(table->order);
     g_free(table);
+}
+
+void macro_table_meter(MacroTable *table, bool counts)
+{
+    table->counts_work = counts;
+    table->work = 0;
+}
+
+bool macro_table_charge(const MacroTable *table, int64_t bytes, GError **error)
+{
+    ((MacroTable *)table)->work += table->counts_work ? bytes : 0;
+    return table->work <= MACRO_MAX_WORK ||
+           fail(error, "together the macros expand to more than the limit of %d MiB", MACRO_MAX_WORK >> 20);
 }
 
 void macro_table_set_subsystems(MacroTable *table, const char *const *subsystems)
@@ -143,7 +162,7 @@ static const Macro *supply(const MacroTable *table, Name name)
 
     Macro *macro = &ensure_entry(table, name)->supplied;
     g_free(macro->value);
-    *macro = (Macro){name, escape(text), {"<Ad>", 0}, true};
+    *macro = (Macro){name, escape(text), {"<Ad>", 0}, .used = true};
     return macro;
 }
 
@@ -229,16 +248,44 @@ static char *settle(const char *value, const char *name, const Macro *old, GErro
     return g_string_free(out, !settled);
 }
 
-static Entry *define(MacroTable *table, Name name, char *value, const Origin *origin)
+static Entry *define(MacroTable *table, Name name, char *value, size_t length, const Origin *origin)
 {
     Entry *entry = ensure_entry(table, name);
 
     if (!entry->macro.origin.file)
         g_ptr_array_add(table->order, entry);
+    table->bytes += length - entry->length;
+    entry->length = length;
     g_free(entry->macro.value);
-    entry->macro = (Macro){name, value, {g_intern_string(origin->file), origin->line}, entry->macro.used};
+    entry->macro = (Macro){name, value, {g_intern_string(origin->file), origin->line}, .used = entry->macro.used};
     entry->compute = NULL;
     return entry;
+}
+
+static bool check_room(const MacroTable *table, size_t more, GError **error)
+{
+    return table->bytes + more + (size_t)table->order->len * MACRO_OVERHEAD <= MACRO_MAX_TABLE ||
+           fail(error, "the macros take more than the limit of %d MiB", MACRO_MAX_TABLE >> 20);
+}
+
+/* What follows the reference, if the value is `$(NAME) more` and has no other; else NULL. */
+static const char *find_addition(const char *value, const char *name)
+{
+    size_t length = strlen(name);
+
+    if (strncmp(value, "$(", 2) != 0 || g_ascii_strncasecmp(value + 2, name, length) != 0 || value[2 + length] != ')')
+        return NULL;
+    return strchr(value + 2, '$') ? NULL : value + length + strlen("$()");
+}
+
+/* Generated files build long lists a line at a time, and a copy for each line would take quadratic time. */
+static void extend(MacroTable *table, Entry *entry, Name name, const char *addition, const Origin *origin)
+{
+    size_t length = entry->length + strlen(addition);
+    char *value = g_realloc(g_steal_pointer(&entry->macro.value), length + 1);
+
+    memcpy(value + entry->length, addition, strlen(addition) + 1);
+    define(table, name, value, length, origin);
 }
 
 bool macro_set(MacroTable *table, const char *name, const char *value, const Origin *origin, GError **error)
@@ -247,7 +294,16 @@ bool macro_set(MacroTable *table, const char *name, const char *value, const Ori
         return fail_at(error, origin, "\"%s\" is not a name; use letters, digits, _ and . only", name);
 
     Name interned = name_intern(name);
-    const Macro *old = entry_macro(find_entry(table, interned));
+    Entry *entry = find_entry(table, interned);
+    const char *addition = entry && entry->length ? find_addition(value, name) : NULL;
+    if (!check_room(table, strlen(value), error))
+        return error_locate(error, origin);
+    if (addition && entry->length + strlen(addition) <= MACRO_MAX_BYTES) {
+        extend(table, entry, interned, addition, origin);
+        return true;
+    }
+
+    const Macro *old = entry_macro(entry);
     g_autofree char *settled = settle(value, name, old ? old : macro_resolve(table->fallback, interned, NULL), error);
     const char *bare = strip_subsystem(table, name);
 
@@ -256,10 +312,10 @@ bool macro_set(MacroTable *table, const char *name, const char *value, const Ori
         g_autofree char *partly = settled;
         settled = settle(partly, bare, macro_use(table, name_intern(bare)), error);
     }
-    if (!settled)
+    size_t length = settled ? strlen(settled) : 0;
+    if (!settled || !macro_table_charge(table, length / COPIES_PER_READ, error))
         return error_locate(error, origin);
-
-    Entry *entry = define(table, interned, g_steal_pointer(&settled), origin);
+    entry = define(table, interned, g_steal_pointer(&settled), length, origin);
     if (bare)
         ensure_entry(table, name_intern(bare))->override = entry;
     return true;
@@ -267,12 +323,12 @@ bool macro_set(MacroTable *table, const char *name, const char *value, const Ori
 
 void macro_set_lazy(MacroTable *table, const char *name, char *(*compute)(void), const Origin *origin)
 {
-    define(table, name_intern(name), NULL, origin)->compute = compute;
+    define(table, name_intern(name), NULL, 0, origin)->compute = compute;
 }
 
 void macro_set_live(MacroTable *table, Name name, const char *value)
 {
     Macro *live = &ensure_entry(table, name)->live;
 
-    *live = (Macro){name, (char *)value, {"<Queue>", 0}, live->used};
+    *live = (Macro){name, (char *)value, {"<Queue>", 0}, .used = live->used};
 }

@@ -5,23 +5,34 @@
 #include "base/name.h"
 
 enum {
-    MACRO_MAX_BYTES = 16 << 20, /* of a statement, of a value, and of all the text that one expansion reads */
-    MACRO_MAX_DEPTH = 200,      /* of references within references */
+    MACRO_MAX_BYTES = 16 << 20,  /* of a statement, of a value, and of all the text that one expansion reads */
+    MACRO_MAX_DEPTH = 200,       /* of references within references */
+    MACRO_MAX_WORK = 64 << 20,   /* the text that all the expansions for one file or one job read */
+    MACRO_MAX_TABLE = 256 << 20, /* of all the values in a table, with MACRO_OVERHEAD for each */
+    MACRO_OVERHEAD = 256,
 };
 
 typedef struct MacroTable MacroTable;
 
 typedef struct {
-    Name name;     /* as it was last spelt */
-    char *value;   /* unexpanded; may be empty */
-    Origin origin; /* its file name is interned, so a copy of it outlives the table */
-    bool used;     /* macro_use or an expansion has read it */
+    Name name;      /* as it was last spelt */
+    char *value;    /* unexpanded; may be empty */
+    Origin origin;  /* its file name is interned, so a copy of it outlives the table */
+    bool used;      /* macro_use or an expansion has read it */
+    bool is_active; /* private: it is being expanded */
 } Macro;
 
 /* Expansion looks in `fallback`, which may be NULL and must outlive the table, for a name that the table lacks. */
 MacroTable *macro_table_new(const MacroTable *fallback);
 void macro_table_free(MacroTable *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MacroTable, macro_table_free)
+
+/* Starts to count afresh towards MACRO_MAX_WORK, or stops counting. A reader starts it; a table that is expanded for
+ * job after job needs a new start for each. */
+void macro_table_meter(MacroTable *table, bool counts);
+
+/* Counts bytes read, or with a negative number allows that many more. For this folder only. */
+bool macro_table_charge(const MacroTable *table, int64_t bytes, GError **error);
 
 /* Makes each macro SUBSYSTEM.NAME that is set from now on take the place of NAME. The list is borrowed. */
 void macro_table_set_subsystems(MacroTable *table, const char *const *subsystems);

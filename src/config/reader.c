@@ -19,6 +19,7 @@ struct MacroReader {
     GPtrArray *warnings;
     GPtrArray *sources; /* of Source; each includes the next */
     unsigned includes;
+    size_t included_bytes;
 };
 
 /* A line taken apart after its first word. */
@@ -65,7 +66,8 @@ static MacroReader *start_reading(MacroTable *table, Dialect dialect, char *text
         return NULL;
 
     MacroReader *reader = g_new(MacroReader, 1);
-    *reader = (MacroReader){table, dialect, warnings, g_ptr_array_new_with_free_func(source_free), 0};
+    *reader = (MacroReader){table, dialect, warnings, g_ptr_array_new_with_free_func(source_free), 0, 0};
+    macro_table_meter(table, true);
     push_source(reader, text, name);
     return reader;
 }
@@ -86,6 +88,8 @@ MacroReader *macro_reader_new(MacroTable *table, Dialect dialect, const char *te
 
 void macro_reader_free(MacroReader *reader)
 {
+    if (reader->dialect == DIALECT_CONFIG)
+        macro_table_meter(reader->table, false); /* a daemon expands its settings for as long as it runs */
     g_ptr_array_unref(reader->sources);
     g_free(reader);
 }
@@ -107,6 +111,10 @@ static bool obey_include(MacroReader *reader, const char *options, const char *t
         return fail_at(error, origin, "there are more includes than the limit of %d", READER_MAX_INCLUDES);
     if (!include_read(options, target, &included, error))
         return error_locate(error, origin);
+    reader->included_bytes += included.text ? strlen(included.text) : 0;
+    if (reader->included_bytes > READER_MAX_INCLUDED_BYTES)
+        return fail_at(error, origin, "the includes come to more than the limit of %d MiB",
+                       READER_MAX_INCLUDED_BYTES >> 20);
     if (included.text)
         push_source(reader, g_steal_pointer(&included.text), included.source);
     return true;
@@ -266,6 +274,9 @@ static Outcome read_line(MacroReader *reader, const Statement *statement, GError
     if (strlen(statement->text) > MACRO_MAX_BYTES)
         return outcome_of(
             fail_at(error, &statement->origin, "the line is longer than the limit of %d MiB", MACRO_MAX_BYTES >> 20));
+
+    /* A long file has earned the work of reading each of its own lines. */
+    macro_table_charge(reader->table, -(int64_t)strlen(statement->text), NULL);
 
     size_t length = measure_word(statement->text);
     g_autofree char *word = g_strndup(statement->text, length);

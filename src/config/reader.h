@@ -9,7 +9,7 @@
 #pragma once
 #include "config/macro.h"
 
-enum { READER_MAX_DEPTH = 50, READER_MAX_INCLUDES = 10000 };
+enum { READER_MAX_DEPTH = 50, READER_MAX_INCLUDES = 10000, READER_MAX_INCLUDED_BYTES = 16 << 20 };
 
 typedef struct MacroReader MacroReader;
 

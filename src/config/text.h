@@ -4,7 +4,7 @@
 #pragma once
 #include "base/error.h"
 
-enum { TEXT_MAX_BYTES = 1 << 30 };
+enum { TEXT_MAX_BYTES = 256 << 20 };
 
 /* The path "-" is standard input. NULL on error. */
 char *text_from_file(const char *path, GError **error);
