@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.20)
 project(kuntur VERSION 0.1.0 LANGUAGES C)
 
 option(SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(FUZZ "Build tests/fuzz for libFuzzer; needs clang and SANITIZE" OFF)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo)
 endif()
@@ -16,6 +17,10 @@ add_link_options(LINKER:--as-needed)
 if(SANITIZE)
   add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
+endif()
+
+if(FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link -Wno-error)
 endif()
 
 find_package(Threads REQUIRED)
@@ -66,6 +71,8 @@ foreach(folder base classad config job submit sched store eventlog wire proc san
     add_test(NAME ${name} COMMAND ${name})
   endforeach()
 endforeach()
+
+add_subdirectory(tests/fuzz)
 
 add_executable(witness EXCLUDE_FROM_ALL tests/chaos/witness.c)
 set_target_properties(witness PROPERTIES RUNTIME_OUTPUT_DIRECTORY tests)

@@ -3,12 +3,11 @@ BUILD := $(if $(SANITIZE),build/sanitize,build)
 PYTHON := /usr/bin/python3
 
 ifdef SANITIZE
-# GLib's own allocator hides leaks. msgpack-c asks for what a damaged frame claims, and copes with a refusal.
+# GLib's own allocator hides leaks.
 export G_SLICE := always-malloc
-export ASAN_OPTIONS := allocator_may_return_null=1
 endif
 
-.PHONY: all configure demo test test-full chaos lint bench clean
+.PHONY: all configure demo test test-full chaos fuzz lint bench clean
 .NOTPARALLEL:
 
 all: configure
@@ -35,6 +34,10 @@ chaos: packages-test all
 	@cmake --build $(BUILD) --target witness
 	@KUNTUR_BUILD=$(BUILD) PYTHONPATH=tests/e2e $(PYTHON) tests/chaos/chaos.py \
 		$(SEED:%=--seed %) $(JOBS:%=--jobs %) $(KILLS:%=--kills %)
+
+fuzz: packages-fuzz
+	@test -e build/fuzz/build.ninja || CC=clang-14 cmake -S . -B build/fuzz -G Ninja -DSANITIZE=ON -DFUZZ=ON
+	@tests/fuzz/run build/fuzz $(or $(FUZZ_SECONDS),300) $(FUZZ_TARGETS)
 
 lint: packages-lint configure
 	@scripts/lint $(BUILD)

@@ -4,8 +4,6 @@
 
 enum { EXTENSION_EXPR = 0 };
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(msgpack_unpacked, msgpack_unpacked_destroy)
-
 static void pack_string(msgpack_packer *packer, const char *text)
 {
     msgpack_pack_str_with_body(packer, text, strlen(text));
@@ -89,27 +87,91 @@ static bool unpack_attribute(const msgpack_object_kv *pair, GArray *attributes, 
     g_autofree char *name = unpack_text(pair->key.via.str.ptr, pair->key.via.str.size, error);
     Expr *expr = name ? unpack_expr(&pair->val, error) : NULL;
     if (expr)
-        g_array_append_vals(attributes, &(Attribute){name_intern(name), expr}, 1);
+        g_array_append_vals(attributes, &(Attribute){name_borrow(name), expr}, 1);
     return expr != NULL;
 }
 
-Ad *ad_unpack(const msgpack_object *map, const Ad *parent, GError **error)
+static bool count_parts(size_t *parts, size_t more, GError **error)
+{
+    *parts += more;
+    return *parts <= PACK_PART_LIMIT ||
+           fail(error, "the ads have more parts than the limit of %d; pass large data in files", PACK_PART_LIMIT);
+}
+
+static bool is_map(unsigned char tag)
+{
+    return (tag & 0xf0) == 0x80 || tag == 0xde || tag == 0xdf;
+}
+
+static bool is_array(unsigned char tag)
+{
+    return (tag & 0xf0) == 0x90 || tag == 0xdc || tag == 0xdd;
+}
+
+static bool read_map_size(PackedAds *packed, size_t *size)
+{
+    const unsigned char *at = (const unsigned char *)packed->bytes + packed->offset;
+
+    if (packed->offset == packed->length || !is_map(*at))
+        return false;
+
+    size_t digits = *at == 0xdf ? 4 : *at == 0xde ? 2 : 0;
+    if (digits >= packed->length - packed->offset)
+        return false;
+    *size = digits ? 0 : *at & 0x0f;
+    for (size_t i = 1; i <= digits; i++)
+        *size = *size << 8 | at[i];
+    packed->offset += 1 + digits;
+    return true;
+}
+
+/* msgpack-c reserves room for as many items as a map or an array claims, so it is shown neither. The value points
+ * into the bytes. */
+static bool read_scalar(PackedAds *packed, msgpack_zone *zone, msgpack_object *value)
+{
+    if (packed->offset == packed->length || is_map(packed->bytes[packed->offset]) ||
+        is_array(packed->bytes[packed->offset]))
+        return false;
+    return msgpack_unpack(packed->bytes, packed->length, &packed->offset, zone, value) > MSGPACK_UNPACK_CONTINUE;
+}
+
+static bool read_attribute(PackedAds *packed, GArray *attributes, GError **error)
+{
+    msgpack_zone zone = {0}; /* a scalar takes nothing from it */
+    msgpack_object_kv pair;
+
+    if (!read_scalar(packed, &zone, &pair.key) || !read_scalar(packed, &zone, &pair.val))
+        return fail(error, "it is not a name and a plain value in MessagePack");
+    return unpack_attribute(&pair, attributes, error);
+}
+
+/* `is_limited` is false for a store, which must open whatever it holds. */
+static Ad *read_ad(PackedAds *packed, bool is_limited, const Ad *parent, GError **error)
 {
     g_autoptr(GArray) attributes = attributes_new();
+    size_t size;
 
-    if (map->type != MSGPACK_OBJECT_MAP) {
-        fail(error, "a packed ad is damaged: it is not a map");
+    if (!read_map_size(packed, &size)) {
+        fail(error, "a packed ad is damaged: it is not a map in MessagePack");
         return NULL;
     }
-    for (uint32_t i = 0; i < map->via.map.size; i++) {
-        if (!unpack_attribute(&map->via.map.ptr[i], attributes, error)) {
-            g_prefix_error(error, "attribute %u of a packed ad is damaged: ", i + 1);
+    for (size_t i = 0; i < size; i++) {
+        if (!read_attribute(packed, attributes, error)) {
+            g_prefix_error(error, "attribute %zu of a packed ad is damaged: ", i + 1);
             return NULL;
         }
+        const Expr *value = g_array_index(attributes, Attribute, i).expr;
+        if (is_limited && !count_parts(&packed->parts, value->depth ? expr_size(value).parts : 1, error))
+            return NULL;
     }
     Ad *ad = ad_new(parent);
     ad_set_all(ad, attributes);
     return ad;
+}
+
+Ad *ad_unpack_next(PackedAds *packed, GError **error)
+{
+    return count_parts(&packed->parts, 1, error) ? read_ad(packed, true, NULL, error) : NULL;
 }
 
 static int append_bytes(void *array, const char *bytes, size_t length)
@@ -130,12 +192,12 @@ GBytes *ad_to_bytes(const Ad *ad)
 
 Ad *ad_from_bytes(const void *bytes, size_t length, const Ad *parent, GError **error)
 {
-    g_auto(msgpack_unpacked) unpacked = {0};
-    size_t used = 0;
+    PackedAds packed = {bytes, .length = length};
+    g_autoptr(Ad) ad = read_ad(&packed, false, parent, error);
 
-    if (msgpack_unpack_next(&unpacked, bytes, length, &used) != MSGPACK_UNPACK_SUCCESS || used != length) {
+    if (ad && packed.offset != length) {
         fail(error, "a packed ad is damaged: it is not one whole MessagePack value");
         return NULL;
     }
-    return ad_unpack(&unpacked.data, parent, error);
+    return g_steal_pointer(&ad);
 }

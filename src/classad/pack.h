@@ -8,8 +8,21 @@
 
 void ad_pack(msgpack_packer *packer, const Ad *ad);
 
-/* The parent may be NULL. NULL on error. */
-Ad *ad_unpack(const msgpack_object *map, const Ad *parent, GError **error);
+/* A few bytes can stand for a part, which takes a hundred or two in memory. */
+enum { PACK_PART_LIMIT = 2500000 };
+
+/* Ads one after another, from a source that is not trusted. */
+typedef struct {
+    const char *bytes;
+    size_t length;
+    size_t offset;
+    size_t parts; /* so far */
+} PackedAds;
+
+/* NULL on error, which includes more than PACK_PART_LIMIT parts in all. */
+Ad *ad_unpack_next(PackedAds *packed, GError **error);
 
 GBytes *ad_to_bytes(const Ad *ad);
+
+/* The parent may be NULL. NULL on error. */
 Ad *ad_from_bytes(const void *bytes, size_t length, const Ad *parent, GError **error);

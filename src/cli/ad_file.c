@@ -1,5 +1,6 @@
 #include "cli/ad_file.h"
 #include "classad/parse.h"
+#include "config/text.h"
 
 typedef struct {
     const char *text;
@@ -45,13 +46,10 @@ static bool locate_fault(const Block *block, const char *path, GError **error)
 
 bool ad_file_read(const char *path, bool backwards, Sieve *sieve, GError **error)
 {
-    g_autofree char *text = NULL;
-    size_t length;
+    g_autofree char *text = text_from_file(path, error);
 
-    if (!g_file_get_contents(g_str_equal(path, "-") ? "/dev/stdin" : path, &text, &length, error))
+    if (!text)
         return false;
-    if (memchr(text, '\0', length))
-        return fail(error, "%s is not text; name a file of ads, as -long prints them", path);
     g_autoptr(GArray) blocks = split_blocks(text);
     for (guint i = 0; i < blocks->len && !sieve->is_full; i++) {
         const Block *block = &g_array_index(blocks, Block, backwards ? blocks->len - 1 - i : i);

@@ -3,6 +3,7 @@
 #include "classad/parse.h"
 #include "classad/print.h"
 #include "cli/args.h"
+#include "config/text.h"
 
 #include <stdio.h>
 
@@ -32,13 +33,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Workbench, workbench_clear)
 
 static bool load(Ad **ad, const char *path, GError **error)
 {
-    g_autofree char *text = NULL;
-    size_t length;
+    g_autofree char *text = text_from_file(path, error);
 
-    if (!g_file_get_contents(path, &text, &length, error))
+    if (!text)
         return false;
-    if (strlen(text) != length)
-        return fail(error, "%s holds a NUL, so it is not text; save it as UTF-8", path);
     ad_unref(*ad);
     *ad = ad_parse_first(text, path, error);
     return *ad != NULL;
@@ -74,7 +72,10 @@ static bool take_word(Workbench *bench, const char *word, GError **error)
         g_prefix_error(error, "'%.60s' is neither an expression nor an assignment: ", word);
         return false;
     }
-    g_auto(Value) value = expr_eval(expr, bench->my, bench->target, NULL);
+    Cost cost;
+    g_auto(Value) value = expr_eval_costed(expr, bench->my, bench->target, &cost);
+    if (cost.limit)
+        fprintf(stderr, "classad_eval: the expression %s\n", cost.limit);
     if (!bench->quiet)
         print_line("", &(Value){.type = VALUE_AD, .ad = bench->my});
     print_line("", &value);

@@ -3,6 +3,7 @@
 #include "classad/eval.h"
 #include "cli/cells.h"
 #include "cli/field.h"
+#include "config/text.h"
 
 enum { WIDTH_LIMIT = 10000 };
 
@@ -278,11 +279,11 @@ PrintFormat *print_format_read(const char *path, Filter *filter, GPtrArray *orde
                             .has_headings = true,
                             .columns = g_array_new(TRUE, TRUE, sizeof(Column))};
     g_array_set_clear_func(format->selected, clear_selected);
-    if (!g_file_get_contents(path, &text, NULL, error))
+    if (!(text = text_from_file(path, error)))
         return NULL;
-    g_auto(GStrv) lines = g_strsplit(text + (g_str_has_prefix(text, "\uFEFF") ? strlen("\uFEFF") : 0), "\n", -1);
-    for (unsigned i = 0; lines[i]; i++) {
-        const char *line = g_strstrip(lines[i]);
+    char *rest = text;
+    for (unsigned i = 0; rest; i++) {
+        const char *line = g_strstrip(strsep(&rest, "\n"));
         if (*line && *line != '#' && !read_line(&reading, line, error)) {
             error_locate(error, &(Origin){path, i + 1});
             return NULL;

@@ -7,12 +7,13 @@
 #include <errno.h>
 #include <sys/socket.h>
 
-enum { JOBS_PER_MESSAGE = 512, READ_SIZE = 1 << 16 };
+enum { JOBS_PER_MESSAGE = 512, BYTES_PER_MESSAGE = 1 << 20, READ_SIZE = 1 << 16 };
 
 struct Client {
     Fd socket;
     struct evbuffer *in;
     Message *unsent_jobs;
+    size_t unsent_bytes; /* roughly */
 };
 
 Client *client_connect(GError **error)
@@ -22,7 +23,7 @@ Client *client_connect(GError **error)
     if (socket < 0)
         return NULL;
     Client *client = g_new(Client, 1);
-    *client = (Client){socket, evbuffer_new(), message_new(MSG_ADD_JOBS)};
+    *client = (Client){socket, evbuffer_new(), message_new(MSG_ADD_JOBS), 0};
     return client;
 }
 
@@ -124,13 +125,18 @@ static bool flush_jobs(Client *client, GError **error)
     bool sent = transmit(client, client->unsent_jobs, error);
 
     g_ptr_array_set_size(client->unsent_jobs->ads, 0);
+    client->unsent_bytes = 0;
     return sent;
 }
 
 bool client_add_job(Client *client, const Ad *job, GError **error)
 {
+    ExprSize size = ad_measure(job);
+
     message_add(client->unsent_jobs, job);
-    return client->unsent_jobs->ads->len < JOBS_PER_MESSAGE || flush_jobs(client, error);
+    client->unsent_bytes += size.bytes + size.parts;
+    return (client->unsent_jobs->ads->len < JOBS_PER_MESSAGE && client->unsent_bytes < BYTES_PER_MESSAGE) ||
+           flush_jobs(client, error);
 }
 
 static GStrv warnings_in(const Message *done)

@@ -22,6 +22,7 @@ static const char *reason_name(ReasonCode reason)
     } names[] = {
         {REASON_USER_REQUEST, "UserRequest"},
         {REASON_JOB_POLICY, "JobPolicy"},
+        {REASON_POLICY_UNDEFINED, "JobPolicyUndefined"},
         {REASON_CANNOT_EXECUTE, "FailedToCreateProcess"},
         {REASON_CANNOT_OPEN_OUTPUT, "UnableToOpenOutput"},
         {REASON_CANNOT_OPEN_INPUT, "UnableToOpenInput"},

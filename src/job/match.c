@@ -12,12 +12,12 @@ static Name history_name(const char *attribute, int64_t age)
 {
     g_autofree char *name = g_strdup_printf("MachineAttr%s%" G_GINT64_FORMAT, attribute, age);
 
-    return name_intern(name);
+    return name_borrow(name);
 }
 
 static void record_attribute(Ad *job, const Ad *slot, const char *attribute, int64_t length)
 {
-    const Expr *expr = ad_lookup(slot, name_intern(attribute));
+    const Expr *expr = ad_lookup(slot, name_borrow(attribute));
     g_auto(Value) value = expr ? expr_eval(expr, slot, job, NULL) : UNDEFINED_VALUE;
     int64_t kept = 0;
 
@@ -42,7 +42,7 @@ void job_record_machine(Ad *job, const Ad *slot, const char *const *names, int h
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     for (char **attribute = attributes; length > 0 && *attribute && g_hash_table_size(seen) < MACHINE_HISTORY_LIMIT;
          attribute++) {
-        if (**attribute && g_hash_table_add(seen, GUINT_TO_POINTER(name_intern(*attribute).key)))
+        if (**attribute && g_hash_table_add(seen, GUINT_TO_POINTER(name_borrow(*attribute).key)))
             record_attribute(job, slot, *attribute, MIN(length, MACHINE_HISTORY_LIMIT));
     }
 }
@@ -59,7 +59,7 @@ static void record(const Matching *matching, const char *prefix, const char *nam
 {
     g_autofree char *attribute = g_strconcat(prefix, name, NULL);
 
-    ad_set(matching->records, name_intern(attribute), expr);
+    ad_set(matching->records, name_borrow(attribute), expr);
 }
 
 static bool expand_expression(const Matching *matching, const char *bracketed, GString *out)
@@ -79,7 +79,7 @@ static bool expand_attribute(const Matching *matching, char *name, GString *out)
     if (fallback)
         *fallback++ = '\0';
 
-    const Expr *expr = ad_lookup(matching->slot, name_intern(name));
+    const Expr *expr = ad_lookup(matching->slot, name_borrow(name));
     if (!expr && !fallback)
         return false;
 

@@ -131,7 +131,7 @@ bool answer_send_slice(Answer *answer, Peer *peer, GError **error)
         sched_set_time(answer->sched, clock_wall());
     do {
         g_autoptr(Ad) row = NULL;
-        more = take_candidate(answer, &row, error);
+        more = take_candidate(answer, &row, error) && walk_check(&answer->walk, error);
         if (row) {
             add_row(rows, row, peer);
             more = --answer->rows_left > 0;

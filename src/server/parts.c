@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "server/accounts.h"
 #include "server/dependents.h"
+#include "server/runaway.h"
 
 #include <math.h>
 
@@ -96,12 +97,13 @@ void parts_dispatch(Parts *parts)
 {
     sched_set_time(parts->sched, clock_wall());
     dependents_remove(parts->queue, parts->runs);
+    runaways_hold(parts->queue, parts->runs);
     do {
         queue_skip_noops(parts->queue);
         for (SchedStart start; sched_next_start(parts->sched, &start);)
             run_start(parts->runs, start.job, start.machine, &start.grant);
         local_universe_dispatch(parts->local);
-    } while (queue_materialize(parts->queue));
+    } while (runaways_hold(parts->queue, parts->runs) || queue_materialize(parts->queue));
     for (SchedEviction eviction; sched_next_eviction(parts->sched, &eviction);)
         evict(parts, &eviction);
     for (char *warning; (warning = sched_next_warning(parts->sched)); g_free(warning))
@@ -112,6 +114,7 @@ void parts_dispatch(Parts *parts)
         struct timeval delay = clock_delay(fmin(wake - clock_wall(), LONGEST_SLEEP));
         evtimer_add(parts->wake_timer, &delay);
     }
+    names_collect(0);
 }
 
 void parts_commit(Parts *parts)

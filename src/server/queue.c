@@ -1,5 +1,6 @@
 #include "server/queue.h"
 #include "base/clock.h"
+#include "classad/watch.h"
 #include "job/attr.h"
 #include "job/match.h"
 #include "job/meter.h"
@@ -89,6 +90,8 @@ static void forget(Queue *queue, Job *job)
         herald_announce(queue->herald, EVENT_CLUSTER_REMOVE, ad, (int64_t)clock_wall());
     }
     spool_forget_job(queue->transfers, queue->herald->journal, job);
+    if (cluster->queued == 1)
+        watch_forget(job->id.cluster);
     table_remove(queue->table, job);
 }
 
@@ -146,6 +149,8 @@ static void follow_state(Queue *queue, Job *job)
 
     cluster_of(job)->idle += idle - job->counts_as_idle;
     job->counts_as_idle = idle;
+    if (status == JOB_IDLE)
+        watch_again(job->id.cluster);
     stir(queue, job);
     sched_count_local_job(queue->sched, job, job->ad, job_is_local(job->ad) && !ended);
     if (!job->scheduled)
@@ -173,6 +178,9 @@ static Job *insert(Queue *queue, JobId id, int cluster_size, const Ad *ad)
 {
     Job *job = table_insert(queue->table, id, cluster_size, ad);
 
+    if (cluster_of(job)->queued == 1)
+        watch_sign(ad_parent(ad), id.cluster);
+    watch_sign(ad, id.cluster);
     job->dormant = lies_dormant(ad);
     if (job->dormant && !cluster_of(job)->dormant++)
         cluster_of(job)->woken = id.proc;
@@ -255,6 +263,8 @@ void queue_add_cluster(Queue *queue, int id, const GPtrArray *jobs)
 static void load_job(JobId id, int cluster_size, Ad *ad, void *queue)
 {
     insert(queue, id, cluster_size, ad);
+    if (job_status(ad) == JOB_HELD && ad_get_int(ad, ATTR(HoldReasonCode), 0) == REASON_POLICY_UNDEFINED)
+        watch_curb(id.cluster);
 }
 
 bool queue_load(Queue *queue, Store *store, GError **error)
@@ -420,5 +430,6 @@ void queue_edit(Queue *queue, Job *job, const Ad *edited)
 {
     unschedule(queue, job);
     replace_attributes(job->ad, edited);
+    watch_sign(job->ad, job->id.cluster);
     save(queue, job);
 }

@@ -3,11 +3,15 @@
 #include "classad/inspect.h"
 #include "classad/pack.h"
 #include "classad/print.h"
+#include "classad/watch.h"
 #include "job/attr.h"
 #include "job/state.h"
 
 /* For a cluster's ad and for a job's own. Together they must fit in the frame that starts the job. */
-enum { AD_LIMIT = 8 << 20 };
+enum { AD_LIMIT = 8 << 20, AD_PART_LIMIT = PACK_PART_LIMIT / 5 };
+
+/* For the jobs' own ads together, which wait in memory until the commit. A part takes about PART_BYTES. */
+enum { SUBMISSION_LIMIT = 256 << 20, SUBMISSION_LIMIT_PER_JOB = 4 << 10, PART_BYTES = 48 };
 
 /* Of the attributes in which Kuntur keeps its own state. */
 static const char OWN_PREFIX[] = "Kuntur";
@@ -19,7 +23,7 @@ Submission *submission_new(int cluster)
 {
     Submission *submission = g_new(Submission, 1);
 
-    *submission = (Submission){cluster, g_ptr_array_new_with_free_func((GDestroyNotify)ad_unref), NULL};
+    *submission = (Submission){cluster, g_ptr_array_new_with_free_func((GDestroyNotify)ad_unref), NULL, 0};
     return submission;
 }
 
@@ -40,10 +44,20 @@ bool submission_check_size(const Ad *ad, GError **error)
 {
     size_t size = 0;
 
+    if (!names_check_room(error))
+        return false;
+    if (ad_measure(ad).parts > AD_PART_LIMIT)
+        return fail(error, "a job's ad has more parts than the limit of %d; pass large data in files", AD_PART_LIMIT);
     ad_pack(&(msgpack_packer){&size, count_bytes}, ad);
     return size <= AD_LIMIT ||
            fail(error, "a job's ad takes %zu bytes, and the limit is %d MiB; pass large data in files", size,
                 AD_LIMIT >> 20);
+}
+
+static bool has_reserved_prefix(Name name, void *unused G_GNUC_UNUSED)
+{
+    return g_ascii_strncasecmp(name_text(name), OWN_PREFIX, strlen(OWN_PREFIX)) == 0 ||
+           g_ascii_strncasecmp(name_text(name), MATCH_PREFIX, strlen(MATCH_PREFIX)) == 0;
 }
 
 static void remove_reserved(Ad *ad)
@@ -58,12 +72,7 @@ static void remove_reserved(Ad *ad)
 
     for (size_t i = 0; i < G_N_ELEMENTS(reserved); i++)
         ad_remove(ad, reserved[i]);
-    for (size_t i = ad_size(ad); i-- > 0;) {
-        Name name = ad_attribute(ad, i)->name;
-        if (g_ascii_strncasecmp(name_text(name), OWN_PREFIX, strlen(OWN_PREFIX)) == 0 ||
-            g_ascii_strncasecmp(name_text(name), MATCH_PREFIX, strlen(MATCH_PREFIX)) == 0)
-            ad_remove(ad, name);
-    }
+    ad_remove_if(ad, has_reserved_prefix, NULL);
 }
 
 bool submission_add(Submission *submission, const GPtrArray *jobs, const Config *config, GError **error)
@@ -79,8 +88,17 @@ bool submission_add(Submission *submission, const GPtrArray *jobs, const Config 
         remove_reserved(job);
         ad_set_int(job, ATTR(ProcId), submission->jobs->len);
         g_ptr_array_add(submission->jobs, ad_ref(job));
+
+        ExprSize size = ad_measure(job);
+        submission->bytes += size.bytes + size.parts * PART_BYTES;
     }
-    return true;
+    if (submission->bytes > SUBMISSION_LIMIT + (size_t)submission->jobs->len * SUBMISSION_LIMIT_PER_JOB) {
+        return fail(
+            error,
+            "the jobs' ads take more than the limit of %d MiB, and %d KiB for each job; pass large data in files",
+            SUBMISSION_LIMIT >> 20, SUBMISSION_LIMIT_PER_JOB >> 10);
+    }
+    return names_check_room(error);
 }
 
 /* One expression serves the whole backlog; a job gets the string when it starts. */
@@ -108,8 +126,11 @@ void submission_stamp(Submission *submission, Ad *cluster, const char *owner, co
     ad_set_int(cluster, ATTR(EnteredCurrentStatus), now);
     ad_set_int(cluster, ATTR(TotalSubmitProcs), submission->jobs->len);
     ad_set(cluster, ATTR(GlobalJobId), global_id());
-    for (guint i = 0; i < submission->jobs->len; i++)
+    watch_sign(cluster, submission->cluster);
+    for (guint i = 0; i < submission->jobs->len; i++) {
         ad_set_parent(submission->jobs->pdata[i], cluster);
+        watch_sign(submission->jobs->pdata[i], submission->cluster);
+    }
     if (submission->files)
         consignment_rewrite(submission->files, cluster, submission->jobs);
 }

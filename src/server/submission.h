@@ -8,6 +8,7 @@ typedef struct {
     int cluster;
     GPtrArray *jobs;    /* their ads, in order */
     Consignment *files; /* NULL unless it is spooled */
+    size_t bytes;       /* about what those take in memory */
 } Submission;
 
 Submission *submission_new(int cluster);

@@ -9,7 +9,15 @@ bool walk_read(Walk *walk, const Ad *request, GError **error)
         .ids = job_ids_parse(ad_get_string(request, FIELD(Jobs), ""), error),
         .constraint = constraint ? expr_ref(constraint) : NULL,
     };
-    return walk->ids != NULL;
+    if (!walk->ids)
+        return false;
+    walk_admits(walk, NULL); /* a constraint that is endless by itself is refused before anything is done */
+    return walk_check(walk, error);
+}
+
+bool walk_check(const Walk *walk, GError **error)
+{
+    return !walk->limit || fail(error, "the constraint %s; simplify it", walk->limit);
 }
 
 void walk_clear(Walk *walk)
@@ -43,12 +51,20 @@ bool walk_names_job(const Walk *walk)
     return walk->ids->len && g_array_index(walk->ids, JobId, walk->next_id).proc != WHOLE_CLUSTER;
 }
 
-bool walk_admits(const Walk *walk, const Ad *ad)
+bool walk_admits(Walk *walk, const Ad *ad)
 {
-    return !walk->constraint || expr_holds(walk->constraint, ad, NULL, NULL);
+    Cost cost;
+    bool holds;
+
+    if (!walk->constraint || walk->limit)
+        return !walk->limit;
+
+    g_auto(Value) value = expr_eval_costed(walk->constraint, ad, NULL, &cost);
+    walk->limit = cost.limit;
+    return value_to_bool(&value, &holds) && holds;
 }
 
-bool walk_admits_job(const Walk *walk, const Job *job)
+bool walk_admits_job(Walk *walk, const Job *job)
 {
     if (!job->dormant)
         return walk_admits(walk, job->ad);

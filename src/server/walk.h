@@ -7,12 +7,16 @@ typedef struct {
     Expr *constraint; /* NULL for any */
     guint next_id;    /* the walk's place, which outlives any job */
     JobId next_job;
+    const char *limit; /* one that the constraint has passed, after which it allows nothing; else NULL */
 } Walk;
 
 /* From a request's Jobs and Constraint. */
 bool walk_read(Walk *walk, const Ad *request, GError **error);
 void walk_clear(Walk *walk);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Walk, walk_clear)
+
+/* Fails if the walk was cut short, rather than pay the limit on an evaluation for every job. */
+bool walk_check(const Walk *walk, GError **error);
 
 /* The next job that the ids allow, dormant or not; NULL at the end. */
 Job *walk_next(Walk *walk, const JobTable *table);
@@ -21,8 +25,8 @@ Job *walk_next(Walk *walk, const JobTable *table);
 bool walk_names_job(const Walk *walk);
 
 /* Whether the constraint allows the ad. */
-bool walk_admits(const Walk *walk, const Ad *ad);
+bool walk_admits(Walk *walk, const Ad *ad);
 
 /* The same for the job that the walk is at. A dormant one goes only with its cluster: it is not named by its own id,
  * and the constraint is put to the cluster's ad. */
-bool walk_admits_job(const Walk *walk, const Job *job);
+bool walk_admits_job(Walk *walk, const Job *job);

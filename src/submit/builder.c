@@ -2,6 +2,8 @@
 #include "submit/commands.h"
 #include "submit/setters.h"
 
+enum { MOST_RESOURCES = 1000 };
+
 /* One run of a setter. A custom attribute that does not vary keeps its result, because it still has to override
  * the commands that do. */
 typedef struct {
@@ -64,6 +66,9 @@ void builder_start(Builder *builder, const Origin *statement)
         else if (names_custom_resource(name))
             g_array_append_val(builder->draft.resources, name);
     }
+    if (builder->draft.resources->len > MOST_RESOURCES && !builder->draft.error)
+        fail_at(&builder->draft.error, statement, "the job requests more resources than the limit of %d",
+                MOST_RESOURCES);
 }
 
 static void run_step(Draft *draft, const Step *step, Ad *ad)

@@ -43,7 +43,9 @@ Guard guard_of(Name attribute)
         g_array_set_size(known, attribute.key + 1);
 
     guint8 *entry = &g_array_index(known, guint8, attribute.key);
-    if (!*entry)
+    if (!*entry) {
+        name_keep(attribute); /* or its key could pass to another name */
         *entry = classify(name_text(attribute)) + 1;
+    }
     return *entry - 1;
 }

@@ -3,11 +3,13 @@
 
 #include <glob.h>
 
+enum { MOST_ITEMS = 10000000 };
+
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(glob_t, globfree)
 
 static void add_pieces(GPtrArray *pieces, const char *text, const char *separators)
 {
-    while (*(text += strspn(text, separators))) {
+    while (pieces->len <= MOST_ITEMS && *(text += strspn(text, separators))) {
         size_t length = strcspn(text, separators);
         g_autofree char *piece = g_strstrip(g_strndup(text, length));
         if (*piece)
@@ -58,7 +60,7 @@ static void add_rows(GPtrArray *items, char *text)
 {
     g_autoptr(GString) row = g_string_new(NULL);
 
-    for (char *line; (line = strsep(&text, "\n"));) {
+    for (char *line; items->len <= MOST_ITEMS && (line = strsep(&text, "\n"));) {
         g_string_append(row, g_strstrip(line));
         if (g_str_has_suffix(line, "\\")) {
             g_string_truncate(row, row->len - 1);
@@ -116,7 +118,9 @@ static bool add_written(GPtrArray *items, ItemSource source, const char *text, M
 bool items_gather(GPtrArray *items, ItemSource source, const char *text, MacroReader *reader, GError **error)
 {
     if (source < ITEMS_MATCHING)
-        return add_written(items, source, text, reader, error);
+        return add_written(items, source, text, reader, error) &&
+               (items->len <= MOST_ITEMS ||
+                fail(error, "there are more items than the limit of %d; split the list", MOST_ITEMS));
 
     g_autoptr(GPtrArray) patterns = g_ptr_array_new_with_free_func(g_free);
     if (!add_written(patterns, source, text, reader, error))

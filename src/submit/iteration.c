@@ -6,6 +6,8 @@
 #define BLANKS " \t"
 #define UNIT_SEPARATOR "\x1f"
 
+enum { MOST_VARIABLES = 10000 };
+
 struct Iteration {
     MacroTable *macros;
     int64_t steps;
@@ -65,6 +67,8 @@ static void cut_variables(Iteration *iteration, char *text)
         while (start > text && is_name_character(start[-1]))
             start--;
         if (start == end || g_ascii_isdigit(*start) || (start > text && !strchr(BLANKS ",", start[-1])))
+            return;
+        if (iteration->variables->len > MOST_VARIABLES)
             return;
         Name name = name_intern(start);
         g_array_prepend_val(iteration->variables, name);
@@ -142,6 +146,8 @@ static bool read_arguments(Iteration *iteration, char *text, MacroReader *reader
     if (!list)
         return read_count(iteration, text, error);
     cut_variables(iteration, text);
+    if (iteration->variables->len > MOST_VARIABLES)
+        return fail(error, "there are more variables than the limit of %d; pass the columns in a file", MOST_VARIABLES);
     if (!iteration->variables->len) {
         Name item = name_intern("Item");
         g_array_append_val(iteration->variables, item);

@@ -147,40 +147,56 @@ static bool assign(const Rule *rule, MacroTable *macros, const char *subject, Re
     return true;
 }
 
-/* Copies, renames or deletes one attribute, which may be missing. */
-static bool move(const Rule *rule, const Attribute *source, const char *new_name, Rewrite *rewrite, GError **error)
-{
-    g_autoptr(Expr) expr = source->expr ? expr_ref(source->expr) : NULL;
+/* What a COPY, RENAME or DELETE does. It is done all at once, since each change alone would move the whole ad. */
+typedef struct {
+    GHashTable *removed; /* the keys of names */
+    GArray *added;       /* of Attribute */
+} Moves;
 
+/* The attribute may be missing. */
+static bool plan_move(const Rule *rule, const Attribute *source, const char *new_name, Rewrite *rewrite,
+                      const Moves *moves, GError **error)
+{
     rewrite_touch(rewrite, source->name);
-    if (!expr)
+    if (!source->expr)
         return true;
     if (rule->kind != RULE_DELETE && !check_name(new_name, error))
         return false;
     if (rule->kind != RULE_COPY)
-        ad_remove(rewrite->ad, source->name);
+        g_hash_table_add(moves->removed, GUINT_TO_POINTER(source->name.key));
     if (rule->kind != RULE_DELETE) {
-        rewrite_touch(rewrite, name_intern(new_name));
-        ad_set(rewrite->ad, name_intern(new_name), g_steal_pointer(&expr));
+        Attribute copy = {name_borrow(new_name), expr_ref(source->expr)};
+        rewrite_touch(rewrite, copy.name);
+        g_array_append_val(moves->added, copy);
     }
     return true;
 }
 
-static bool move_matches(const Rule *rule, const char *new_names, Rewrite *rewrite, GError **error)
+static bool plan_moves(const Rule *rule, const char *subject, const char *new_names, Rewrite *rewrite,
+                       const Moves *moves, GError **error)
 {
+    if (!rule->is_pattern) {
+        Name name = name_borrow(subject);
+        return plan_move(rule, &(Attribute){name, (Expr *)ad_lookup(rewrite->ad, name)}, new_names, rewrite, moves,
+                         error);
+    }
     g_autoptr(GRegex) pattern = compile(rule, error);
     g_autoptr(GArray) attributes = ad_sorted_attributes(rewrite->ad);
-
     for (guint i = 0; pattern && i < attributes->len; i++) {
         const Attribute *source = &g_array_index(attributes, Attribute, i);
         g_autoptr(GMatchInfo) match = NULL;
         if (!g_regex_match(pattern, name_text(source->name), 0, &match))
             continue;
         g_autofree char *new_name = g_match_info_expand_references(match, new_names, NULL);
-        if (!move(rule, source, new_name ? new_name : new_names, rewrite, error))
+        if (!plan_move(rule, source, new_name ? new_name : new_names, rewrite, moves, error))
             return false;
     }
     return pattern;
+}
+
+static bool is_removed(Name name, void *removed)
+{
+    return g_hash_table_contains(removed, GUINT_TO_POINTER(name.key));
 }
 
 static bool obey_on(const Rule *rule, MacroTable *macros, const char *subject, Rewrite *rewrite, GError **error)
@@ -188,14 +204,15 @@ static bool obey_on(const Rule *rule, MacroTable *macros, const char *subject, R
     if (takes_expression(rule))
         return assign(rule, macros, subject, rewrite, error);
 
-    g_autofree char *new_name = macro_expand(macros, rule->value, NULL, error);
-    if (!new_name)
+    g_autofree char *new_names = macro_expand(macros, rule->value, NULL, error);
+    g_autoptr(GHashTable) removed = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) added = attributes_new();
+    if (!new_names || !plan_moves(rule, subject, new_names, rewrite, &(Moves){removed, added}, error))
         return false;
-    if (rule->is_pattern)
-        return move_matches(rule, new_name, rewrite, error);
-
-    Name name = name_intern(subject);
-    return move(rule, &(Attribute){name, (Expr *)ad_lookup(rewrite->ad, name)}, new_name, rewrite, error);
+    if (g_hash_table_size(removed))
+        ad_remove_if(rewrite->ad, is_removed, removed);
+    ad_set_all(rewrite->ad, added);
+    return true;
 }
 
 bool rule_obey(const Rule *rule, MacroTable *macros, Rewrite *rewrite, GError **error)

@@ -129,6 +129,7 @@ static bool add_job(Submission *submission, guint row, int step, GError **error)
             return false;
     }
     set_counters(submission, row, step);
+    macro_table_meter(submission->macros, true);
 
     g_autoptr(Ad) job = builder_job(submission->builder, (JobId){submission->cluster, submission->jobs}, error);
     submission->jobs++;

@@ -7,6 +7,8 @@
 
 #include <stdio.h>
 
+enum { MOST_COPIES = 100000 };
+
 static const char attribute_prefix[] = "MY.";
 
 struct Transform {
@@ -42,9 +44,16 @@ static MacroReader *open_text(const Transform *transform, MacroTable *macros, GP
     return macro_reader_new(macros, DIALECT_TRANSFORM, transform->text, transform->source, warnings, error);
 }
 
+/* The pattern is a literal, and is compiled once. */
 static bool matches(const char *pattern, const char *text)
 {
-    return g_regex_match_simple(pattern, text, G_REGEX_RAW | G_REGEX_CASELESS, 0);
+    static GHashTable *compiled;
+
+    if (!compiled)
+        compiled = g_hash_table_new(NULL, NULL);
+    if (!g_hash_table_contains(compiled, pattern))
+        g_hash_table_insert(compiled, (char *)pattern, g_regex_new(pattern, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL));
+    return g_regex_match(g_hash_table_lookup(compiled, pattern), text, 0, NULL);
 }
 
 /* As in HTCondor, REQUIREMENTS holds wherever it stands, the last one wins, and it has no macros. */
@@ -230,6 +239,10 @@ static bool add_copies(const Transform *transform, const Rewrite *model, GPtrArr
     char row_text[16];
     char step_text[16];
 
+    if (iteration && iteration_size(iteration) > MOST_COPIES) {
+        return fail_at(error, &(Origin){transform->source, transform->iteration_line},
+                       "this makes more copies of an ad than the limit of %d", MOST_COPIES);
+    }
     macro_set_live(macros, name_intern("Iterating"), "1");
     macro_set_live(macros, name_intern("Row"), row_text);
     macro_set_live(macros, name_intern("ItemIndex"), row_text);

@@ -2,6 +2,9 @@
 #include "config/nearest.h"
 #include "submit/commands.h"
 
+/* The search for a near command is slow, and nobody reads more warnings than this. */
+enum { MOST_UNUSED = 1000 };
+
 /* HTCondor's commands for its other universes, and those whose names hold a service's. */
 static const char foreign_commands[] = "^((arc|azure|ec2|gce|vm|xen|cloud_label)_.+|batch_(extra_submit_args|project|"
                                        "queue|runtime)|grid_resource|jar_files|java_vm_args|WantNameTag)$";
@@ -34,10 +37,17 @@ static char *describe(const Macro *macro)
 
 void unused_report(const MacroTable *macros, GPtrArray *warnings)
 {
+    unsigned count = 0;
+
     for (size_t i = 0; i < macro_table_size(macros); i++) {
         const Macro *macro = macro_table_at(macros, i);
         if (macro->used || !*macro->value)
             continue;
+        if (++count > MOST_UNUSED) {
+            g_ptr_array_add(warnings,
+                            g_strdup_printf("more than %d names are not used; the rest are not listed", MOST_UNUSED));
+            return;
+        }
         g_autofree char *sentence = describe(macro);
         g_ptr_array_add(warnings, draft_locate(&macro->origin, sentence));
     }

@@ -4,7 +4,6 @@
 enum { LENGTH_SIZE = sizeof(uint32_t), PREFIX_SIZE = 2, LIST_FRAME_SIZE = 1 << 20 };
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(msgpack_sbuffer, msgpack_sbuffer_destroy)
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(msgpack_unpacked, msgpack_unpacked_destroy)
 
 bool frame_check_version(int version, GError **error)
 {
@@ -42,28 +41,18 @@ void frame_write(struct evbuffer *out, const Message *message)
     write_body(out, &body);
 }
 
-static Ad *read_ad(const char *body, size_t length, size_t *offset, GError **error)
-{
-    g_auto(msgpack_unpacked) unpacked = {0};
-
-    if (msgpack_unpack_next(&unpacked, body, length, offset) == MSGPACK_UNPACK_SUCCESS)
-        return ad_unpack(&unpacked.data, NULL, error);
-    fail(error, "a frame holds something other than MessagePack");
-    return NULL;
-}
-
 static Message *read_body(const char *body, size_t length, GError **error)
 {
     g_autoptr(Message) message = message_new((unsigned char)body[1]);
-    size_t offset = PREFIX_SIZE;
-    Ad *head = read_ad(body, length, &offset, error);
+    PackedAds packed = {body, length, .offset = PREFIX_SIZE};
+    Ad *head = ad_unpack_next(&packed, error);
 
     if (!head)
         return NULL;
     ad_unref(message->head);
     message->head = head;
-    while (offset < length) {
-        Ad *ad = read_ad(body, length, &offset, error);
+    while (packed.offset < length) {
+        Ad *ad = ad_unpack_next(&packed, error);
         if (!ad)
             return NULL;
         g_ptr_array_add(message->ads, ad);

@@ -165,6 +165,7 @@ static void follow_tenure(Worker *worker)
 static void on_second(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *worker)
 {
     runs_react_all(((Worker *)worker)->runs, &(LifeEvent){SECOND_PASSES, .seconds = clock_boot()});
+    names_collect(0);
     quit_if_homeless(worker);
     follow_tenure(worker);
     leave_if_done(worker);
@@ -195,6 +196,7 @@ static void introduce(void *owner, Message *join)
     Worker *worker = owner;
     g_autoptr(Ad) machine = machine_with_load(worker->terms->machine);
 
+    names_collect(0);
     quit_if_homeless(worker);
     if (worker->tenure)
         tenure_stamp(worker->tenure, machine);

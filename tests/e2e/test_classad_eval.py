@@ -31,5 +31,5 @@ def test_a_bad_file_is_named(shell):
     shell.write("job", "Cpus = 1\nMemory = (2\n")
     shell.write("wide", "C\0p\0")
     assert "job:2: Memory: expected an operator or )" in shell.refusal("classad_eval", "-file", "job", "1")
-    assert "wide holds a NUL" in shell.refusal("classad_eval", "-file", "wide", "1")
+    assert "UTF-16" in shell.refusal("classad_eval", "-file", "wide", "1")
     assert "missing" in shell.refusal("classad_eval", "-target-file", "missing", "1")

@@ -37,14 +37,18 @@ static void test_bad_bytes_are_refused(void)
         size_t length;
         const char *message;
     } cases[] = {
-        {BYTES(""), "not one whole"},
-        {BYTES("\x81\xA1x"), "not one whole"},
+        {BYTES(""), "not a map"},
+        {BYTES("\x81\xA1x"), "not a name and a plain value"},
+        {BYTES("\xDF\xFF\xFF"), "not a map"},
+        {BYTES("\xDF\xFF\xFF\xFF\xFF"), "attribute 1 "},
+        {BYTES("\x81\xA1x\xDD\xFF\xFF\xFF\xFF"), "not a name and a plain value"},
+        {BYTES("\x81\xA1x\xDB\xFF\xFF\xFF\xFF"), "not a name and a plain value"},
         {BYTES("\x80\x80"), "not one whole"},
         {BYTES("\x90"), "not a map"},
         {BYTES("\x81\x01\x01"), "its name is not a string"},
         {BYTES("\x81\xA2x\x00\x01"), "holds a NUL"},
         {BYTES("\x81\xA1x\xA2y\x00"), "holds a NUL"},
-        {BYTES("\x82\xA1x\x01\xA1y\x90"), "attribute 2 of a packed ad is damaged: its value is of no type"},
+        {BYTES("\x82\xA1x\x01\xA1y\x90"), "attribute 2 of a packed ad is damaged: it is not a name and a plain"},
         {BYTES("\x81\xA1x\xCF\x80\x00\x00\x00\x00\x00\x00\x00"), "no type"},
         {BYTES("\x81\xA1x\xD4\x01y"), "no type"},
         {BYTES("\x81\xA1x\xD4\x00("), "expected a value"},
@@ -59,7 +63,6 @@ static void test_bad_bytes_are_refused(void)
 
 static void test_damage_gives_an_ad_or_an_error(void)
 {
-    enum { ARRAY_32 = 0xDD, MAP_32 = 0xDF };
     g_autoptr(GRand) random = g_rand_new_with_seed(3);
     g_autoptr(Ad) ad = must_parse_ad("[a = 1.5; b = \"text\"; c = {a ?: -1, [d = f(\"\\n\")]}['x y'] ? .e : MY.g]");
     g_autoptr(GBytes) bytes = ad_to_bytes(ad);
@@ -69,9 +72,6 @@ static void test_damage_gives_an_ad_or_an_error(void)
         g_autofree char *copy = g_memdup2(g_bytes_get_data(bytes, NULL), size);
         g_autoptr(GError) error = NULL;
         unsigned char byte = g_rand_int(random);
-        /* msgpack-c asks for all the memory that a 32-bit count claims, and the sanitizer aborts where malloc fails. */
-        if (byte == ARRAY_32 || byte == MAP_32)
-            continue;
         copy[g_rand_int_range(random, 0, size)] = (char)byte;
 
         g_autoptr(Ad) damaged = ad_from_bytes(copy, size, NULL, &error);
