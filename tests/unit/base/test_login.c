@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static void test_only_ordinary_accounts_are_found(void)
@@ -60,33 +59,34 @@ static void look_around(void *data)
 static void test_a_call_has_only_the_accounts_rights(void)
 {
     g_autoptr(Login) nobody = login_find("nobody", NULL);
-    g_autofree char *path = g_build_filename(g_get_user_cache_dir(), "readable", NULL);
-
-    g_mkdir_with_parents(g_get_user_cache_dir(), S_IRWXU);
+    g_autofree char *closed = g_dir_make_tmp(NULL, NULL);
+    g_autofree char *path = g_build_filename(closed, "readable", NULL);
     g_auto(Fd) kept = open("/dev/null", O_RDONLY);
     g_auto(Fd) other = open(path, O_RDWR | O_CREAT, 0644);
     Probe probe = {kept, other, .closed_file = path};
 
     g_assert_true(login_call(NULL, kept, look_around, &probe));
     g_assert_true(probe.reached_other && probe.reached_file);
-    if (geteuid() != 0) {
-        g_assert_false(login_call(nobody, kept, look_around, &probe));
-        g_assert_cmpint(errno, ==, EPERM);
+
+    bool called = login_call(nobody, kept, look_around, &probe);
+    int fault = errno;
+    g_assert_true(can_open(path) && unlink(path) == 0 && rmdir(closed) == 0);
+    g_assert_cmpint(called, ==, geteuid() == 0);
+    if (!called) {
+        g_assert_cmpint(fault, ==, EPERM);
         return;
     }
-    g_assert_true(login_call(nobody, kept, look_around, &probe));
     g_assert_cmpuint(probe.effective_uid, ==, nobody->uid);
     g_assert_cmpuint(probe.real_uid, ==, 0);
     g_assert_true(probe.has_kept);
     g_assert_false(probe.reached_other);
     g_assert_false(probe.reached_file);
-    g_assert_true(can_open(path));
     g_assert_cmpint(write(other, "x", 1), ==, 1);
 }
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_test_init(&argc, &argv, NULL);
     g_test_add_func("/login/only-ordinary-accounts-are-found", test_only_ordinary_accounts_are_found);
     g_test_add_func("/login/a-call-has-only-the-accounts-rights", test_a_call_has_only_the_accounts_rights);
     return g_test_run();
