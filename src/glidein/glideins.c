@@ -142,6 +142,7 @@ static void run_command(Glideins *glideins, GStrv command, const char *input)
 static bool prepare_submission(Glideins *glideins, Allocation *allocation, GError **error)
 {
     g_autofree char *folder = postmortem_folder();
+    g_autofree char *log = postmortem_log(allocation);
 
     if (g_mkdir_with_parents(folder, 0700) < 0)
         return fail_errno(error, "cannot create %s", folder);
@@ -149,8 +150,9 @@ static bool prepare_submission(Glideins *glideins, Allocation *allocation, GErro
     g_autofree char *token = glideins->host->issue_token(glideins->owner, allocation->name, &allocation->token, error);
     if (*error)
         return false;
-    glideins->script = script_write(allocation->squad->kind,
-                                    &(ScriptSetting){allocation->name, glideins->host->domain(glideins->owner), token});
+    glideins->script =
+        script_write(allocation->squad->kind,
+                     &(ScriptSetting){allocation->name, glideins->host->domain(glideins->owner), log, token});
     store_allocation(glideins, allocation);
     glideins->host->await_commit(glideins->owner);
     return true;

@@ -20,9 +20,14 @@ static char *log_path(const char *name, const char *suffix)
     return g_strconcat(folder, "/", name, suffix, NULL);
 }
 
+char *postmortem_log(const Allocation *allocation)
+{
+    return log_path(allocation->name, ".log");
+}
+
 char *postmortem_examine(const Allocation *allocation)
 {
-    g_autofree char *path = log_path(allocation->name, ".log");
+    g_autofree char *path = postmortem_log(allocation);
     g_autofree char *kept = log_path(allocation->squad->kind->name, ".failed");
     g_auto(Fd) log = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
     g_autofree char *words = log >= 0 ? subprocess_last_words(log) : NULL;
@@ -34,6 +39,8 @@ char *postmortem_examine(const Allocation *allocation)
         g_string_append_printf(text, " (%s)", allocation->reason);
     if (words && rename(path, kept) == 0)
         g_string_append_printf(text, "; %s %s%s", kept, *words ? "ends: " : "is empty", words);
+    else if (slurm_names_output(allocation->squad->kind))
+        g_string_append(text, "; see the file that sbatch's --output names");
     else
         g_string_append_printf(text, "; it wrote no %s (if nodes lack that folder, give sbatch an --output)", path);
     if (!allocation->token && isnan(allocation->joined_time))
@@ -43,7 +50,7 @@ char *postmortem_examine(const Allocation *allocation)
 
 void postmortem_discard(const Allocation *allocation)
 {
-    g_autofree char *path = log_path(allocation->name, ".log");
+    g_autofree char *path = postmortem_log(allocation);
 
     unlink(path);
 }

@@ -2,11 +2,23 @@
 #include "base/home.h"
 #include "base/self.h"
 #include "glidein/posting.h"
+#include "glidein/slurm.h"
 
 /* Slurm may give more than was asked for, such as whole cores or a whole node. */
 static const char SIZE[] = "export _CONDOR_NUM_CPUS=\"${SLURM_CPUS_ON_NODE:-$cpus}\"\n"
-                           "export _CONDOR_MEMORY=\"${SLURM_MEM_PER_NODE:-$memory}\"\n"
-                           "[ -n \"$SLURM_JOB_GPUS$SLURM_GPUS_ON_NODE\" ] || export CUDA_VISIBLE_DEVICES=\n";
+                           "export _CONDOR_MEMORY=\"${SLURM_MEM_PER_NODE:-$memory}\"\n";
+
+/* A node's other GPUs may be in sight, but are not the worker's. A number in CUDA's list is called CUDA0 in an ad. */
+static const char GPUS[] =
+    "if [ -n \"$SLURM_JOB_GPUS$SLURM_GPUS_ON_NODE\" ]; then\n"
+    "    gpus=$(printf '%s\\n' \"$CUDA_VISIBLE_DEVICES\" | sed -E 's/(^|,)([0-9])/\\1CUDA\\2/g')\n"
+    "    export _CONDOR_MACHINE_RESOURCE_GPUs=\"${gpus:-$SLURM_GPUS_ON_NODE}\"\n"
+    "else\n"
+    "    export CUDA_VISIBLE_DEVICES=\n"
+    "fi\n";
+
+/* Slurm would fail the job on a node that cannot open its --output. */
+static const char LOG[] = "[ -w \"${log%/*}\" ] && exec >\"$log\" 2>&1\n";
 
 /* The node need not see the server's home. printf is built into the shell, so the token shows in no process list. */
 static const char BY_TOKEN[] = "folder=$(mktemp -d \"${TMPDIR:-/tmp}/kuntur-XXXXXXXX\") || exit\n"
@@ -51,6 +63,10 @@ char *script_write(const GlideinKind *kind, const ScriptSetting *setting)
     GString *script = g_string_new("#!/bin/sh\nunset token\n");
     g_autofree char *folder = home_worker_directory(setting->name);
 
+    if (!slurm_names_output(kind)) {
+        set_text(script, "log", setting->log);
+        g_string_append(script, LOG);
+    }
     set_text(script, "program", script_program());
     set_text(script, "name", setting->name);
     set_number(script, "cpus", kind->cpus);
@@ -59,7 +75,7 @@ char *script_write(const GlideinKind *kind, const ScriptSetting *setting)
     set_text(script, "export " POSTING_KIND, kind->name);
     set_number(script, "export " POSTING_TIME, kind->time);
     set_number(script, "export " POSTING_IDLE, kind->idle);
-    g_string_append(script, SIZE);
+    g_string_append(g_string_append(script, SIZE), GPUS);
     if (setting->token) {
         set_text(script, "token", setting->token);
     } else {

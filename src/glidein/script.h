@@ -5,6 +5,7 @@
 typedef struct {
     const char *name;   /* the worker's */
     const char *domain; /* the server's FILESYSTEM_DOMAIN */
+    const char *log;    /* where the worker writes, if the node has that folder and sbatch has no --output */
     const char *token;  /* NULL to use the socket in the home */
 } ScriptSetting;
 

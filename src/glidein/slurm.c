@@ -67,6 +67,15 @@ bool slurm_check_arguments(const GlideinKind *kind, GStrvBuilder *warnings, GErr
     return true;
 }
 
+bool slurm_names_output(const GlideinKind *kind)
+{
+    for (char **word = kind->arguments; *word; word++) {
+        if (match_option(*word, "output", 'o'))
+            return true;
+    }
+    return false;
+}
+
 /* In a list such as "a100:2,v100:1", or with a prefix "gpu:a100:2,bandwidth:1". A missing count is 1. */
 static int64_t count_gpus(const char *list, const char *prefix)
 {
@@ -120,7 +129,7 @@ GStrv slurm_submit_command(const GlideinKind *kind, const char *name, const char
 
     g_strv_builder_add(words, "sbatch");
     add_word(words, "--chdir=%s", folder);
-    add_word(words, "--output=%s.log", name);
+    g_strv_builder_add(words, "--output=/dev/null");
     g_strv_builder_addv(words, (const char **)kind->arguments);
     g_strv_builder_add_many(words, "--nodes=1", "--ntasks=1", "--no-requeue", "--parsable", NULL);
     add_word(words, "--job-name=%s", name);
@@ -150,20 +159,40 @@ GStrv slurm_cancel_command(const GArray *ids, bool only_if_pending)
     return g_strv_builder_end(words);
 }
 
+static bool is_unwanted(const char *variable)
+{
+    static const char *const prefixes[] = {
+        "SQUEUE_",    "SCANCEL_",   "SBATCH_ARRAY_INX=", "SBATCH_WAIT=",   "SLURM_JOB_",
+        "SLURM_GPUS", "SLURM_MEM_", "KUNTUR_TOKEN",      "KUNTUR_ANNOUNCE"};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++) {
+        if (g_str_has_prefix(variable, prefixes[i]))
+            return true;
+    }
+    return false;
+}
+
+/* The worker runs in another folder. */
+static GStrv with_absolute_path(GStrv environment, const char *variable)
+{
+    const char *path = g_getenv(variable);
+
+    if (!path || !g_file_test(path, G_FILE_TEST_EXISTS))
+        return environment;
+
+    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+    return g_environ_setenv(environment, variable, absolute, TRUE);
+}
+
 GStrv slurm_environment(void)
 {
-    static const char *const unwanted[] = {
-        "SQUEUE_", "SCANCEL_", "SBATCH_ARRAY_INX=", "SBATCH_WAIT=", "KUNTUR_TOKEN", "KUNTUR_ANNOUNCE"};
     g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
 
     for (char **variable = environ; *variable; variable++) {
-        size_t i = 0;
-        while (i < G_N_ELEMENTS(unwanted) && !g_str_has_prefix(*variable, unwanted[i]))
-            i++;
-        if (i == G_N_ELEMENTS(unwanted))
+        if (!is_unwanted(*variable))
             g_strv_builder_add(kept, *variable);
     }
-    return g_strv_builder_end(kept);
+    return with_absolute_path(with_absolute_path(g_strv_builder_end(kept), "KUNTUR_CONFIG"), "CONDOR_CONFIG");
 }
 
 /* Output */

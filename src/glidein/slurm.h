@@ -23,16 +23,18 @@ typedef struct {
  * that will be overridden. */
 bool slurm_check_arguments(const GlideinKind *kind, GStrvBuilder *warnings, GError **error);
 
+bool slurm_names_output(const GlideinKind *kind);
+
 /* How many GPUs the kind's arguments ask for. */
 int64_t slurm_gpus_asked(const GlideinKind *kind);
 
-/* Each returns a new command. sbatch reads the script on standard input, and the job writes `<name>.log` in `folder`.
- */
+/* Each returns a new command. sbatch reads the script on standard input, and the job runs in `folder`. */
 GStrv slurm_submit_command(const GlideinKind *kind, const char *name, const char *folder);
 GStrv slurm_list_command(void);
 GStrv slurm_cancel_command(const GArray *ids, bool only_if_pending);
 
-/* This process's, without the variables that would narrow what squeue and scancel see. */
+/* This process's, without the variables that would narrow what squeue and scancel see, or that tell of an allocation in
+ * which the server itself runs. */
 GStrv slurm_environment(void);
 
 /* The id that sbatch has printed; 0 if there is none. */

@@ -134,14 +134,14 @@ void tenure_take_end(Tenure *tenure, int64_t run, const RunEnd *end)
 }
 
 /* A result is kept for as long as a server would have waited for it. */
-static TenureMove review_alone(Tenure *tenure, const TenureFacts *facts, double now, GError **error)
+static TenureMove review_alone(Tenure *tenure, const TenureFacts *facts, GError **error)
 {
     double patience = CLAMP(tenure->idle_limit, LEAST_PATIENCE, MOST_PATIENCE);
 
     tenure->said_farewell = false;
     if (facts->has_runs)
         patience = fmax(patience, tenure->longest_lease);
-    if (facts->is_busy || now <= tenure->joined_time + patience)
+    if (facts->is_busy || facts->now <= tenure->joined_time + patience)
         return TENURE_STAY;
     fail(error, "no server has answered for %g s; check that it runs, and that this node can reach SERVER_ADDRESS",
          patience);
@@ -160,7 +160,7 @@ static TenureMove review_farewell(Tenure *tenure, const TenureFacts *facts, bool
 
 TenureMove tenure_review(Tenure *tenure, const TenureFacts *facts, GError **error)
 {
-    double now = clock_boot();
+    double now = facts->now;
 
     if (now >= tenure->leave_time) {
         log_info("the allocation is near its time limit");
@@ -169,7 +169,7 @@ TenureMove tenure_review(Tenure *tenure, const TenureFacts *facts, GError **erro
     if (facts->has_runs)
         tenure->used_time = now;
     if (!facts->is_joined)
-        return review_alone(tenure, facts, now, error);
+        return review_alone(tenure, facts, error);
 
     bool is_idle = now >= tenure->used_time + tenure->idle_limit;
     tenure->joined_time = now;

@@ -25,6 +25,7 @@ void tenure_note_signal(Tenure *tenure);
 void tenure_take_end(Tenure *tenure, int64_t run, const RunEnd *end);
 
 typedef struct {
+    double now; /* on clock_boot */
     bool is_joined, is_busy;
     bool has_runs;           /* counting those whose end is not yet stored */
     bool farewell_was_heard; /* the latest, so no order to start is on its way */

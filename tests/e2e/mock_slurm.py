@@ -92,9 +92,8 @@ class MockSlurm(State):
         script.write_text(job["script"])
         scratch = self.pool.root / "node"
         scratch.mkdir(exist_ok=True)
-        with open(Path(job["options"]["--chdir"]) / job["options"]["--output"], "w") as log:
-            process = subprocess.Popen(["/bin/sh", script], env=self.pool.env | {"TMPDIR": str(scratch)} | environment,
-                                       stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True)
+        process = subprocess.Popen(["/bin/sh", script], env=self.pool.env | {"TMPDIR": str(scratch)} | environment,
+                                   cwd=job["options"]["--chdir"], stdin=subprocess.DEVNULL, start_new_session=True)
         self.processes.append(process)
         self.save(job | {"state": "RUNNING", "reason": "None", "pid": process.pid})
         return process

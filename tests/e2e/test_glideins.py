@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from mock_slurm import LIVE, MockSlurm
-from pool import IDLE, RUNNING, wait_for
+from pool import AT_GATE, IDLE, RUNNING, wait_for
 from remote import free_port
 
 SIZE = ("--cpus", 2, "--memory", "1G", "--time", "1h")
@@ -40,7 +40,7 @@ def why(pool, job):
 
 
 def submit(pool, count=1, commands=""):
-    return pool.submit_script('while [ -e "$WORK/gate" ]; do sleep 0.05; done', commands, f"queue {count}")
+    return pool.submit_script(AT_GATE, commands, f"queue {count}")
 
 
 def pending(slurm, count):
@@ -48,10 +48,9 @@ def pending(slurm, count):
     return slurm.jobs("PENDING")
 
 
-def await_listings(slurm, count=1):
-    """Returns once the server has taken in that many listings which begin from now on."""
+def await_listing(slurm):
     before = len(slurm.calls("squeue"))
-    wait_for(lambda: len(slurm.calls("squeue")) >= before + count, "squeue to be run")
+    wait_for(lambda: len(slurm.calls("squeue")) > before, "squeue to be run")
 
 
 def test_bad_definitions_are_refused(shell, slurm):
@@ -116,6 +115,17 @@ def test_a_worker_has_the_allocations_size_and_leaves_when_idle(shell, slurm):
     assert "Problem" not in report(shell) and len(slurm.calls("sbatch")) == 1
 
 
+def test_gpus_are_those_that_slurm_gave(shell, slurm):
+    shell.start_server()
+    add(shell, "--", "--gres=gpu:2")
+    cluster = shell.submit_script('echo "$CUDA_VISIBLE_DEVICES" >> "$WORK/devices"; ' + AT_GATE, "request_gpus = 1",
+                                  "queue 2")
+    slurm.start(*pending(slurm, 1), SLURM_JOB_GPUS="2,3", CUDA_VISIBLE_DEVICES="2,3")
+    wait_for(lambda: sorted(shell.read("devices")) == ["2", "3"], "each job to get one")
+    assert why(shell, submit(shell, commands="request_gpus = 3")).startswith("too_large")
+    shell.await_status(cluster, RUNNING, RUNNING)
+
+
 def test_without_a_port_the_socket_serves(shell, slurm):
     shell.home = shell.root / "o'dd $home"
     shell.env["KUNTUR_HOME"] = str(shell.home)
@@ -163,12 +173,12 @@ def test_a_broken_squeue_loses_and_doubles_nothing(shell, slurm, fault):
     submit(shell, 4)
     pending(slurm, 2)
     slurm.set_fault(fault, "slurm_load_jobs error: Unable to contact slurm controller")
-    await_listings(slurm)
+    await_listing(slurm)
     if fault == "squeue.fails":
         wait_for(lambda: "Unable to contact" in report(shell).get("Problem", ""), "the list to tell")
     assert report(shell)["SlurmJobs"] == "1 2"
     slurm.mend(fault)
-    await_listings(slurm)
+    await_listing(slurm)
     assert len(slurm.calls("sbatch")) == 2
 
 

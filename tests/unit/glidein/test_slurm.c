@@ -42,9 +42,10 @@ static void test_submit_command(void)
     g_auto(GStrv) command = slurm_submit_command(kind, "n", "/h");
     g_autofree char *joined = g_strjoinv("|", command);
 
-    g_assert_cmpstr(joined, ==,
-                    "sbatch|--chdir=/h|--output=n.log|-p|a b|--nodes=1|--ntasks=1|--no-requeue|--parsable|--job-name=n|"
-                    "--cpus-per-task=4|--mem=2048M|--time=2");
+    g_assert_cmpstr(
+        joined, ==,
+        "sbatch|--chdir=/h|--output=/dev/null|-p|a b|--nodes=1|--ntasks=1|--no-requeue|--parsable|--job-name=n|"
+        "--cpus-per-task=4|--mem=2048M|--time=2");
 }
 
 static void test_arguments(void)
