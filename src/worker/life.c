@@ -1,5 +1,6 @@
 #include "worker/life.h"
 #include "base/clock.h"
+#include "job/attr.h"
 
 #include <math.h>
 #include <signal.h>
@@ -95,6 +96,11 @@ static LifeState launch(const Habitat *habitat, Life *life)
     return LIFE_STARTING;
 }
 
+static bool is_tenant(const Habitat *habitat, const Ad *job)
+{
+    return habitat->has_tenants && !(habitat->serves_root && g_str_equal(ad_get_string(job, ATTR(Owner), ""), "root"));
+}
+
 static LifeState admit(const Habitat *habitat, Life *life, const LifeEvent *event)
 {
     const GPtrArray *ads = event->order->ads;
@@ -107,7 +113,7 @@ static LifeState admit(const Habitat *habitat, Life *life, const LifeEvent *even
     life->stay->lease = ad_get_real(event->order->head, FIELD(Lease), SHORTEST_LEASE);
     if (habitat->leaving)
         return conclude_evicted(habitat, life, NULL);
-    if (habitat->has_tenants && !stay_give_to_owner(life->stay, &error)) {
+    if (is_tenant(habitat, life->stay->job) && !stay_give_to_owner(life->stay, &error)) {
         g_prefix_error(&error, "Failed to start: this worker is root, so it runs each job as its submitter, but ");
         return conclude_failed(habitat, life, REASON_CANNOT_EXECUTE, 0, error->message);
     }

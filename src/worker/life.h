@@ -28,6 +28,7 @@ typedef struct {
     const LifeDriver *driver;
     void *owner;
     bool has_tenants; /* each job runs as its submitter */
+    bool serves_root; /* and that may be root */
     bool leaving;
 } Habitat;
 

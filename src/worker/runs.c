@@ -33,9 +33,10 @@ Runs *runs_new(const Terms *terms, const char *scratch_root, const LifeDriver *d
     return runs;
 }
 
-void runs_take_tenants(Runs *runs)
+void runs_take_tenants(Runs *runs, bool serves_root)
 {
     runs->habitat.has_tenants = true;
+    runs->habitat.serves_root = serves_root;
 }
 
 static void clear_run(void *id G_GNUC_UNUSED, void *life, void *habitat)

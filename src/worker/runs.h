@@ -9,8 +9,8 @@ typedef struct Runs Runs;
 Runs *runs_new(const Terms *terms, const char *scratch_root, const LifeDriver *driver, void *owner);
 void runs_free(Runs *runs);
 
-/* From now on each job runs as its submitter. */
-void runs_take_tenants(Runs *runs);
+/* From now on each job runs as its submitter. Root's are held unless the worker serves root. */
+void runs_take_tenants(Runs *runs, bool serves_root);
 
 /* What the server says: MSG_START, MSG_STOP, MSG_FREEZE or MSG_STORED; and MSG_WELCOME. */
 void runs_obey(Runs *runs, const Message *order);

@@ -151,8 +151,8 @@ static void follow_tenure(Worker *worker)
     if (!worker->tenure || worker->phase != SERVING || worker->error)
         return;
 
-    TenureFacts facts = {uplink_is_joined(worker->uplink), runs_are_busy(worker->runs), !runs_are_empty(worker->runs),
-                         worker->beat >= worker->farewell};
+    TenureFacts facts = {clock_boot(), uplink_is_joined(worker->uplink), runs_are_busy(worker->runs),
+                         !runs_are_empty(worker->runs), worker->beat >= worker->farewell};
     TenureMove move = tenure_review(worker->tenure, &facts, &worker->error);
     if (move == TENURE_SAY_FAREWELL)
         say_farewell(worker);
@@ -410,8 +410,8 @@ static void open_parts(Worker *worker)
     worker->uplink = uplink_new(worker->loop, worker->folder->instance, &handlers, worker);
     worker->tenure = tenure_begin(worker->loop, take_end, worker);
     worker->give_up = evtimer_new(worker->loop, on_give_up, worker->loop);
-    if (worker->folder->has_tenants)
-        runs_take_tenants(worker->runs);
+    if (worker->folder->has_tenants) /* a glide-in is root only if root's personal pool has asked Slurm for it */
+        runs_take_tenants(worker->runs, worker->tenure != NULL);
     runs_import(worker->runs, inherited);
 }
 
@@ -422,11 +422,13 @@ static void close_parts(Worker *worker)
     results_save(worker->folder->results, undelivered);
     g_clear_pointer(&worker->keeper, keeper_free);
     g_clear_pointer(&worker->uplink, uplink_free);
-    g_clear_pointer(&worker->tenure, tenure_free);
     event_free(worker->give_up);
     runs_free(worker->runs);
     couriers_free(worker->couriers);
     errands_free(worker->errands);
+    if (worker->tenure) /* no later worker has its name */
+        rmdir(worker->folder->scratch_root);
+    g_clear_pointer(&worker->tenure, tenure_free);
 }
 
 static void serve(Worker *worker, int signals)
