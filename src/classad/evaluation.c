@@ -375,6 +375,7 @@ static bool has_fair_chance(const Evaluation *evaluation, const AdContext *conte
 static Value evaluate_signed(Evaluation *evaluation, const Node *node, const AdContext *context)
 {
     bool is_answerable = has_fair_chance(evaluation, context);
+    int64_t before = evaluation->steps_left;
     int64_t withheld = watch_is_curbed(node->signature) ? MAX(evaluation->steps_left - WATCH_CURBED_STEPS, 0) : 0;
 
     evaluation->steps_left -= withheld;
@@ -384,6 +385,8 @@ static Value evaluate_signed(Evaluation *evaluation, const Node *node, const AdC
     evaluation->signature = 0;
     if (evaluation->steps_left >= 0) {
         evaluation->steps_left += withheld;
+        if (is_answerable && before - evaluation->steps_left > WATCH_HEAVY_STEPS)
+            watch_charge(node->signature, before - evaluation->steps_left);
     } else if (is_answerable) {
         watch_report(node->signature, evaluation_limit(evaluation));
         evaluation->is_answered_for = true;

@@ -3,11 +3,13 @@
 
 static GHashTable *curbed;  /* number -> whether it has been reported */
 static GHashTable *reports; /* number -> the words for its limit */
+static GHashTable *totals;  /* number -> the steps of its heavy evaluations */
 
 __attribute__((constructor)) static void make_tables(void)
 {
     curbed = g_hash_table_new(NULL, NULL);
     reports = g_hash_table_new(NULL, NULL);
+    totals = g_hash_table_new(NULL, NULL);
 }
 
 /* Each part is signed, because a condition's clauses and a list's items are also evaluated one by one. */
@@ -55,11 +57,21 @@ void watch_forget(int number)
 {
     g_hash_table_remove(curbed, GINT_TO_POINTER(number));
     g_hash_table_remove(reports, GINT_TO_POINTER(number));
+    g_hash_table_remove(totals, GINT_TO_POINTER(number));
 }
 
 bool watch_is_curbed(int number)
 {
     return g_hash_table_size(curbed) && g_hash_table_contains(curbed, GINT_TO_POINTER(number));
+}
+
+void watch_charge(int number, int64_t heavy_steps)
+{
+    int total = GPOINTER_TO_INT(g_hash_table_lookup(totals, GINT_TO_POINTER(number))) + (int)heavy_steps;
+
+    g_hash_table_insert(totals, GINT_TO_POINTER(number), GINT_TO_POINTER(total));
+    if (total > WATCH_TOTAL_LIMIT)
+        watch_report(number, "has taken more steps in all than the limit of " G_STRINGIFY(WATCH_TOTAL_LIMIT));
 }
 
 void watch_report(int number, const char *limit)

@@ -8,6 +8,10 @@
 
 enum { WATCH_CURBED_STEPS = 2000 };
 
+/* To stay just within the limit is no way out: evaluations of more than WATCH_HEAVY_STEPS are added up. */
+#define WATCH_HEAVY_STEPS 100000
+#define WATCH_TOTAL_LIMIT 40000000
+
 /* Signs the expressions of the ad's own attributes. The number is above 0. */
 void watch_sign(const Ad *ad, int number);
 
@@ -22,4 +26,5 @@ void watch_forget(int number);
 
 /* For the evaluator. */
 bool watch_is_curbed(int number);
+void watch_charge(int number, int64_t heavy_steps);
 void watch_report(int number, const char *limit);

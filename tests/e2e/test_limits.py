@@ -180,10 +180,10 @@ def capped(shell):
     return shell
 
 
-def await_holds(pool, cluster, count):
+def await_holds(pool, cluster, count, limit=TOO_MANY_STEPS):
     wait_for(lambda: pool.queued(cluster, "JobStatus") == [HELD] * count, "every job to be held")
     (reason,) = set(pool.queued(cluster, "HoldReasonCode", "HoldReason"))
-    assert reason.startswith("5 ") and TOO_MANY_STEPS in reason
+    assert reason.startswith("5 ") and limit in reason
 
 
 NEVER = "requirements = TARGET.Memory < 0\n"
@@ -213,6 +213,11 @@ def test_endless_jobs_stay_cheap_through_a_release_and_a_restart(capped):
     capped.start_server()
     capped.run("condor_release", endless)
     await_holds(capped, endless, 500)
+
+
+def test_jobs_that_stay_just_within_the_limit_are_held_too(capped):
+    costly = capped.submit(JOB + graph("+") + NEVER + "periodic_hold = a19 + ProcId < 0\nqueue 2000")
+    await_holds(capped, costly, 2000, "in all than the limit of 40000000")
 
 
 def test_an_edit_that_makes_jobs_endless_holds_them(capped):
