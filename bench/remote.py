@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import socket
 import statistics
 import subprocess
@@ -14,9 +15,12 @@ from pathlib import Path
 
 from pools import MACHINE, SMALL, TRUE, Pool, seconds, write_config
 
-ROUNDS = 5
+ROUNDS = 3
 LARGE_INPUT = 2 << 30
 CARRIED = "should_transfer_files = yes\ntransfer_executable = false\nrequest_memory = 128\nrequest_disk = 1024\n"
+
+# A root worker that joins by token runs none of root's jobs.
+NOT_ROOT = [str(shutil.which("unshare")), "--map-user=1", "--map-group=1"] if os.geteuid() == 0 else []
 
 
 def await_output(pool: Pool, *command: str) -> str:
@@ -30,7 +34,8 @@ def await_output(pool: Pool, *command: str) -> str:
 
 @contextmanager
 def daemon(pool: Pool, *words: str) -> Iterator[int]:
-    with subprocess.Popen(["kuntur", *words], cwd=pool.folder, env=pool.env, stderr=subprocess.DEVNULL) as process:
+    command = [*(NOT_ROOT if words[0] == "worker" else []), "kuntur", *words]
+    with subprocess.Popen(command, cwd=pool.folder, env=pool.env, stderr=subprocess.DEVNULL) as process:
         try:
             yield process.pid
         finally:
@@ -82,7 +87,7 @@ def small_job_ms(pool: Pool) -> float:
 
 def measure_large_input(build: Path) -> None:
     with listening_pool(build, True) as (pool, processes):
-        idle = [small_job_ms(pool) for _ in range(2 * ROUNDS)]
+        idle = [small_job_ms(pool) for _ in range(9)]
         before = {name: peak_mib(pid) for name, pid in processes.items()}
         (pool.folder / "large").touch()
         os.truncate(pool.folder / "large", LARGE_INPUT)

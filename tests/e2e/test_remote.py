@@ -78,7 +78,8 @@ def test_tokens_carry_the_server_address(shell):
     shell.config("server", f"{site.config}:443")
     shell.run("condor_reconfig")
     assert "//pool.example.org:443/" in site.token().read_text()
-    shell.run("condor_q", "-pool", "pool.example.org:9618", env=shell.env | {"KUNTUR_CONFIG": shell.config("a", site.config)})
+    shell.config("tools", site.config)
+    shell.run("condor_q", "-pool", "pool.example.org:9618")
 
 
 def test_ipv6(shell):

@@ -73,7 +73,8 @@ def submit_witnessed(pool, lease):
         exec 9>>"$W/lock{lease}"; flock -n 9 || touch "$W/twice"; echo >> "$W/starts{lease}"
         until [ -e "$W/go" ]; do sleep 0.05; done
         cat in; ls "$WORK"; touch "$W/ended{lease}" """
-    cluster = pool.submit_script(script, f"job_lease_duration = {lease}\ntransfer_input_files = in\noutput = out{lease}")
+    commands = f"job_lease_duration = {lease}\ntransfer_input_files = in\noutput = out{lease}"
+    cluster = pool.submit_script(script, commands)
     wait_for(lambda: "execute" in pool.events(cluster), "the job to run")
     return cluster
 
@@ -111,8 +112,8 @@ def test_only_the_job_whose_lease_the_cut_outlasts_starts_again(network, site):
 
 def test_a_transfer_that_is_cut_halfway_arrives_whole(network, site):
     pool = site.pool
-    subprocess.run([*network.enter("switch"), *"tc qdisc add dev worker root tbf rate 40mbit burst 64k latency 1s".split()],
-                   check=True)
+    throttle = "tc qdisc add dev worker root tbf rate 40mbit burst 64k latency 1s"
+    subprocess.run([*network.enter("switch"), *throttle.split()], check=True)
     (pool.work / "large").write_bytes(data := os.urandom(16 << 20))
     cluster = pool.submit_script("cp large copy", "transfer_input_files = large")
     wait_for(lambda: list((pool.root / "far").rglob("large")), "the transfer to begin")

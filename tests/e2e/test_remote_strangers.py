@@ -42,7 +42,9 @@ def greet(site, token, version=VERSION):
 
 def frame(kind, *ads):
     def pack(value):
-        return b"\xd3" + struct.pack(">q", value) if isinstance(value, int) else bytes([0xd9, len(value)]) + value.encode()
+        if isinstance(value, int):
+            return b"\xd3" + struct.pack(">q", value)
+        return bytes([0xd9, len(value)]) + value.encode()
 
     maps = (bytes([0x80 + len(ad)]) + b"".join(pack(name) + pack(ad[name]) for name in ad) for ad in ads)
     body = bytes([VERSION, kind]) + b"".join(maps)
@@ -78,7 +80,8 @@ def test_another_version_of_the_protocol_is_named(site):
 
 def test_rubbish_is_dropped(site):
     before = holdings(site)
-    for rubbish in (b"GET / HTTP/1.1\r\n\r\n" * 9, bytes(range(256)) * 4096, b"\x03\xff\xff\xff\x01\x1e" + bytes(1 << 20)):
+    huge_frame = struct.pack(">IBB", 60 << 20, VERSION, JOIN) + bytes(1 << 20)
+    for rubbish in (b"GET / HTTP/1.1\r\n\r\n" * 9, bytes(range(256)) * 4096, huge_frame):
         for link in (connect(site), shake_hands(site)):
             with contextlib.suppress(ConnectionError, ssl.SSLError):
                 link.sendall(rubbish)
