@@ -18,6 +18,7 @@ from pathlib import Path
 from dags import measure_dags
 from policy import GROUPS, LOOSE_POLICY, SUBMITTERS, policy_rate
 from pools import SLOTS, SMALL, TRUE, Pool, find_htcondor, htcondor_pool, kuntur_pool, seconds
+from remote import measure_remote
 
 DATE = str(shutil.which("date"))
 LATENCY_SAMPLES = 9
@@ -88,6 +89,7 @@ def main() -> None:
     if not prefix:
         print("HTCondor was not found; set HTCONDOR_PREFIX to measure beside it.")
     compare_policies(args.build.resolve(), args.jobs)
+    measure_remote(args.build.resolve(), args.jobs)
     measure_dags(args.build.resolve())
 
 

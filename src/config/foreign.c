@@ -40,7 +40,7 @@ static const struct {
      "CREDD* CREDMON_* DELEGATE_* CONDOR_IDS "
      "SEC_IMPERSONATION_TOKEN_LIMITS SEC_TOKEN_REQUEST_LIMITS FS_* USER_MAPFILE SETTABLE_ATTRS* ENABLE_RUNTIME_CONFIG "
      "ENABLE_PERSISTENT_CONFIG"},
-    {"Kuntur does not use HTCondor's addresses, ports or connection brokers",
+    {"Kuntur does not use HTCondor's addresses, ports or connection brokers; see SERVER_LISTEN",
      "CONDOR_HOST COLLECTOR_HOST SCHEDD_HOST *NETWORK_* BIND_ALL_INTERFACES *SHARED_PORT* CCB_* *LOWPORT *HIGHPORT "
      "*_IPV4 *_IPV6 NO_DNS DEFAULT_DOMAIN_NAME HOST_ALIAS WANT_UDP_COMMAND_SOCKET TCP_* *_WITH_TCP *_ADDRESS_FILE"},
     {"the server and each worker write one log, to standard error or, after `kuntur start`, in KUNTUR_HOME; "
