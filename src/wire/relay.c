@@ -162,7 +162,7 @@ bool relay_run(SSL *remote, int local)
             busy |= step_outward(&relay);
         if (is_done(&relay.inward) && (relay.is_broken || is_done(&relay.outward)))
             return !relay.is_broken;
-        if (is_done(&relay.outward))
+        if (is_done(&relay.outward) && !relay.inward.dry) /* an owner may read as slowly as it likes */
             deadline = MIN(deadline, clock_boot() + LINGER);
         if (!busy && !await_either(&relay))
             break;

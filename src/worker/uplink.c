@@ -132,7 +132,7 @@ static void on_closed(void *owner, const char *fault)
         fail(&error, "%s", fault);
     else if (uplink->tunnel)
         tunnel_await_opening(uplink->tunnel, &error); /* at once, since it has hung up */
-    if (!uplink->joined && g_error_matches(error, KUNTUR_ERROR, KUNTUR_ERROR_INPUT)) {
+    if (!uplink->joined && error && error->code == KUNTUR_ERROR_INPUT) {
         hang_up(uplink);
         uplink->handlers->refused(uplink->owner, error->message);
     } else {
