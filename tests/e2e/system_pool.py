@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from pool import BUILD, Pool, wait_for
+from pool import BUILD, Pool
 
 SERVICE, ANN, BOB, ADMIN = "daemon", "games", "nobody", "news"
 SETTINGS = f"SERVICE_ACCOUNT = {SERVICE}\nQUEUE_SUPER_USERS = {ADMIN}\n"
@@ -66,9 +66,10 @@ class SystemPool(Pool):
         finally:
             shutil.rmtree(self.root, ignore_errors=True)
 
-    def start_server(self, config=""):
-        self.server = self.spawn("server", SETTINGS + config, "kuntur", "server", "--system")
-        wait_for(lambda: self.bob.run("condor_q", check=False).returncode == 0, "the server to answer")
+    def spawn(self, name, config, *command):
+        if command[-1] == "server":
+            return super().spawn(name, SETTINGS + config, *command, "--system")
+        return super().spawn(name, config, *command)
 
     def children(self, parent, name):
         """The pids of a process's children of that name."""
