@@ -1,0 +1,18 @@
+/* A progress bar on standard error, if that is a terminal. */
+#pragma once
+#include <glib.h>
+#include <stdbool.h>
+
+/* Begin with {.label = "Reading"}. */
+typedef struct {
+    const char *label;
+    double next_draw;
+    unsigned draws;
+} ProgressBar;
+
+/* Takes a ProgressBar, and a fraction that is NAN if it is unknown. It may be called as often as one likes. */
+void progress_bar_show(double fraction, void *data);
+
+/* Leaves the line empty. */
+void progress_bar_clear(ProgressBar *bar);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ProgressBar, progress_bar_clear)
