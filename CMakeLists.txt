@@ -26,10 +26,18 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(Libraries REQUIRED IMPORTED_TARGET glib-2.0>=2.74 libevent_core libevent_openssl openssl>=3
-                  sqlite3 libpcre2-8 jansson)
+                  sqlite3 libpcre2-8 jansson zlib)
 pkg_search_module(Msgpack REQUIRED IMPORTED_TARGET msgpack-c msgpack)
 include_directories(src)
 link_libraries(PkgConfig::Libraries PkgConfig::Msgpack Threads::Threads m)
+
+# Gives a source the file that its EMBED (base/embed.h) makes part of the program.
+function(embed source file)
+  set_source_files_properties(${source} PROPERTIES COMPILE_DEFINITIONS EMBEDDED_FILE="${file}" OBJECT_DEPENDS ${file})
+endfunction()
+find_file(CHART_LIBRARY chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED DOC "Chart.js 3, from libjs-chart.js")
+embed(src/base/chart_library.c ${CHART_LIBRARY})
+embed(src/simulate/export_page.c ${CMAKE_SOURCE_DIR}/src/simulate/page.html)
 
 enable_testing()
 add_custom_target(unit-tests)

@@ -19,6 +19,7 @@ from dags import measure_dags
 from policy import GROUPS, LOOSE_POLICY, SUBMITTERS, policy_rate
 from pools import SLOTS, SMALL, TRUE, Pool, find_htcondor, htcondor_pool, kuntur_pool, seconds
 from remote import measure_remote
+from replay import measure_replays
 
 DATE = str(shutil.which("date"))
 LATENCY_SAMPLES = 9
@@ -91,6 +92,7 @@ def main() -> None:
     compare_policies(args.build.resolve(), args.jobs)
     measure_remote(args.build.resolve(), args.jobs)
     measure_dags(args.build.resolve())
+    measure_replays(args.build.resolve())
 
 
 if __name__ == "__main__":

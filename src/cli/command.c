@@ -11,7 +11,7 @@ static const Command *const commands[] = {
     &cmd_q, &cmd_why, &cmd_history, &cmd_wait, &cmd_tail,
     &cmd_rm, &cmd_hold, &cmd_release, &cmd_qedit, &cmd_prio, &cmd_suspend, &cmd_continue, &cmd_vacate_job,
     &cmd_status, &cmd_userprio, &cmd_drain, &cmd_off, &cmd_on, &cmd_backup,
-    &cmd_check, &cmd_reconfig, &cmd_config_val,
+    &cmd_check, &cmd_simulate, &cmd_reconfig, &cmd_config_val,
     &cmd_classad_eval, &cmd_transform_ads, &cmd_version,
     NULL,
     /* clang-format on */

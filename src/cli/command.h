@@ -27,6 +27,7 @@ typedef struct {
     int (*run)(Args *args, GError **error);
 } Command;
 
+extern const Command cmd_simulate;
 extern const Command cmd_dag_checker, cmd_dagman, cmd_submit_dag;
 extern const Command cmd_backup, cmd_check, cmd_classad_eval, cmd_config_val, cmd_continue, cmd_drain, cmd_env,
     cmd_glidein, cmd_history, cmd_hold, cmd_off, cmd_on, cmd_prio, cmd_q, cmd_qedit, cmd_reconfig, cmd_release, cmd_rm,
