@@ -71,7 +71,8 @@ static GStrv worker_environment(const GlideinKind *kind, const char *domain)
     GStrv environment = g_environ_setenv(slurm_environment(), "_CONDOR_FILESYSTEM_DOMAIN", domain, TRUE);
     int64_t gpus = slurm_gpus_asked(kind);
 
-    environment = g_environ_setenv(environment, "CUDA_VISIBLE_DEVICES", "", TRUE);
+    environment =
+        g_environ_setenv(environment, "_CONDOR_STARTD_DETECT_GPUS", "false", TRUE); /* they are not the nodes' */
     environment = with_number(environment, "_CONDOR_NUM_CPUS", kind->cpus);
     environment = with_number(environment, "_CONDOR_MEMORY", kind->memory);
     return gpus ? with_number(environment, "_CONDOR_MACHINE_RESOURCE_GPUs", gpus) : environment;

@@ -69,6 +69,16 @@ def test_bad_definitions_are_refused(shell, slurm):
     assert shell.lines("kuntur", "glidein", "list")[1].split()[:6] == ["cpu", "2", "1G", "1h", "1m", "3"]
 
 
+def test_only_an_administrator_adds_or_removes(shell, slurm):
+    shell.start_server(listen())
+    add(shell)
+    token = shell.write("token", shell.run("kuntur", "token", "create", "--user", "guest").stdout, 0o600)
+    guest = shell.env | {"KUNTUR_TOKEN_FILE": str(token)}
+    for words in (("add", "more", *SIZE, "--max", 1), ("remove", "cpu")):
+        assert "permission denied" in shell.refusal("kuntur", "glidein", *words, env=guest)
+    assert "cpu" in shell.run("kuntur", "glidein", "list", env=guest).stdout
+
+
 def test_asks_for_what_policy_would_start_and_withdraws_the_rest(shell, slurm):
     quotas = "GROUP_NAMES = lab, rest\nGROUP_QUOTA_DYNAMIC_lab = 0.25\nGROUP_QUOTA_rest = 4\n"
     shell.start_server(quotas)
