@@ -1,5 +1,6 @@
 #include "proc/freezer.h"
 #include "base/clock.h"
+#include "proc/cgroup.h"
 #include "proc/tree.h"
 
 /* A process can fork until it is seen to have stopped, so freezing takes passes. One that waits in the kernel is not
@@ -10,6 +11,7 @@ static const double BETWEEN_PASSES = 0.02; /* seconds */
 typedef struct {
     int64_t run;
     pid_t first;
+    const char *cgroup;
     bool frozen;
     int passes;
 } Order;
@@ -21,11 +23,20 @@ struct Freezer {
     void *owner;
 };
 
+/* Returns whether the processes are as ordered. */
+static bool make_pass(const Order *order, const ProcessTree *tree)
+{
+    if (order->cgroup)
+        return cgroup_freeze(order->cgroup, order->frozen);
+    if (order->frozen)
+        return !tree_stop(tree, order->first);
+    tree_continue(tree, order->first);
+    return true;
+}
+
 static bool carry_out(const Freezer *freezer, Order *order, const ProcessTree *tree)
 {
-    if (!order->frozen)
-        tree_continue(tree, order->first);
-    else if (tree_stop(tree, order->first) && ++order->passes < MOST_PASSES)
+    if (!make_pass(order, tree) && ++order->passes < MOST_PASSES)
         return false;
     freezer->done(freezer->owner, order->run, order->frozen, tree_measure(tree, order->first).processes);
     return true;
@@ -69,9 +80,9 @@ void freezer_free(Freezer *freezer)
     g_free(freezer);
 }
 
-void freezer_order(Freezer *freezer, int64_t run, pid_t first, bool frozen)
+void freezer_order(Freezer *freezer, int64_t run, pid_t first, const char *cgroup, bool frozen)
 {
-    Order *order = g_memdup2(&(Order){run, first, .frozen = frozen}, sizeof *order);
+    Order *order = g_memdup2(&(Order){run, first, cgroup, .frozen = frozen}, sizeof *order);
 
     g_hash_table_replace(freezer->orders, &order->run, order);
     pass_soon(freezer);

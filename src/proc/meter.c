@@ -1,6 +1,7 @@
 #include "proc/meter.h"
 #include "base/clock.h"
 #include "base/mailbox.h"
+#include "proc/cgroup.h"
 #include "proc/scratch.h"
 #include "proc/tree.h"
 
@@ -13,6 +14,7 @@ typedef struct {
     int64_t run;
     pid_t first;
     char *scratch;
+    const char *cgroup;
     double since;
     double walk_at; /* infinite while a walk is under way */
     unsigned samples;
@@ -88,12 +90,14 @@ static void begin_walk(Meter *meter, Subject *subject)
 /* A snapshot is not taken in an instant, and can miss a process that is reaped meanwhile; no figure may fall. */
 static void sample(Meter *meter, Subject *subject, const ProcessTree *tree)
 {
-    TreeUse now = tree_measure(tree, subject->first);
+    TreeUse seen = tree_measure(tree, subject->first);
+    RunEnd now = {.user_cpu = seen.user_cpu, .system_cpu = seen.system_cpu, .peak_memory = seen.memory};
     RunEnd *use = &subject->use;
 
+    cgroup_measure(subject->cgroup, &now);
     use->user_cpu = fmax(use->user_cpu, now.user_cpu);
     use->system_cpu = fmax(use->system_cpu, now.system_cpu);
-    use->peak_memory = MAX(use->peak_memory, now.memory);
+    use->peak_memory = MAX(use->peak_memory, now.peak_memory);
     if (subject->samples++ % SAMPLES_PER_WALK == 0 && subject->walk_at <= meter->last_snapshot)
         begin_walk(meter, subject);
     meter->measured(meter->owner, subject->run, use);
@@ -175,11 +179,11 @@ void meter_set_interval(Meter *meter, double seconds)
     schedule(meter);
 }
 
-void meter_add(Meter *meter, int64_t run, pid_t first, const char *scratch)
+void meter_add(Meter *meter, int64_t run, pid_t first, const char *scratch, const char *cgroup)
 {
     Subject *subject = g_new(Subject, 1);
 
-    *subject = (Subject){run, first, g_strdup(scratch), .since = clock_boot()};
+    *subject = (Subject){run, first, g_strdup(scratch), cgroup, .since = clock_boot()};
     g_hash_table_insert(meter->subjects, &subject->run, subject);
     if (!evtimer_pending(meter->timer, NULL))
         schedule(meter);

@@ -1,5 +1,6 @@
-/* Measures what running jobs use. One snapshot of /proc serves them all, and a job that ends within the interval is
- * never looked at. The jobs' first processes are unreaped children of the caller. */
+/* Measures what running jobs use. A job's cgroup is asked first, and one snapshot of /proc serves for the rest;
+ * a job that ends within the interval is never looked at. The jobs' first processes are unreaped children of the
+ * caller. */
 #pragma once
 #include "job/run.h"
 #include "proc/crew.h"
@@ -19,5 +20,6 @@ void meter_free(Meter *meter);
 
 void meter_set_interval(Meter *meter, double seconds);
 
-void meter_add(Meter *meter, int64_t run, pid_t first, const char *scratch);
+/* Borrows the cgroup's path, which may be NULL, until the run is removed. */
+void meter_add(Meter *meter, int64_t run, pid_t first, const char *scratch, const char *cgroup);
 void meter_remove(Meter *meter, int64_t run);

@@ -38,47 +38,71 @@ static bool read_count(const char *text, double *count)
     return value.type != VALUE_BOOL && value_to_real(&value, count);
 }
 
-static bool assign_units(Ad *machine, const char *resource, const char *text, double *count, GError **error)
+static bool is_gpus(const char *resource)
 {
-    g_auto(GStrv) units = text_split_list(text);
-    g_autofree char *list = g_strjoinv(",", units);
+    return g_ascii_strcasecmp(resource, "GPUs") == 0;
+}
 
-    if (strchr(list, '"'))
-        return fail(error, "the units of %s are named without quotes, as in b0, b1", resource);
-    ad_set_string(machine, prefixed("Assigned", resource), list);
-    *count = g_strv_length(units);
+/* The text is a count or the units' names. It is NULL for all the GPUs that were detected. */
+static bool read_amount(const char *resource, const char *text, double *count, GStrv *units, GError **error)
+{
+    *count = LARGEST_COUNT;
+    if (text && !read_count(text, count)) {
+        *units = text_split_list(text);
+        return !strchr(text, '"') || fail(error, "the units of %s are named without quotes, as in b0, b1", resource);
+    }
+    if (*count < 0 || *count > LARGEST_COUNT || *count != floor(*count))
+        return fail(error, "a machine cannot have %g of %s; give a whole number from 0 to %g, or the units' names",
+                    *count, resource, LARGEST_COUNT);
     return true;
 }
 
-static bool publish(Ad *machine, const char *resource, const char *text, GError **error)
+static bool publish(Ad *machine, const char *resource, const char *text, GpuRack *rack, GError **error)
 {
-    double count = 0;
+    g_auto(GStrv) given = NULL;
+    double count;
 
-    if (!check_name(machine, resource, error))
+    if (!check_name(machine, resource, error) || !read_amount(resource, text, &count, &given, error))
         return false;
-    if (!read_count(text, &count) && !assign_units(machine, resource, text, &count, error))
-        return false;
-    if (count < 0 || count > LARGEST_COUNT || count != floor(count))
-        return fail(error, "a machine cannot have %g of %s; give a whole number from 0 to %g, or the units' names",
-                    count, resource, LARGEST_COUNT);
+
+    bool is_racked = rack && is_gpus(resource) && (given || gpus_were_detected(rack));
+    g_auto(GStrv) units = is_racked ? gpus_claim(rack, given, count) : g_steal_pointer(&given);
+    if (units) {
+        g_autofree char *list = g_strjoinv(",", units);
+        ad_set_string(machine, prefixed("Assigned", resource), list);
+        count = g_strv_length(units);
+    }
     for (size_t i = 0; i < G_N_ELEMENTS(PREFIXES); i++)
         ad_set_int(machine, prefixed(PREFIXES[i], resource), (int64_t)count);
+    if (is_racked)
+        gpus_describe(rack, machine);
     return true;
 }
 
-bool inventory_publish(Ad *machine, const Config *config, GError **error)
+static GStrv choose_resources(const Config *config, const GpuRack *rack)
 {
     const char *const *chosen = config_list(config, SETTING_PREFIX "NAMES");
-    g_auto(GStrv) resources = *chosen ? g_strdupv((char **)chosen) : config_members(config, SETTING_PREFIX "*");
+    g_auto(GStrv) set = config_members(config, SETTING_PREFIX "*");
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+
+    g_strv_builder_addv(names, *chosen ? (const char **)chosen : (const char **)set);
+    if (!*chosen && gpus_were_detected(rack) && !config_is_set(config, SETTING_PREFIX "GPUs"))
+        g_strv_builder_add(names, "GPUs");
+    return g_strv_builder_end(names);
+}
+
+bool inventory_publish(Ad *machine, const Config *config, GpuRack *rack, GError **error)
+{
+    g_auto(GStrv) resources = choose_resources(config, rack);
     g_autoptr(GString) offered = g_string_new("Cpus Memory Disk");
 
     for (char **resource = resources; *resource; resource++) {
         g_autofree char *setting = g_strconcat(SETTING_PREFIX, *resource, NULL);
-        Origin origin;
+        Origin origin = {setting, 0};
         g_autofree char *text = config_expand(config, setting, &origin, NULL);
-        if (!text)
+        if (!text && !(is_gpus(*resource) && gpus_were_detected(rack)))
             log_warning("%s has no value, so the machine does not offer %s", setting, *resource);
-        else if (publish(machine, *resource, text, error))
+        else if (publish(machine, *resource, text, rack, error))
             g_string_append_printf(offered, " %s", *resource);
         else
             return error_locate(error, &origin);
@@ -105,15 +129,6 @@ Ad *inventory_slot(const Ad *machine, const Ad *share)
     return slot;
 }
 
-/* HTCondor calls a GPU CUDA0 or GPU-<uuid>; CUDA calls the first 0. */
-static char *cuda_devices(const char *units)
-{
-    GString *devices = g_string_new(*units ? units : NO_GPU);
-
-    g_string_replace(devices, "CUDA", "", 0);
-    return g_string_free(devices, FALSE);
-}
-
 void inventory_tell_job(GStrv *environment, const Ad *slot)
 {
     g_auto(GStrv) resources = list_resources(slot);
@@ -125,9 +140,9 @@ void inventory_tell_job(GStrv *environment, const Ad *slot)
         g_autofree char *variable = g_strconcat("_CONDOR_Assigned", *resource, NULL);
         *environment =
             *units ? g_environ_setenv(*environment, variable, units, TRUE) : g_environ_unsetenv(*environment, variable);
-        if (g_ascii_strcasecmp(*resource, "GPUs") == 0) {
-            g_autofree char *devices = cuda_devices(units);
-            *environment = g_environ_setenv(*environment, "CUDA_VISIBLE_DEVICES", devices, TRUE);
+        if (is_gpus(*resource)) {
+            g_autofree char *devices = gpus_devices(slot, false);
+            *environment = g_environ_setenv(*environment, "CUDA_VISIBLE_DEVICES", *devices ? devices : NO_GPU, TRUE);
         }
     }
 }

@@ -4,6 +4,8 @@
 #include "base/version.h"
 #include "job/attr.h"
 #include "job/resources.h"
+#include "proc/cgroup.h"
+#include "proc/delegation.h"
 #include "worker/inventory.h"
 #include "worker/program.h"
 
@@ -94,6 +96,17 @@ static void describe_slot(Ad *ad, const MachineSurvey *survey)
     ad_set_bool(ad, ATTR(HasFileTransfer), true);
 }
 
+static void describe_containment(Ad *ad, const MachineSurvey *survey)
+{
+    set_string(ad, "Containment", survey->cgroup ? "cgroup" : "subreaper");
+    if (survey->cgroup) {
+        g_autofree char *controllers = cgroup_read(survey->cgroup, "cgroup.subtree_control");
+        set_string(ad, "CgroupControllers", g_strdelimit(g_strstrip(controllers), " ", ','));
+    }
+    if (survey->runtimes)
+        runtimes_publish(survey->runtimes, ad);
+}
+
 static void describe_policy(Ad *ad, const Config *config)
 {
     ad_set(ad, ATTR(Start), expr_ref(config_expr(config, "START")));
@@ -138,7 +151,7 @@ static bool describe_resources(Ad *ad, const Config *config, const MachineSurvey
     ad_set_int(ad, ATTR(TotalSlotCpus), cpus);
     ad_set_int(ad, ATTR(TotalSlotMemory), memory);
     set_int(ad, "DetectedDisk", survey->total_disk);
-    return inventory_publish(ad, config, error);
+    return inventory_publish(ad, config, survey->gpus, error);
 }
 
 static bool add_custom_attribute(Ad *ad, const Ad *own, const Config *config, const char *name, GError **error)
@@ -169,6 +182,22 @@ static bool add_custom_attribute(Ad *ad, const Ad *own, const Config *config, co
     return true;
 }
 
+/* The name of the scratch root is the same at each start of a worker, and no other worker's. */
+static char *take_cgroup(const Config *config, const char *scratch_root)
+{
+    g_autofree char *base = config_expand(config, "BASE_CGROUP", NULL, NULL);
+    g_autoptr(GError) error = NULL;
+
+    if (!base)
+        return NULL;
+    g_autofree char *name = g_strconcat(g_strdelimit(base, "/", '_'), strrchr(scratch_root, '-'), NULL);
+    g_autofree char *own = delegation_locate(&error);
+    char *cgroup = own ? delegation_take(own, name, &error) : NULL;
+    if (!cgroup)
+        log_info("jobs get no cgroups: %s", error->message);
+    return cgroup;
+}
+
 bool machine_survey(const char *name, const char *scratch_root, MachineSurvey *survey, GError **error)
 {
     struct statvfs disk;
@@ -184,12 +213,42 @@ bool machine_survey(const char *name, const char *scratch_root, MachineSurvey *s
     return true;
 }
 
+void machine_equip(MachineSurvey *survey, const Config *config, const char *scratch_root)
+{
+    survey->cgroup = take_cgroup(config, scratch_root);
+    if (g_str_has_prefix(survey->name, LOCAL_WORKER_PREFIX))
+        return;
+    survey->gpus =
+        gpus_new(gpus_are_sought(config) ? nvml_find_gpus() : g_ptr_array_new(), g_getenv("CUDA_VISIBLE_DEVICES"));
+    survey->runtimes = runtimes_probe(config, scratch_root);
+}
+
+void machine_survey_clear(MachineSurvey *survey)
+{
+    cgroup_delete(survey->cgroup);
+    g_clear_pointer(&survey->cgroup, g_free);
+    g_clear_pointer(&survey->gpus, gpus_free);
+    g_clear_pointer(&survey->runtimes, runtimes_free);
+}
+
+void machine_clear_leftovers(const MachineSurvey *survey)
+{
+    g_autoptr(GError) stuck = NULL;
+    g_autoptr(GError) unswept = NULL;
+
+    if (survey->runtimes && !runtimes_sweep(survey->runtimes, &unswept))
+        log_warning("containers of earlier jobs may be left: %s", unswept->message);
+    if (!cgroup_empty(survey->cgroup, &stuck))
+        log_warning("%s", stuck->message);
+}
+
 Ad *machine_describe(const Config *config, const MachineSurvey *survey, GError **error)
 {
     g_autoptr(Ad) own = ad_new(NULL); /* what the server relies on */
     g_autoptr(Ad) ad = ad_new(NULL);
 
     describe_slot(own, survey);
+    describe_containment(own, survey);
     describe_policy(own, config);
     if (!describe_resources(own, config, survey, error))
         return NULL;

@@ -1,7 +1,8 @@
 /* The ad with which a worker offers its machine: an empty partitionable slot, as HTCondor describes one. */
 #pragma once
 #include "classad/ad.h"
-#include "config/config.h"
+#include "worker/gpus.h"
+#include "worker/runtimes.h"
 
 /* What is found once, at the start. Later the disk is partly filled by jobs that have been charged for it. */
 typedef struct {
@@ -9,10 +10,22 @@ typedef struct {
     int64_t since;
     int64_t free_disk; /* KiB */
     int64_t total_disk;
+    char *cgroup;  /* holds the jobs' cgroups; NULL if none is delegated */
+    GpuRack *gpus; /* these two are NULL for the server's own worker, whose jobs get neither */
+    Runtimes *runtimes;
 } MachineSurvey;
+
+void machine_survey_clear(MachineSurvey *survey);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MachineSurvey, machine_survey_clear)
 
 /* Disk is measured where `scratch_root` is. */
 bool machine_survey(const char *name, const char *scratch_root, MachineSurvey *survey, GError **error);
+
+/* Adds what a worker takes for itself: a cgroup, GPUs and container runtimes. */
+void machine_equip(MachineSurvey *survey, const Config *config, const char *scratch_root);
+
+/* Kills what the cgroups and the engine still have of this worker's jobs, after it or its keeper has crashed. */
+void machine_clear_leftovers(const MachineSurvey *survey);
 
 /* The same arguments give the same ad. NULL on error. */
 Ad *machine_describe(const Config *config, const MachineSurvey *survey, GError **error);

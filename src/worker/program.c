@@ -2,6 +2,7 @@
 #include "classad/print.h"
 #include "job/attr.h"
 #include "job/words.h"
+#include "worker/container.h"
 #include "worker/inventory.h"
 
 #include <math.h>
@@ -9,6 +10,7 @@
 #include <unistd.h>
 
 enum { DEFAULT_VACATE_TIME = 600 };
+static const int64_t LARGEST_MEMORY_LIMIT = INT64_C(1) << 40; /* MiB */
 
 /* By these, libraries learn how many threads to start. */
 static const char *const THREAD_VARIABLES[] = {
@@ -40,17 +42,19 @@ static void set_always(GStrv *environment, const char *name, const char *value)
     *environment = g_environ_setenv(*environment, name, value, TRUE);
 }
 
-static void add_defaults(GStrv *environment, char *const *machines, const Ad *slot)
+/* An image has its own PATH, and not the user's home. */
+static void add_defaults(GStrv *environment, const Venue *venue, const Ad *slot, bool has_image)
 {
     g_autofree char *cores = g_strdup_printf("%" G_GINT64_FORMAT, ad_get_int(slot, ATTR(Cpus), 1));
 
-    for (char *const *variable = machines; *variable; variable++) {
+    for (char *const *variable = venue->environment; *variable; variable++) {
         g_auto(GStrv) sides = g_strsplit(*variable, "=", 2);
         set_default(environment, sides[0], sides[1]);
     }
-    set_default(environment, "HOME", g_get_home_dir());
+    set_default(environment, "HOME", has_image ? venue->scratch : g_get_home_dir());
     set_default(environment, "USER", g_get_user_name());
-    set_default(environment, "PATH", "/usr/local/bin:/usr/bin:/bin");
+    if (!has_image)
+        set_default(environment, "PATH", "/usr/local/bin:/usr/bin:/bin");
     for (size_t i = 0; i < G_N_ELEMENTS(THREAD_VARIABLES); i++)
         set_default(environment, THREAD_VARIABLES[i], cores);
 }
@@ -113,7 +117,7 @@ static GStrv command_line(const Ad *job, const SandboxPlan *plan, GError **error
 
     if (!arguments)
         return NULL;
-    if (!command || !*command) {
+    if (!command || (!*command && !container_is_wanted(job))) {
         fail(error, "the job's Cmd names no program");
         return NULL;
     }
@@ -176,9 +180,32 @@ Program *program_for_job(const Ad *job, const Ad *slot, const Venue *venue, GErr
         return NULL;
     fill_in_scratch(program->arguments, program->scratch);
     fill_in_scratch(program->environment, program->scratch);
-    add_defaults(&program->environment, venue->environment, slot);
+    add_defaults(&program->environment, venue, slot, container_is_wanted(job));
     describe_run(&program->environment, program, slot);
     return g_steal_pointer(&program);
+}
+
+static CgroupLimits choose_limits(const Ad *job, const Ad *slot, const Terms *terms)
+{
+    int64_t universe = ad_get_int(job, ATTR(JobUniverse), 0);
+    g_auto(Value) value = terms->memory_limit ? expr_eval(terms->memory_limit, slot, job, NULL) : UNDEFINED_VALUE;
+    int64_t limit;
+
+    if (universe == JOB_UNIVERSE_LOCAL || universe == JOB_UNIVERSE_SCHEDULER)
+        return (CgroupLimits){0};
+    return (CgroupLimits){
+        .memory_limit = value_to_int(&value, &limit) ? CLAMP(limit, 0, LARGEST_MEMORY_LIMIT) : 0,
+        .memory_assured = terms->assures_memory ? ad_get_int(slot, ATTR(Memory), 0) : 0,
+        .cores = ad_get_int(slot, ATTR(Cpus), 1),
+    };
+}
+
+bool program_contain(Program *program, const Ad *job, const Ad *slot, const SandboxPlan *plan, const Terms *terms,
+                     GError **error)
+{
+    program->cgroup = terms->cgroup ? g_strconcat(terms->cgroup, strrchr(program->scratch, '/'), NULL) : NULL;
+    program->options.limits = choose_limits(job, slot, terms);
+    return !container_is_wanted(job) || container_wrap(program, job, slot, plan, terms, error);
 }
 
 /* A number, or a name with or without its SIG. 0 if it is neither. */

@@ -3,6 +3,7 @@
 #pragma once
 #include "proc/spawn.h"
 #include "sandbox/sandbox.h"
+#include "worker/terms.h"
 
 /* What $$(CondorScratchDir) expands to on the server, which does not know the folder. */
 #define SCRATCH_PLACEHOLDER "#CoNdOrScRaTcHdIr#"
@@ -16,6 +17,10 @@ typedef struct {
 
 /* The result names the scratch folder but does not create it. NULL if the ad cannot be run. */
 Program *program_for_job(const Ad *job, const Ad *slot, const Venue *venue, GError **error);
+
+/* Gives the program its cgroup and limits, and puts it in its container if it has one. */
+bool program_contain(Program *program, const Ad *job, const Ad *slot, const SandboxPlan *plan, const Terms *terms,
+                     GError **error);
 
 /* Where the job's standard output (descriptor 1) or error (2) goes. The caller frees the path. */
 char *program_output_path(const Ad *job, const SandboxPlan *plan, int descriptor);

@@ -8,6 +8,15 @@ static Expr *take_expr(const Config *config, const char *setting)
     return expr ? expr_ref(expr) : NULL;
 }
 
+static Expr *read_memory_limit(const Config *config)
+{
+    const char *policy = config_string(config, "CGROUP_MEMORY_LIMIT_POLICY");
+
+    if (g_str_equal(policy, "hard"))
+        return expr_parse("MY.Memory", SYNTAX_OLD, NULL);
+    return g_str_equal(policy, "custom") ? take_expr(config, "CGROUP_HARD_MEMORY_LIMIT_EXPR") : NULL;
+}
+
 static GStrv read_environment(const Config *config, GError **error)
 {
     static const char setting[] = "STARTER_JOB_ENVIRONMENT";
@@ -32,6 +41,11 @@ Terms *terms_read(const Config *config, const MachineSurvey *survey, GError **er
         .want_hold = take_expr(config, "WANT_HOLD"),
         .hold_reason = take_expr(config, "WANT_HOLD_REASON"),
         .hold_subcode = take_expr(config, "WANT_HOLD_SUBCODE"),
+        .memory_limit = read_memory_limit(config),
+        .assures_memory = g_str_equal(config_string(config, "CGROUP_MEMORY_LIMIT_POLICY"), "soft"),
+        .networks = g_strdupv((char **)config_list(config, "DOCKER_NETWORKS")),
+        .cgroup = survey->cgroup,
+        .runtimes = survey->runtimes,
     };
     if (!(terms->machine = machine_describe(config, survey, error)) ||
         !(terms->environment = read_environment(config, error)))
@@ -46,6 +60,8 @@ void terms_free(Terms *terms)
     g_clear_pointer(&terms->want_hold, expr_unref);
     g_clear_pointer(&terms->hold_reason, expr_unref);
     g_clear_pointer(&terms->hold_subcode, expr_unref);
+    g_clear_pointer(&terms->memory_limit, expr_unref);
+    g_strfreev(terms->networks);
     g_strfreev(terms->environment);
     g_free(terms);
 }

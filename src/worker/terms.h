@@ -10,9 +10,14 @@ typedef struct {
     Expr *want_hold;
     Expr *hold_reason;
     Expr *hold_subcode;
+    Expr *memory_limit;  /* MiB */
+    bool assures_memory; /* instead of limiting it */
+    GStrv networks;      /* that an engine's container may join, besides the usual ones */
+    const char *cgroup;  /* these two are the survey's */
+    const Runtimes *runtimes;
 } Terms;
 
-/* The result does not refer to the arguments. NULL on error. */
+/* The result does not refer to the configuration. NULL on error. */
 Terms *terms_read(const Config *config, const MachineSurvey *survey, GError **error);
 void terms_free(Terms *terms);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Terms, terms_free)
