@@ -1,6 +1,7 @@
 /* kuntur status: the pool's machines, as slots. */
 #include "base/version.h"
 #include "classad/eval.h"
+#include "cli/containment.h"
 #include "cli/listing.h"
 #include "cli/status_views.h"
 #include "job/attr.h"
@@ -82,6 +83,7 @@ typedef struct {
     bool totals_only;
     Grid *grid; /* made for the first ad: with none, HTCondor prints nothing */
     Totals *totals;
+    Containments *containments; /* NULL for condor_status, whose output programs parse */
 } Report;
 
 static void add_row(const Ad *ad, void *data)
@@ -89,6 +91,8 @@ static void add_row(const Ad *ad, void *data)
     Report *report = data;
 
     totals_add(report->totals, ad);
+    if (report->containments)
+        containments_add(report->containments, ad);
     if (report->totals_only)
         return;
     if (!report->grid) {
@@ -107,6 +111,8 @@ static bool print_report(Report *report, GError **error)
     g_clear_pointer(&report->grid, grid_free);
     if (fetched)
         totals_print(totals, report->listing->line_width);
+    if (fetched && report->containments)
+        containments_print(report->containments);
     return fetched;
 }
 
@@ -156,7 +162,8 @@ static void choose_ads(Listing *listing, StatusLayout layout)
 static int run(Args *args, GError **error)
 {
     g_autoptr(Listing) listing = listing_new(TABLE_SLOTS);
-    Report report = {.listing = listing};
+    g_autoptr(Containments) containments = g_str_has_prefix(args_program(args), "kuntur") ? containments_new() : NULL;
+    Report report = {.listing = listing, .containments = containments};
 
     for (Arg arg; args_next(args, &arg);) {
         if (!take(&report, &arg, error))

@@ -1,6 +1,7 @@
 #include "cli/command.h"
 #include "cli/args.h"
 #include "cli/help.h"
+#include "proc/attendant.h"
 #include "wire/dial.h"
 
 static const Command *const commands[] = {
@@ -63,6 +64,8 @@ int command_main(int argc, char **argv)
     g_autofree char *program = g_path_get_basename(argc ? argv[0] : "kuntur");
     const Command *linked = find_command(program + (g_str_has_prefix(program, "condor_") ? strlen("condor_") : 0));
 
+    if (argc > 1 && g_str_equal(program, "exe") && g_str_equal(argv[1], ATTENDANT_FLAG)) /* run as /proc/self/exe */
+        attendant_main(argv + 2);
     if (linked)
         return run_command(linked, program, argv + 1);
     if (argc < 2) {

@@ -53,6 +53,7 @@ static const Template templates[] = {
      .lines = DISK_RULE HOLD_FOR("DISK_EXCEEDED", "104", "disk usage exceeded allocated disk")},
     {"POLICY", "Limit_Job_Runtimes",
      RUNTIME_RULE "PREEMPT = $(RUNTIME_EXCEEDS)\nMAXJOBRETIREMENTTIME = ($(MAX_JOB_RUNTIME)) + 120\n", TAKES_SECONDS},
+    {"FEATURE", "GPUs", "STARTD_DETECT_GPUS = %1\n", .arguments = {"options"}, .preset = "true"},
 
     /* These ask for what Kuntur is anyway. */
     {"POLICY", "Startd_Publish_CpusUsage", .lines = ""},
@@ -69,7 +70,7 @@ static const Template templates[] = {
      .unheeded = "Kuntur does not enforce this policy"},
     {"FEATURE",
      "Adstash AssignAccountingGroup AssignProjectName ChildCollector CommonCloudAttributesAWS "
-     "CommonCloudAttributesGoogle ContinuousCronHook DefaultCheckpointDestination Ganglia GPUs GPUsMonitor HPC_Annex "
+     "CommonCloudAttributesGoogle ContinuousCronHook DefaultCheckpointDestination Ganglia GPUsMonitor HPC_Annex "
      "JobsHaveInstanceIDs KRB Librarian Metricd Monitor OAuth OneShotCronHook PelicanCache PelicanRetryPolicy "
      "PeriodicCronHook Policy_Expr_Fragments Policy_Hours_To_Start Remote_Config Remote_Runtime_Config "
      "ScheddCronContinuous ScheddCronOneShot ScheddCronPeriodic ScheddUserMapFile SetJobAttrFromUserMap "

@@ -35,6 +35,8 @@ static const char *reason_name(ReasonCode reason)
         {REASON_SYSTEM_POLICY, "SystemPolicy"},
         {REASON_INPUT_TOO_LARGE, "MaxTransferInputSizeExceeded"},
         {REASON_OUTPUT_TOO_LARGE, "MaxTransferOutputSizeExceeded"},
+        {REASON_OUT_OF_RESOURCES, "JobOutOfResources"},
+        {REASON_CONTAINER_FAILED, "InvalidDockerImage"},
         {REASON_CANNOT_CHECKPOINT, "FailedToCheckpoint"},
         {REASON_JOB_DURATION, "JobDurationExceeded"},
         {REASON_EXECUTE_DURATION, "JobExecuteExceeded"},

@@ -4,9 +4,6 @@
 
 #include <math.h>
 
-/* HTCondor's hold subcodes for a job that has outgrown its slot. */
-enum { OUTGREW_MEMORY = 102, OUTGREW_DISK = 104 };
-
 void meter_begin_run(Ad *job, int64_t now)
 {
     if (!ad_lookup(job, ATTR(JobStartDate))) {
@@ -138,7 +135,8 @@ static int64_t next_size(const Ad *job, const char *request, int64_t current)
 bool meter_outgrown_request(const RunEnd *end, Name *request)
 {
     *request = end->code == OUTGREW_MEMORY ? ATTR(RequestMemory) : ATTR(RequestDisk);
-    return end->outcome == RUN_FAILED && end->reason == REASON_MACHINE_POLICY &&
+    return end->outcome == RUN_FAILED &&
+           (end->reason == REASON_MACHINE_POLICY || end->reason == REASON_OUT_OF_RESOURCES) &&
            (end->code == OUTGREW_MEMORY || end->code == OUTGREW_DISK);
 }
 

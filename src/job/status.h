@@ -11,6 +11,7 @@ typedef enum {
 } JobStatus;
 
 enum { JOB_UNIVERSE_SCHEDULER = 7, JOB_UNIVERSE_LOCAL = 12 };
+#define LOCAL_WORKER_PREFIX "local-universe." /* of the name of the worker that runs those two */
 
 /* HoldReasonCode and VacateReasonCode. Where a system call failed, the subcode is its errno. */
 typedef enum {
@@ -30,6 +31,8 @@ typedef enum {
     REASON_SYSTEM_POLICY = 26,
     REASON_INPUT_TOO_LARGE = 32,
     REASON_OUTPUT_TOO_LARGE = 33,
+    REASON_OUT_OF_RESOURCES = 34,
+    REASON_CONTAINER_FAILED = 35,
     REASON_CANNOT_CHECKPOINT = 36,
     REASON_JOB_DURATION = 46,
     REASON_EXECUTE_DURATION = 47,
@@ -38,6 +41,9 @@ typedef enum {
     REASON_USER_VACATE = 1022,
     REASON_JOB_REMOVED = 1023,
 } ReasonCode;
+
+/* HTCondor's hold subcodes for a job that has outgrown its slot. */
+enum { OUTGREW_MEMORY = 102, OUTGREW_DISK = 104 };
 
 /* The wire carries these numbers. */
 typedef enum {

@@ -29,7 +29,12 @@ typedef struct {
     Program *program; /* lent to a thread; NULL once that has reported */
     SpawnControl control;
     SpawnResult spawned;
-    char *scratch; /* NULL if it is not ours to delete */
+    char *scratch;       /* NULL if it is not ours to delete */
+    char *cgroup;        /* NULL if it has none */
+    char *verdict;       /* why it is to be held, for end.reason; or NULL */
+    char *attended_in;   /* its scratch folder, if its first process is an attendant */
+    bool is_in_engine;   /* only that attendant can reach its processes */
+    double spared_until; /* so it is given time to kill them */
     double lease;
     double vacate_by; /* infinite until it is stopped */
     Treatment treatment;
@@ -65,6 +70,9 @@ static void job_free(Job *job)
 {
     g_free(job->spawned.message);
     g_free(job->scratch);
+    g_free(job->cgroup);
+    g_free(job->verdict);
+    g_free(job->attended_in);
     g_free(job);
 }
 
@@ -99,12 +107,18 @@ static void kill_job(Custody *custody, Job *job)
     job->control.deadline = 0;
 
     pid_t pid = unreaped_pid(job);
-    if (pid > 1) {
+    if (pid <= 1)
+        return;
+    if (job->is_in_engine) {
+        kill(pid, ATTENDANT_KILL);
+        job->spared_until = clock_boot() + ATTENDANT_PATIENCE;
+    } else {
         kill(pid, SIGKILL);
         killpg(pid, SIGKILL);
-        g_ptr_array_add(custody->killed, job);
-        sweep_soon(custody);
+        cgroup_kill(job->cgroup);
     }
+    g_ptr_array_add(custody->killed, job);
+    sweep_soon(custody);
 }
 
 static void wake_by(Custody *custody, double when)
@@ -170,6 +184,10 @@ static RunEnd judge(const Job *job)
     } else if (job->treatment != LEFT_ALONE || job->spawned.outcome == SPAWN_CALLED_OFF) {
         end.outcome = RUN_EVICTED;
         end.message = job->lease_expired ? "The job's lease ran out on its worker" : NULL;
+    } else if (job->verdict) {
+        end.outcome = RUN_FAILED;
+        end.code = end.reason == REASON_OUT_OF_RESOURCES ? OUTGREW_MEMORY : 0;
+        end.message = job->verdict;
     } else {
         end.outcome = end.program_outcome;
         end.code = end.program_code;
@@ -197,10 +215,30 @@ static void retire_scratch(void *item, void *spares)
         g_async_queue_push(spares, spare);
 }
 
+/* Takes what the job's cgroup and its attendant know of its end. */
+static void close_books(Job *job)
+{
+    int64_t peak = job->end.peak_memory;
+    int64_t limit = job->treatment == LEFT_ALONE ? cgroup_limit_passed(job->cgroup) : 0;
+
+    cgroup_measure(job->cgroup, &job->end);
+    cgroup_delete(job->cgroup);
+    job->end.peak_memory = MAX(peak, limit << 10);
+    if (limit) {
+        job->end.reason = REASON_OUT_OF_RESOURCES;
+        job->verdict = g_strdup_printf("Job has gone over cgroup memory limit of %" G_GINT64_FORMAT
+                                       " megabytes; ask for more with request_memory",
+                                       limit);
+    } else if (job->attended_in && job->treatment == LEFT_ALONE) {
+        job->verdict = attendant_verdict(job->attended_in, job->wait_status, &job->end.reason);
+    }
+}
+
 static void finish(Custody *custody, Job *job)
 {
-    RunEnd end = judge(job);
+    close_books(job);
 
+    RunEnd end = judge(job);
     custody->handlers->ended(custody->owner, job->run, &end);
     if (job->scratch)
         crew_add(custody->crew, retire_scratch, g_steal_pointer(&job->scratch), custody->spares);
@@ -242,6 +280,7 @@ static void reap_first_process(Custody *custody, Job *job, pid_t pid)
     struct rusage usage = {0};
 
     killpg(pid, SIGKILL); /* while the zombie still holds the group's number */
+    cgroup_kill(job->cgroup);
     wait4(pid, &job->wait_status, 0, &usage);
     charge(job, &usage);
     begin_ending(custody, job);
@@ -311,8 +350,11 @@ static void on_sweep(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED,
 
     if (custody->killed->len > 0) {
         g_autoptr(ProcessTree) tree = tree_read();
-        for (guint i = 0; i < custody->killed->len; i++)
-            tree_kill(tree, unreaped_pid(custody->killed->pdata[i]));
+        for (guint i = 0; i < custody->killed->len; i++) {
+            const Job *job = custody->killed->pdata[i];
+            if (clock_boot() >= job->spared_until)
+                tree_kill(tree, unreaped_pid(job));
+        }
         sweep_soon(custody);
     }
     settle(custody);
@@ -324,8 +366,13 @@ static void spawn_job(void *item, void *data)
     Job *job = item;
     const Custody *custody = data;
     g_autofree char *spare = job->program->options.shares_scratch ? NULL : g_async_queue_try_pop(custody->spares);
+    g_autoptr(GError) error = NULL;
 
-    job->spawned = spawn(job->program, spare, &job->control);
+    if (cgroup_create(job->cgroup, &job->program->options.limits, &error))
+        job->spawned = spawn(job->program, spare, &job->control);
+    else
+        job->spawned = (SpawnResult){SPAWN_FAILED, REASON_CANNOT_EXECUTE, errno,
+                                     g_strconcat("Failed to start: ", error->message, NULL)};
     if (spare && job->spawned.outcome != SPAWN_EXECUTED)
         rmdir(spare);
     mailbox_post(custody->spawned, job);
@@ -337,7 +384,7 @@ static void on_spawned(void *item, void *data)
     Custody *custody = data;
 
     if (job->spawned.outcome == SPAWN_EXECUTED && !job->reaped_at)
-        meter_add(custody->meter, job->run, job->control.pid, job->program->scratch);
+        meter_add(custody->meter, job->run, job->control.pid, job->program->scratch, job->cgroup);
     if (!job->program->options.shares_scratch)
         job->scratch = g_steal_pointer(&job->program->scratch);
     g_clear_pointer(&job->program, program_free);
@@ -419,7 +466,15 @@ void custody_start(Custody *custody, int64_t run, Program *program, double lease
 {
     Job *job = g_new(Job, 1);
 
-    *job = (Job){.run = run, .program = program, .lease = lease, .vacate_by = INFINITY};
+    *job = (Job){
+        .run = run,
+        .program = program,
+        .cgroup = g_strdup(program->cgroup),
+        .attended_in = program->options.runtime ? g_strdup(program->scratch) : NULL,
+        .is_in_engine = runtime_is_engine(program->options.runtime),
+        .lease = lease,
+        .vacate_by = INFINITY,
+    };
     g_hash_table_insert(custody->jobs, &job->run, job);
     enforce_deadlines(custody, job);
     crew_add(custody->crew, spawn_job, job, custody);
@@ -439,7 +494,7 @@ void custody_stop(Custody *custody, int64_t run, int signal_number, double grace
 
     if (!job || has_exited(job))
         return;
-    if (job->program) { /* nothing is there yet to catch a signal */
+    if (job->program || signal_number == SIGKILL) { /* nothing is there yet to catch a signal, or nothing could */
         kill_job(custody, job);
         return;
     }
@@ -460,7 +515,12 @@ void custody_freeze(Custody *custody, int64_t run, bool frozen)
     if (!job || job->program || job->reaped_at || job->treatment != LEFT_ALONE)
         return;
     job->frozen = frozen;
-    freezer_order(custody->freezer, run, job->control.pid, frozen);
+    if (job->is_in_engine) {
+        kill(job->control.pid, frozen ? ATTENDANT_PAUSE : ATTENDANT_RESUME);
+        custody->handlers->froze(custody->owner, run, frozen, 1);
+        return;
+    }
+    freezer_order(custody->freezer, run, job->control.pid, job->cgroup, frozen);
 }
 
 void custody_measure_every(Custody *custody, double seconds)

@@ -15,7 +15,7 @@ enum { EXIT_PATIENCE = 2, KILL_PATIENCE = 10 }; /* seconds */
 enum { POLL_MICROSECONDS = 2000 };
 
 /* The texts of NOTE_START. The environment follows the arguments. */
-enum { DIRECTORY, INPUT, OUTPUT, ERRORS, SCRATCH, JOB_AD, MACHINE_AD, USER, ARGUMENTS };
+enum { DIRECTORY, INPUT, OUTPUT, ERRORS, SCRATCH, CGROUP, JOB_AD, MACHINE_AD, USER, ARGUMENTS };
 
 /* The keeper's side. */
 
@@ -35,6 +35,7 @@ static Program *program_from_texts(char **texts, const Note *note)
         .output = g_strdup(texts[OUTPUT]),
         .errors = g_strdup(texts[ERRORS]),
         .scratch = g_strdup(texts[SCRATCH]),
+        .cgroup = *texts[CGROUP] ? g_strdup(texts[CGROUP]) : NULL,
         .job_ad = g_strdup(texts[JOB_AD]),
         .machine_ad = g_strdup(texts[MACHINE_AD]),
         .user = *texts[USER] ? g_strdup(texts[USER]) : NULL,
@@ -262,10 +263,15 @@ void keeper_free(Keeper *keeper)
 
 void keeper_start(Keeper *keeper, int64_t run, const Program *program, double lease)
 {
-    char *fixed[] = {[DIRECTORY] = program->directory,   [INPUT] = program->input,
-                     [OUTPUT] = program->output,         [ERRORS] = program->errors,
-                     [SCRATCH] = program->scratch,       [JOB_AD] = program->job_ad,
-                     [MACHINE_AD] = program->machine_ad, [USER] = program->user ? program->user : (char *)""};
+    char *fixed[] = {[DIRECTORY] = program->directory,
+                     [INPUT] = program->input,
+                     [OUTPUT] = program->output,
+                     [ERRORS] = program->errors,
+                     [SCRATCH] = program->scratch,
+                     [JOB_AD] = program->job_ad,
+                     [CGROUP] = program->cgroup ? program->cgroup : (char *)"",
+                     [MACHINE_AD] = program->machine_ad,
+                     [USER] = program->user ? program->user : (char *)""};
     g_autoptr(GArray) texts = g_array_new(TRUE, FALSE, sizeof(char *));
     Note note = {.type = NOTE_START,
                  .run = run,

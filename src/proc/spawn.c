@@ -50,6 +50,7 @@ void program_free(Program *program)
     g_free(program->output);
     g_free(program->errors);
     g_free(program->scratch);
+    g_free(program->cgroup);
     g_free(program->job_ad);
     g_free(program->machine_ad);
     g_free(program->user);
@@ -104,7 +105,7 @@ IN_CHILD static bool take_step(const Attempt *attempt)
     case STEP_PROCESS:
         return close_range(0, ~0U, 0) == 0 && setsid() > 0 && prctl(PR_SET_CHILD_SUBREAPER, 1) == 0 &&
                prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && set_limit(RLIMIT_CORE, program->options.core) &&
-               set_limit(RLIMIT_STACK, program->options.stack);
+               set_limit(RLIMIT_STACK, program->options.stack) && cgroup_enter(program->cgroup);
     case STEP_ACCOUNT:
         return !attempt->login || enter_account(attempt->login, program->scratch);
     case STEP_SCRATCH:
@@ -121,7 +122,8 @@ IN_CHILD static bool take_step(const Attempt *attempt)
             return dup(STDOUT_FILENO) >= 0;
         return open(program->errors, writing, 0666) >= 0;
     case STEP_EXECUTE:
-        sigprocmask(SIG_SETMASK, &(sigset_t){0}, NULL);
+        if (!program->options.runtime)
+            sigprocmask(SIG_SETMASK, &(sigset_t){0}, NULL);
         execve(program->arguments[0], program->arguments, program->environment);
     }
     return false;

@@ -1,7 +1,8 @@
 /* Starts a job's first process. All that can block on a user's file happens in that process, before it executes the
  * program, so SIGKILL ends a start that hangs. Any thread may spawn; the process is that thread's child. */
 #pragma once
-#include "job/status.h"
+#include "proc/attendant.h"
+#include "proc/cgroup.h"
 
 #include <glib.h>
 #include <stdatomic.h>
@@ -23,6 +24,8 @@ typedef struct {
     bool shares_scratch; /* the scratch folder may exist already, and outlasts the program */
     SpawnLimit core;
     SpawnLimit stack;
+    CgroupLimits limits;
+    RuntimeKind runtime; /* if there is one, the program is an attendant, and starts with every signal blocked */
 } SpawnOptions;
 
 /* What to run. It owns its strings. Relative paths start from `directory`. */
@@ -32,6 +35,7 @@ typedef struct {
     char *output;
     char *errors;
     char *scratch; /* a folder to create, with the two ads in it */
+    char *cgroup;  /* the one to run in, or NULL */
     char *job_ad;
     char *machine_ad;
     char *user;      /* the account that root runs it as; NULL for the caller's own */

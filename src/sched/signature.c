@@ -231,8 +231,11 @@ static void trace_stock(Trace *trace)
     g_autoptr(GArray) stock = stock_of_machine(trace->ad);
 
     trace_name(trace, ATTR(MachineResources));
-    for (guint i = 0; i < stock_size(stock); i++)
+    for (guint i = 0; i < stock_size(stock); i++) {
         name_set_add(&trace->foreign, stock_item(stock, i)->request_name);
+        if (stock_item(stock, i)->is_described)
+            name_set_add(&trace->foreign, stock_item(stock, i)->choice_name);
+    }
 }
 
 Signature signer_sign_machine(Signer *signer, const Ad *machine)

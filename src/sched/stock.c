@@ -1,5 +1,6 @@
 #include "sched/stock.h"
 #include "job/attr.h"
+#include "job/units.h"
 
 static const char list_name[] = "ProvisionedResources";
 
@@ -76,11 +77,14 @@ static StockItem read_item(const Ad *machine, Name name)
 {
     StockItem item = {.name = name,
                       .request_name = name_with_affixes("Request", name, ""),
-                      .units_name = name_with_affixes("Assigned", name, "")};
+                      .units_name = name_with_affixes("Assigned", name, ""),
+                      .choice_name = name_with_affixes("Require", name, ""),
+                      .list_name = name_with_affixes("Available", name, "")};
     g_autoptr(GPtrArray) units = read_list(machine, item.units_name);
     int64_t count = ad_get_int(machine, name, 0);
 
     item.free = item.total = units->len > 0 ? units->len : CLAMP(count, 0, INT64_C(1) << 50);
+    item.is_described = units->len > 0 && ad_lookup(machine, item.list_name);
     if (units->len > 0)
         set_units(&item, units, units);
     return item;
@@ -134,11 +138,21 @@ int64_t stock_item_need(const StockItem *item, const Ad *job, const Ad *machine,
     return value_to_real(&value, &amount) && amount > 0 ? resource_needed(&value) : 0;
 }
 
+/* The free units that the job would take; NULL if they have no names. */
+static GPtrArray *usable_units(const StockItem *item, const Ad *job, const Ad *machine, const World *world)
+{
+    if (item->is_described && ad_lookup(job, item->choice_name))
+        return units_suiting(item->name, item->free_units, job, machine, world);
+    return item->free_units ? g_ptr_array_ref(item->free_units) : NULL;
+}
+
 const StockItem *stock_shortage(const GArray *stock, const Ad *job, const Ad *machine, const World *world)
 {
     for (guint i = 0; i < stock_size(stock); i++) {
         const StockItem *item = stock_item(stock, i);
-        if (stock_item_need(item, job, machine, world) > MAX(item->free, 0))
+        int64_t need = stock_item_need(item, job, machine, world);
+        g_autoptr(GPtrArray) usable = need > 0 ? usable_units(item, job, machine, world) : NULL;
+        if (need > MAX(item->free, 0) || (usable && need > usable->len))
             return item;
     }
     return NULL;
@@ -164,7 +178,8 @@ GArray *stock_offer(const GArray *stock, const Ad *job, const Ad *machine, const
         Portion portion = {.name = item->name, .amount = MIN(need, item->free)};
         if (portion.amount <= 0)
             continue;
-        portion.units = item->free_units ? copy_first(item->free_units, portion.amount) : NULL;
+        g_autoptr(GPtrArray) usable = usable_units(item, job, machine, world);
+        portion.units = usable ? copy_first(usable, portion.amount) : NULL;
         portions = append(portions, &portion, sizeof portion, clear_portion);
     }
     return portions;
@@ -220,6 +235,8 @@ void stock_publish(const GArray *stock, Ad *slot)
         ad_set_int(slot, item->name, MAX(item->free, 0));
         if (item->free_units)
             write_list(slot, item->units_name, (char **)item->free_units->pdata);
+        if (item->is_described)
+            units_publish(slot, item->name, (char **)item->free_units->pdata);
     }
 }
 
@@ -233,6 +250,8 @@ void portions_publish(const GArray *portions, const GArray *stock, Ad *slot)
             write_list(slot, item->units_name, portion->units);
         else if (item->free_units)
             ad_set_string(slot, item->units_name, "");
+        if (item->is_described)
+            units_publish(slot, item->name, portion ? portion->units : NULL);
     }
 }
 

@@ -6,6 +6,8 @@
 
 typedef struct {
     Name name, request_name, units_name; /* X, RequestX, AssignedX */
+    Name choice_name, list_name;         /* RequireX, AvailableX; see job/units.h */
+    bool is_described;                   /* the machine has that list */
     int64_t total, free;
     GPtrArray *units, *free_units; /* of strings; NULL if the units have no names */
 } StockItem;
@@ -38,7 +40,7 @@ int64_t stock_item_need(const StockItem *item, const Ad *job, const Ad *machine,
 /* The first item of which the job needs more than is free; NULL if there is none. */
 const StockItem *stock_shortage(const GArray *stock, const Ad *job, const Ad *machine, const World *world);
 
-/* A new array of Portion for what the job needs, with the first free units. It takes nothing. */
+/* A new array of Portion for what the job needs, with the first free units that suit it. It takes nothing. */
 GArray *stock_offer(const GArray *stock, const Ad *job, const Ad *machine, const World *world);
 
 /* Resources and units that the stock lacks, as after a worker is reconfigured, are passed over. */

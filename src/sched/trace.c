@@ -146,7 +146,9 @@ bool names_what_is_free(const NameSet *names, const GArray *stock)
             return true;
     }
     for (guint i = 0; i < stock_size(stock); i++) {
-        if (name_set_has(names, stock_item(stock, i)->name) || name_set_has(names, stock_item(stock, i)->units_name))
+        const StockItem *item = stock_item(stock, i);
+        if (name_set_has(names, item->name) || name_set_has(names, item->units_name) ||
+            name_set_has(names, item->list_name))
             return true;
     }
     return false;

@@ -17,7 +17,7 @@ const char *fleet_local_name(void)
     static char *name;
 
     if (!name)
-        name = g_strconcat("local-universe.", g_get_host_name(), NULL);
+        name = g_strconcat(LOCAL_WORKER_PREFIX, g_get_host_name(), NULL);
     return name;
 }
 

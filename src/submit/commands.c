@@ -13,8 +13,6 @@ enum { MOST_SPELLINGS = 5 };
 #define ON "true 1"
 
 static const char all_alike[] = "all files travel in the same way";
-static const char any_gpu[] = "the properties of GPUs are not compared";
-static const char no_container[] = "the job runs outside any container";
 static const char no_credential[] = "no credential is handed to the job";
 static const char plain_events[] = "the job's log has the usual events";
 static const char only_recorded[] = "it is only recorded in the job's ad";
@@ -72,16 +70,16 @@ const SubmitCommand submit_commands[] = {
     {"max_idle", "JobMaterializeMaxIdle", set_expr, OBEYED, ALSO("materialize_max_idle")},
 
     /* Containers */
-    {"container_image", "ContainerImage", set_container, WARNS(no_container)},
-    {"docker_image", "DockerImage", NULL, WARNS(no_container)},
-    {"transfer_container", "TransferContainer", set_bool, WARNS_UNLESS(OFF, no_container)},
-    {"container_is_common", "ContainerIsCommon", set_bool, WARNS(no_container)},
-    {"container_target_dir", "ContainerTargetDir", set_unquoted, WARNS(no_container)},
-    {"container_service_names", "ContainerServiceNames", set_string, WARNS(no_container)},
-    {"docker_network_type", "DockerNetworkType", set_string, WARNS(no_container)},
-    {"docker_pull_policy", "DockerPullPolicy", set_string, WARNS(no_container)},
-    {"docker_override_entrypoint", "DockerOverrideEntrypoint", set_bool, WARNS(no_container)},
-    {"mount_under_scratch", "MountUnderScratch", set_unquoted, WARNS("the job sees its worker's folders")},
+    {"container_image", "ContainerImage", set_container, OBEYED},
+    {"docker_image", "DockerImage", NULL, OBEYED},
+    {"transfer_container", "TransferContainer", set_bool, OBEYED},
+    {"container_is_common", "ContainerIsCommon", set_bool, WARNS_UNLESS(OFF, "each job gets its own copy")},
+    {"container_target_dir", "ContainerTargetDir", set_unquoted, OBEYED},
+    {"container_service_names", "ContainerServiceNames", set_string, WARNS("no port is published")},
+    {"docker_network_type", "DockerNetworkType", set_string, OBEYED},
+    {"docker_pull_policy", "DockerPullPolicy", set_string, OBEYED},
+    {"docker_override_entrypoint", "DockerOverrideEntrypoint", set_bool, OBEYED},
+    {"mount_under_scratch", "MountUnderScratch", set_unquoted, WARNS("no folder is mounted for it")},
 
     /* File transfer */
     {"should_transfer_files", "ShouldTransferFiles", set_transfer_mode, OBEYED},
@@ -132,12 +130,12 @@ const SubmitCommand submit_commands[] = {
     {"retry_request_disk_increase", NULL, NULL, OBEYED},
     {"retry_request_disk_max", NULL, NULL, OBEYED},
     {"request_gpus", "RequestGPUs", set_gpus, OBEYED},
-    {"require_gpus", "RequireGPUs", NULL, WARNS(any_gpu)},
-    {"gpus_minimum_capability", "GPUsMinCapability", NULL, WARNS(any_gpu)},
-    {"gpus_maximum_capability", "GPUsMaxCapability", NULL, WARNS(any_gpu)},
-    {"gpus_minimum_memory", "GPUsMinMemory", NULL, WARNS(any_gpu)},
-    {"gpus_minimum_runtime", "GPUsMinRuntime", NULL, WARNS(any_gpu)},
-    {"cuda_version", "CUDAVersion", set_string, WARNS(any_gpu)},
+    {"require_gpus", "RequireGPUs", NULL, OBEYED},
+    {"gpus_minimum_capability", "GPUsMinCapability", NULL, OBEYED},
+    {"gpus_maximum_capability", "GPUsMaxCapability", NULL, OBEYED},
+    {"gpus_minimum_memory", "GPUsMinMemory", NULL, OBEYED},
+    {"gpus_minimum_runtime", "GPUsMinRuntime", NULL, OBEYED},
+    {"cuda_version", "CUDAVersion", set_cuda_version, OBEYED},
     {"rank", NULL, set_rank, OBEYED, ALSO("preferences")},
     {"requirements", NULL, NULL, OBEYED}, /* read last of all, since it depends on the requests */
     {"job_machine_attrs", "JobMachineAttrs", set_machine_history, OBEYED},

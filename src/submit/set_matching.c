@@ -54,12 +54,14 @@ static void add_given(Draft *draft, GString *clauses, const Given *given)
     add_clause(clauses, "%s", text->str);
 }
 
-static void add_platform(const Draft *draft, GString *clauses, const Expr *chosen)
+/* An image brings its own system. */
+static void add_platform(Draft *draft, GString *clauses, const Expr *chosen)
 {
     static const char *const systems[] = {"OpSys",          "OpSysAndVer", "OpSysLongName",
                                           "OpSysShortName", "OpSysName",   "OpSysLegacy"};
     const char *architecture = config_string(draft->config, "ARCH");
-    const char *system = config_string(draft->config, "OPSYS");
+    const char *container = container_needs(draft);
+    const char *system = container ? NULL : config_string(draft->config, "OPSYS");
 
     for (size_t i = 0; i < G_N_ELEMENTS(systems); i++) {
         if (draft_mentions(chosen, systems[i], SCOPE_TARGET))
@@ -69,6 +71,8 @@ static void add_platform(const Draft *draft, GString *clauses, const Expr *chose
         add_clause(clauses, "TARGET.Arch == \"%s\"", architecture);
     if (system)
         add_clause(clauses, "TARGET.OpSys == \"%s\"", system);
+    if (container)
+        g_string_append_printf(clauses, "%s%s", clauses->len ? " && " : "", container);
 }
 
 /* The scheduler knows the clauses in this very form, and compares their numbers without evaluating them. A request
@@ -85,7 +89,10 @@ static void add_resource(const Draft *draft, GString *clauses, const char *resou
     if (expr_as_literal(request, &value) &&
         (value.type == VALUE_UNDEFINED || (value_to_real(&value, &amount) && amount <= assured)))
         return;
-    add_clause(clauses, "TARGET.%s >= %s", resource, attribute);
+    if (g_str_equal(resource, "GPUs") && ad_lookup(draft->ad, name_intern("RequireGPUs")))
+        add_clause(clauses, "countMatches(MY.RequireGPUs, TARGET.AvailableGPUs) >= %s", attribute);
+    else
+        add_clause(clauses, "TARGET.%s >= %s", resource, attribute);
 }
 
 /* A request in quotes is a pattern for the machine's attribute. */
@@ -108,11 +115,10 @@ static void add_file_access(Draft *draft, GString *clauses, const Expr *chosen)
 {
     static const char shared[] = "TARGET.FileSystemDomain == MY.FileSystemDomain";
     static const char transfers[] = "TARGET.HasFileTransfer";
-    const Given *universe = draft_read(draft, "universe");
     bool always = always_transfers(draft);
     bool names_domain = draft_mentions(chosen, "FileSystemDomain", SCOPE_TARGET);
 
-    if (universe && g_ascii_strcasecmp(universe->text, "vanilla") != 0)
+    if (universe_is(draft, "local") || universe_is(draft, "scheduler"))
         return;
     if (g_str_equal(ad_get_string(draft->ad, ATTR(ShouldTransferFiles), ""), "NO")) {
         if (!names_domain)
@@ -138,6 +144,8 @@ static void add_needs(Draft *draft, GString *clauses)
         add_resource(draft, clauses, "GPUs", 0);
     add_custom_resources(draft, clauses, chosen);
     add_file_access(draft, clauses, chosen);
+    if (ad_lookup(draft->ad, name_intern("CUDAVersion")))
+        g_string_append(clauses, " && CUDAVersion <= TARGET.CUDAMaxSupportedVersion");
 }
 
 void set_requirements(Draft *draft, G_GNUC_UNUSED const SubmitCommand *command)

@@ -12,8 +12,8 @@ static const char null_file[] = "/dev/null";
 
 void set_universe(Draft *draft, const SubmitCommand *command)
 {
-    static const char *const names[] = {"vanilla", "local", "scheduler", NULL};
-    static const int numbers[] = {5, 12, 7};
+    static const char *const names[] = {"vanilla", "local", "scheduler", "container", "docker", NULL};
+    static const int numbers[] = {5, 12, 7, 5, 5};
     const Given *given = draft_read(draft, command->name);
     const Given *machines = draft_read(draft, "machine_count");
     int universe = 0;
@@ -27,7 +27,7 @@ void set_universe(Draft *draft, const SubmitCommand *command)
     if (draft_int(draft, machines, 1) > 1)
         draft_fail(draft, machines, "a job runs on one machine; ask for more of its cores with request_cpus");
     ad_set_int(draft->ad, ATTR(JobUniverse), numbers[universe]);
-    if (universe && !draft_read(draft, "kill_sig"))
+    if (numbers[universe] != numbers[0] && !draft_read(draft, "kill_sig"))
         ad_set_string(draft->ad, ATTR(KillSig), "SIGTERM");
 }
 
@@ -49,7 +49,10 @@ void set_executable(Draft *draft, const SubmitCommand *command)
     const Given *given = by_shell ? NULL : draft_read(draft, command->name);
     const Given *transfer = draft_read(draft, "transfer_executable");
 
-    if (!by_shell && !given) {
+    if (!by_shell && !given && has_image(draft)) { /* the image has its own */
+        ad_set_string(draft->ad, ATTR(Cmd), "");
+        ad_set_bool(draft->ad, ATTR(TransferExecutable), false);
+    } else if (!by_shell && !given) {
         draft_fail(draft, NULL, "the job has no executable; put `executable = PROGRAM` before the queue statement");
     } else if (by_shell || (transfer && g_ascii_tolower(transfer->text[0]) == 'f')) {
         ad_set_string(draft->ad, ATTR(Cmd), by_shell ? "/bin/sh" : given->text);

@@ -110,18 +110,23 @@ void set_disk(Draft *draft, const SubmitCommand *command)
     set_growth(draft, command, KIBIBYTE);
 }
 
-/* CUDA writes version 12.1 as 12010. */
-static void set_gpu_runtime(Draft *draft, const Given *given)
+/* CUDA writes version 12.1 as 12010, and cuda_version as 12001. */
+static void set_version(Draft *draft, const char *attribute, const Given *given, unsigned minor_weight)
 {
     g_auto(GStrv) parts = g_strsplit(given ? given->text : "", ".", 2);
     guint64 major;
     guint64 minor = 0;
 
-    if (parts[0] && g_ascii_string_to_unsigned(parts[0], 10, 0, 1000, &major, NULL) &&
+    if (parts[0] && g_ascii_string_to_unsigned(parts[0], 10, 0, 999, &major, NULL) &&
         (!parts[1] || g_ascii_string_to_unsigned(parts[1], 10, 0, 99, &minor, NULL)))
-        ad_set_int(draft->ad, name_intern("GPUsMinRuntime"), major * 1000 + minor * 10);
+        ad_set_int(draft->ad, name_intern(attribute), major * 1000 + minor * minor_weight);
     else
-        draft_set_expr(draft, "GPUsMinRuntime", given);
+        draft_set_expr(draft, attribute, given);
+}
+
+void set_cuda_version(Draft *draft, const SubmitCommand *command)
+{
+    set_version(draft, command->attribute, read_request(draft, command->name, NULL), 1);
 }
 
 /* The user's constraint, then a clause for each bound on a property that it does not mention. */
@@ -159,8 +164,9 @@ void set_gpus(Draft *draft, const SubmitCommand *command)
     draft_set_expr(draft, "GPUsMinCapability", draft_read(draft, "gpus_minimum_capability"));
     draft_set_expr(draft, "GPUsMaxCapability", draft_read(draft, "gpus_maximum_capability"));
     set_size(draft, "GPUsMinMemory", draft_read(draft, "gpus_minimum_memory"), MEBIBYTE);
-    set_gpu_runtime(draft, draft_read(draft, "gpus_minimum_runtime"));
+    set_version(draft, "GPUsMinRuntime", draft_read(draft, "gpus_minimum_runtime"), 10);
     set_gpu_constraint(draft, draft_read(draft, "require_gpus"));
+    draft->requests_vary |= draft->varies;
 }
 
 /* HTCondor knows a few names for slips, and lets none of them keep a job waiting. */

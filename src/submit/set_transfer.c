@@ -13,55 +13,6 @@ typedef enum { WHEN_ON_EXIT, WHEN_ON_EXIT_OR_EVICT, WHEN_ON_SUCCESS, WHEN_NEVER 
 static const char *const should_names[] = {"YES", "NO", "IF_NEEDED", NULL};
 static const char *const when_names[] = {"ON_EXIT", "ON_EXIT_OR_EVICT", "ON_SUCCESS", "NEVER", NULL};
 
-/* The container image, if it is a file that has to travel with the job. */
-static const Given *read_travelling_image(Draft *draft)
-{
-    static const char *const everywhere[] = {"docker://", "oras://", "/cvmfs"};
-    const Given *image = draft_read(draft, "container_image");
-
-    for (size_t i = 0; image && i < G_N_ELEMENTS(everywhere); i++) {
-        if (g_str_has_prefix(image->text, everywhere[i]))
-            return NULL;
-    }
-    return image && draft_bool(draft, draft_read(draft, "transfer_container"), true) ? image : NULL;
-}
-
-static void set_container_image(Draft *draft, const char *image)
-{
-    bool travels = read_travelling_image(draft);
-    g_autofree char *scheme = strstr(image, "://") ? g_uri_parse_scheme(image) : NULL;
-    g_autofree char *name = travels ? g_path_get_basename(image) : g_strdup(image);
-    const char *kind = g_str_has_prefix(image, "docker:") ? "WantDockerImage"
-                       : g_str_has_suffix(image, ".sif")  ? "WantSIF"
-                                                          : "WantSandboxImage";
-
-    ad_set_string(draft->ad, name_intern("ContainerImage"), name);
-    ad_set_string(draft->ad, name_intern("ContainerImageSource"), scheme ? scheme : travels ? "cedar" : "local");
-    ad_set_bool(draft->ad, name_intern(kind), true);
-    if (travels)
-        ad_set_string(draft->ad, name_intern("ContainerImageFullPath"), image);
-}
-
-void set_container(Draft *draft, const SubmitCommand *command)
-{
-    const Given *container = draft_read(draft, command->name);
-    const Given *docker = draft_read(draft, "docker_image");
-
-    if (!container && !docker)
-        return;
-    if (container && docker)
-        draft_fail(draft, docker, "container_image names an image too; remove one of them");
-
-    g_autofree char *image = draft_unquote(container ? container->text : docker->text);
-    ad_set_bool(draft->ad, name_intern("WantContainer"), true);
-    if (container) {
-        set_container_image(draft, image);
-    } else {
-        ad_set_string(draft->ad, name_intern("DockerImage"), image);
-        ad_set_bool(draft->ad, name_intern("WantDockerImage"), true);
-    }
-}
-
 static bool is_word(const Given *given, const char *word)
 {
     return given && g_ascii_strcasecmp(given->text, word) == 0;
@@ -141,7 +92,11 @@ void set_input_files(Draft *draft, const SubmitCommand *command)
     for (char **file = files; *file; file++)
         files_check_access(draft, given, *file, R_OK);
 
-    g_autofree char *all = g_strconcat(listed, *files && image ? "," : "", image ? image->text : "", NULL);
+    g_autofree char *path = draft_unquote(image ? image->text : "");
+    while (strlen(path) > 1 && g_str_has_suffix(path, "/")) /* which would send what is in the folder, and not it */
+        path[strlen(path) - 1] = '\0';
+
+    g_autofree char *all = g_strconcat(listed, *files && image ? "," : "", path, NULL);
     ad_set_string(draft->ad, ATTR(TransferInput), all);
 }
 

@@ -13,13 +13,22 @@ bool names_custom_attribute(Name macro);
 /* set_program.c */
 Setter set_universe, set_initial_folder, set_executable, set_arguments, set_environment, set_stream, set_log;
 
+/* set_container.c */
+Setter set_container;
+bool universe_is(Draft *draft, const char *name);
+bool has_image(Draft *draft);
+/* The container image, if it is a file that has to travel with the job. */
+const Given *read_travelling_image(Draft *draft);
+/* What Requirements must ask of a machine for the job's container; NULL if it has none. */
+const char *container_needs(Draft *draft);
+
 /* set_transfer.c */
-Setter set_container, set_transfer_mode, set_input_files, set_output_files, set_plugins, set_sizes;
+Setter set_transfer_mode, set_input_files, set_output_files, set_plugins, set_sizes;
 /* Whether the job runs in a sandbox even on a machine that shares its files. */
 bool always_transfers(Draft *draft);
 
 /* set_resources.c */
-Setter set_cpus, set_memory, set_disk, set_gpus;
+Setter set_cpus, set_memory, set_disk, set_gpus, set_cuda_version;
 /* For a macro such as request_licences, named in the command. */
 Setter set_custom_resource;
 bool names_custom_resource(Name macro);

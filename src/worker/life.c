@@ -87,8 +87,9 @@ static LifeState launch(const Habitat *habitat, Life *life)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(Program) program = stay_program(life->stay, habitat->terms, &error);
+    const Stay *stay = life->stay;
 
-    if (!program) {
+    if (!program || !program_contain(program, stay->job, stay->slot, stay_plan(stay), habitat->terms, &error)) {
         g_prefix_error(&error, "Failed to start: ");
         return conclude_failed(habitat, life, REASON_CANNOT_EXECUTE, 0, error->message);
     }

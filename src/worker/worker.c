@@ -367,6 +367,7 @@ static bool hire_keeper(Worker *worker)
                                             on_keeper_lost};
     g_autoptr(GError) error = NULL;
 
+    machine_clear_leftovers(worker->survey);
     if (!scratch_empty(worker->folder->scratch_root, &error))
         log_warning("%s", error->message);
     worker->keeper = keeper_new(worker->loop, worker->folder->jobs_lock, &handlers, worker, &worker->error);
@@ -470,7 +471,7 @@ static void block_signal(sigset_t *blocked, int number)
 bool worker_run(const Config *config, const char *name, void (*on_ready)(void), GError **error)
 {
     sigset_t signals;
-    MachineSurvey survey;
+    g_auto(MachineSurvey) survey = {0};
 
     sigemptyset(&signals);
     block_signal(&signals, SIGTERM);
@@ -485,6 +486,7 @@ bool worker_run(const Config *config, const char *name, void (*on_ready)(void), 
     if (!folder || !tenancy_settle(folder, config, error) ||
         !machine_survey(name, folder->scratch_root, &survey, error))
         return false;
+    machine_equip(&survey, config, folder->scratch_root);
     g_autoptr(Terms) terms = terms_read(config, &survey, error);
     if (!terms)
         return false;
