@@ -296,10 +296,12 @@ bool container_wrap(Program *program, const Ad *job, const Ad *slot, const Sandb
 
     if (!check(&wrapping, error))
         return false;
-    g_auto(GStrv) arguments = program->arguments;
-    g_auto(GStrv) environment = program->environment;
-    program->arguments = wrap_arguments(&wrapping);
-    program->environment = wrap_environment(&wrapping);
+    GStrv arguments = wrap_arguments(&wrapping);
+    GStrv environment = wrap_environment(&wrapping);
+    g_strfreev(program->arguments);
+    g_strfreev(program->environment);
+    program->arguments = arguments;
+    program->environment = environment;
     program->options.runtime = runtime->kind;
     if (runtime_is_engine(runtime->kind)) /* the engine has them now, and the attendant must outlive the job */
         program->options.limits = (CgroupLimits){0};
