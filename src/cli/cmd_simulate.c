@@ -152,7 +152,8 @@ static bool load_workload(Study *study, GError **error)
 
 static bool build_pool(const Study *study, Scenario *scenario, GError **error)
 {
-    MachineSurvey survey = {"node", (int64_t)workload_start(study->workload), SCENARIO_PLENTY, SCENARIO_PLENTY};
+    MachineSurvey survey = {"node", (int64_t)workload_start(study->workload), SCENARIO_PLENTY,
+                            .total_disk = SCENARIO_PLENTY};
     g_autoptr(Ad) model = machine_describe(scenario->worker, &survey, error);
 
     for (guint i = 0; model && i < study->machines->len; i++) {
