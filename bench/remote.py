@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import socket
 import statistics
 import subprocess
@@ -19,9 +18,6 @@ ROUNDS = 3
 LARGE_INPUT = 2 << 30
 CARRIED = "should_transfer_files = yes\ntransfer_executable = false\nrequest_memory = 128\nrequest_disk = 1024\n"
 
-# A root worker that joins by token runs none of root's jobs.
-NOT_ROOT = [str(shutil.which("unshare")), "--map-user=1", "--map-group=1"] if os.geteuid() == 0 else []
-
 
 def await_output(pool: Pool, *command: str) -> str:
     for _ in range(600):
@@ -34,8 +30,7 @@ def await_output(pool: Pool, *command: str) -> str:
 
 @contextmanager
 def daemon(pool: Pool, *words: str) -> Iterator[int]:
-    command = [*(NOT_ROOT if words[0] == "worker" else []), "kuntur", *words]
-    with subprocess.Popen(command, cwd=pool.folder, env=pool.env, stderr=subprocess.DEVNULL) as process:
+    with subprocess.Popen(["kuntur", *words], cwd=pool.folder, env=pool.env, stderr=subprocess.DEVNULL) as process:
         try:
             yield process.pid
         finally:

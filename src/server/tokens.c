@@ -6,6 +6,7 @@
 #include "wire/token.h"
 
 #include <math.h>
+#include <unistd.h>
 
 enum { ID_DIGITS = 12, REMEMBERED_FOR = 30 * 86400, LONGEST_WAIT = 60 /* the clock can step */ };
 
@@ -141,7 +142,7 @@ char *tokens_issue(Tokens *tokens, const TokenOrder *order, char **id, GError **
     *id = g_strdup(ad_get_string(record, FIELD(Id), ""));
     keep_record(record, tokens);
     batch_put_record(journal_batch(tokens->journal), RECORD_TOKEN, *id, record);
-    return token_format(&(Token){(char *)order->user, server, fingerprint, secret});
+    return token_format(&(Token){(char *)order->user, server, fingerprint, secret, !order->user && geteuid() == 0});
 }
 
 bool tokens_revoke(Tokens *tokens, const char *id, GError **error)

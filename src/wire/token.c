@@ -7,6 +7,7 @@
 enum { LONGEST_USER = 64, LONGEST_FILE = 16 << 10 };
 
 static const char SCHEME[] = "kuntur://";
+static const char ROOT_MARK[] = "/root";
 static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
 
 bool token_check_user(const char *user, GError **error)
@@ -45,6 +46,10 @@ Token *token_parse(const char *text, GError **error)
         fail(error, "it holds no token; save in it the line that `kuntur token create` prints");
         return NULL;
     }
+    token->serves_root = g_str_has_suffix(line, ROOT_MARK);
+    if (token->serves_root)
+        line[strlen(line) - strlen(ROOT_MARK)] = '\0';
+
     g_auto(GStrv) parts = g_strsplit(line + strlen(SCHEME), "/", 3);
     if (g_strv_length(parts) == 3 && read_authority(parts[0], token) && read_digits(parts[1], &token->fingerprint) &&
         read_digits(parts[2], &token->secret))
@@ -88,5 +93,5 @@ char *token_format(const Token *token)
     g_autofree char *server = address_format(&token->server);
 
     return g_strconcat(SCHEME, token->user ? token->user : "", token->user ? "@" : "", server, "/", token->fingerprint,
-                       "/", token->secret, NULL);
+                       "/", token->secret, token->serves_root ? ROOT_MARK : "", NULL);
 }

@@ -1,8 +1,9 @@
 /* A token: all that a caller needs to find a pool, to know it, and to be known by it. It is one line:
  *
- *     kuntur://[USER@]HOST:PORT/FINGERPRINT/SECRET
+ *     kuntur://[USER@]HOST:PORT/FINGERPRINT/SECRET[/root]
  *
  * The server goes by the secret alone. USER, which a worker's token lacks, only tells the commands whose jobs to show.
+ * /root lets a root worker run root's jobs. It stands in the token so that no server can claim that right later.
  */
 #pragma once
 #include "wire/address.h"
@@ -14,6 +15,7 @@ typedef struct {
     Address server;
     char *fingerprint;
     char *secret;
+    bool serves_root;
 } Token;
 
 /* Takes a file's text, which may have blank lines and a byte-order mark. NULL on error, which never shows the text. */

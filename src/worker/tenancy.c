@@ -76,3 +76,10 @@ bool tenancy_settle(WorkerFolder *folder, const Config *config, GError **error)
     setgroups(0, NULL); /* a thread that cleans up after a job takes its owner's uid and gid, and keeps these */
     return check_kernel(error) && choose_root(folder, config, error) && open_root(folder->scratch_root, error);
 }
+
+bool tenancy_serves_root(void)
+{
+    const Token *token = dial_token(NULL);
+
+    return token && token->serves_root;
+}

@@ -7,3 +7,6 @@
 /* A worker does so if it is root, and serves a system pool or has joined by token. This sets the folder's has_tenants,
  * and may move its scratch root. */
 bool tenancy_settle(WorkerFolder *folder, const Config *config, GError **error);
+
+/* Whether it may run root's own jobs too, which only a token from root's personal pool allows. */
+bool tenancy_serves_root(void);

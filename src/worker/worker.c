@@ -411,8 +411,8 @@ static void open_parts(Worker *worker)
     worker->uplink = uplink_new(worker->loop, worker->folder->instance, &handlers, worker);
     worker->tenure = tenure_begin(worker->loop, take_end, worker);
     worker->give_up = evtimer_new(worker->loop, on_give_up, worker->loop);
-    if (worker->folder->has_tenants) /* a glide-in is root only if root's personal pool has asked Slurm for it */
-        runs_take_tenants(worker->runs, worker->tenure != NULL);
+    if (worker->folder->has_tenants)
+        runs_take_tenants(worker->runs, tenancy_serves_root());
     runs_import(worker->runs, inherited);
 }
 

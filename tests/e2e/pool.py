@@ -14,9 +14,6 @@ EVENTS = {0: "submit", 1: "execute", 4: "evict", 5: "terminate", 9: "abort", 10:
 # Shell that keeps a job running until Pool.open_gate().
 AT_GATE = 'while [ -e "$WORK/gate" ]; do sleep 0.05; done'
 
-# A root worker that joins by token runs no job as root. With this it is not root, and still reaches the test's files.
-NOT_ROOT = ["unshare", "--map-user=1", "--map-group=1"] if os.geteuid() == 0 else []
-
 
 def wait_for(condition, what, seconds=60):
     """Returns the condition's first true value."""
@@ -35,8 +32,6 @@ def alive(pid):
 
 
 class Pool:
-    joins_as = NOT_ROOT
-
     def __init__(self, root):
         self.root = root
         self.home = root / "home"
@@ -73,9 +68,6 @@ class Pool:
         return str(path)
 
     def spawn(self, name, config, *command):
-        if "--join" in command:
-            start = command.index("kuntur")
-            command = (*command[:start], *self.joins_as, *command[start:])
         with open(self.root / f"{name}.log", "a") as log:
             process = subprocess.Popen(command, env=self.env | {"KUNTUR_CONFIG": self.config(name, config)},
                                        cwd=self.root, stdin=subprocess.DEVNULL, stdout=log, stderr=log,

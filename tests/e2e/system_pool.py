@@ -45,8 +45,6 @@ class User(Pool):
 class SystemPool(Pool):
     """Its own commands are root's. pytest's folders, and perhaps the build's, are closed to other accounts."""
 
-    joins_as = []
-
     def __init__(self):
         super().__init__(Path(tempfile.mkdtemp(prefix="kuntur-test-", dir="/tmp")))
         self.root.chmod(0o755)

@@ -282,10 +282,11 @@ def test_a_root_worker_that_joins_runs_jobs_as_their_submitters(bare):
 
 def test_a_root_worker_holds_the_jobs_that_it_has_no_account_for(bare):
     personal = Pool(bare.work)
-    personal.joins_as = []
     site = Site(personal)
     try:
-        site.join(site.token(), config=f"EXECUTE = {bare.root}/execute")
+        token = site.token()
+        token.write_text(token.read_text().replace("/root\n", "\n"))
+        site.join(token, config=f"EXECUTE = {bare.root}/execute")
         for name, cause in ("root", "has uid 0"), ("no-such-account", "there is no account"):
             personal.run("condor_submit", "-", input=TRUE, env=site.env(site.token("--user", name)))
             reason = wait_for(lambda: personal.lines("condor_q", name, "-hold", "-af", "HoldReason"), "a hold")
