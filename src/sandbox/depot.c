@@ -1,5 +1,6 @@
 #include "sandbox/depot.h"
 #include "base/fd.h"
+#include "proc/scratch.h"
 #include "sandbox/homecoming.h"
 #include "sandbox/send.h"
 #include "sandbox/spool_files.h"
@@ -85,7 +86,7 @@ static void send_inputs(Flow *flow, const Depot *depot)
 /* One that lacks a file would be worse than the last. */
 static void keep_checkpoint(Flow *flow, const Depot *depot)
 {
-    g_autoptr(Staging) staging = staging_new(flow, depot->job);
+    g_autoptr(Staging) staging = staging_new(flow, depot->job, depot->checkpoint);
     g_autofree char *spool = g_path_get_dirname(depot->checkpoint);
     g_auto(Fd) fd = staging_make_folder(staging, spool, 0700) ? staging_open(staging, depot->checkpoint, 0600) : -1;
     g_autoptr(Conduit) stored = conduit_new(fd);
@@ -123,4 +124,11 @@ void depot_serve(const Depot *depot, TransferMode mode, Conduit *conduit)
         keep_checkpoint(&flow, depot);
     if (!depot->revoked)
         flow_send_end(&flow);
+}
+
+bool depot_delete(const char *path)
+{
+    if (g_str_has_suffix(path, STAGING_LIST_SUFFIX))
+        staging_clear_up(path);
+    return scratch_delete(path, NULL);
 }

@@ -27,3 +27,7 @@ typedef struct {
 
 /* Answers a worker's or a submitter's request. */
 void depot_serve(const Depot *depot, TransferMode mode, Conduit *conduit);
+
+/* Deletes something of the spool's: a checkpoint, a folder and all in it, or a list of staging files and those files.
+ */
+bool depot_delete(const char *path);

@@ -148,7 +148,7 @@ static void finish_file(void *owner, const char *name, int fd)
 void homecoming_receive(Flow *flow, const Depot *depot)
 {
     static const ReceiveHandlers handlers = {make_folder, open_file, finish_file, NULL};
-    g_autoptr(Staging) staging = staging_new(flow, depot->job);
+    g_autoptr(Staging) staging = staging_new(flow, depot->job, depot->checkpoint);
     Homecoming homecoming = {flow, depot, .staging = staging};
 
     if (receive_files(flow, &handlers, &homecoming))

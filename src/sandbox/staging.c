@@ -17,6 +17,8 @@ typedef struct {
 struct Staging {
     Flow *flow;
     JobId job;
+    char *list_path;
+    Fd list;           /* -1 until the first file; each path on it ends in a zero byte */
     GHashTable *files; /* path -> StagedFile */
     StagedFile *latest;
     GHashTable *changed; /* the set of folders with a new entry that must reach the disk */
@@ -33,12 +35,35 @@ static void staged_file_free(void *item)
     g_free(file);
 }
 
-Staging *staging_new(Flow *flow, JobId job)
+void staging_clear_up(const char *list)
+{
+    g_autofree char *paths = NULL;
+    size_t length;
+
+    if (!g_file_get_contents(list, &paths, &length, NULL))
+        return;
+    for (const char *path = paths; path < paths + length; path += strlen(path) + 1) {
+        const char *name = strrchr(path, '/');
+        if (name && g_str_has_prefix(name + 1, STAGING_PREFIX))
+            unlink(path);
+    }
+    unlink(list);
+}
+
+Staging *staging_new(Flow *flow, JobId job, const char *checkpoint)
 {
     Staging *staging = g_new(Staging, 1);
 
-    *staging = (Staging){flow, job, g_hash_table_new_full(g_str_hash, g_str_equal, NULL, staged_file_free), NULL,
-                         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    *staging = (Staging){
+        .flow = flow,
+        .job = job,
+        .list_path = checkpoint ? g_strconcat(checkpoint, STAGING_LIST_SUFFIX, NULL) : NULL,
+        .list = -1,
+        .files = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, staged_file_free),
+        .changed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+    };
+    if (staging->list_path)
+        staging_clear_up(staging->list_path);
     return staging;
 }
 
@@ -46,6 +71,10 @@ void staging_free(Staging *staging)
 {
     g_hash_table_unref(staging->files);
     g_hash_table_unref(staging->changed);
+    if (staging->list >= 0)
+        unlink(staging->list_path);
+    fd_close(&staging->list);
+    g_free(staging->list_path);
     g_free(staging);
 }
 
@@ -77,11 +106,26 @@ static char *stand_in_for(const char *path, JobId job)
     return g_strdup_printf("%s/" STAGING_PREFIX "%d.%d-%.24s", folder, job.cluster, job.proc, digest);
 }
 
+/* Tidiness is worth neither a wait for the disk nor a job's results, so the list is not synced and may fail. */
+static void put_on_list(Staging *staging, const char *stand_in)
+{
+    if (!staging->list_path)
+        return;
+    if (staging->list < 0) {
+        g_autofree char *spool = g_path_get_dirname(staging->list_path);
+        if (mkdir(spool, S_IRWXU) == 0)
+            g_hash_table_add(staging->changed, g_path_get_dirname(spool));
+        staging->list = open(staging->list_path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    }
+    fd_write_all(staging->list, stand_in, strlen(stand_in) + 1);
+}
+
 int staging_open(Staging *staging, const char *path, unsigned mode)
 {
     g_autofree char *stand_in = stand_in_for(path, staging->job);
 
     g_hash_table_remove(staging->files, path);
+    put_on_list(staging, stand_in);
     unlink(stand_in);
     int fd = open(stand_in, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     if (fd < 0) {

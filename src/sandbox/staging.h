@@ -1,5 +1,5 @@
 /* Files written beside their destinations, to take those places together once all have come. A staging file's name
- * follows from its job and its destination, so a second attempt takes over what a crash left of the first.
+ * follows from its job and its destination, and is put on a list first, so that what a crash leaves can be found.
  * What goes wrong is a setback of the flow. */
 #pragma once
 #include "job/id.h"
@@ -8,15 +8,20 @@
 #include <stdatomic.h>
 
 #define STAGING_PREFIX ".kuntur-"
+#define STAGING_LIST_SUFFIX ".staged"
 
 typedef struct Staging Staging;
 
-/* Borrows the flow. */
-Staging *staging_new(Flow *flow, JobId job);
+/* Borrows the flow. The list lies beside the job's checkpoint, under that name and the suffix; with NULL there is none.
+ * What an earlier attempt has left on it is deleted. */
+Staging *staging_new(Flow *flow, JobId job, const char *checkpoint);
 
 /* Deletes the files that have not been put in place. */
 void staging_free(Staging *staging);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Staging, staging_free)
+
+/* Deletes the staging files on a list, and then the list, which need not exist. */
+void staging_clear_up(const char *list);
 
 /* Creates a folder, and those above it, unless they exist. With mode 0 the umask decides. */
 bool staging_make_folder(Staging *staging, const char *path, unsigned mode);
