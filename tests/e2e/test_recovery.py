@@ -1,19 +1,67 @@
 """Nothing acknowledged is lost, and nothing runs twice, when the server or a worker dies."""
 
+import fcntl
 import os
 import random
 import resource
 import signal
 import sqlite3
-from contextlib import closing
+import sys
+import time
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 
-from pool import COMPLETED, HELD, IDLE, REMOVED, RUNNING, alive, wait_for
+import pytest
+
+from pool import AT_GATE, COMPLETED, HELD, IDLE, REMOVED, RUNNING, alive, wait_for
 
 WHOLE_LIFE = ["submit", "execute", "terminate"]
 
 
 def stored_queue(pool):
     return [line for line in pool.lines("condor_q", "-long") if not line.startswith("ServerTime")]
+
+
+def send(pids, number):
+    for pid in pids:
+        with suppress(ProcessLookupError):
+            os.kill(pid, number)
+
+
+def family(pid):
+    """The process first, then all below it."""
+    children = []
+    for task in Path(f"/proc/{pid}/task").glob("*"):
+        with suppress(FileNotFoundError, ProcessLookupError):
+            children += map(int, (task / "children").read_text().split())
+    return [pid, *(member for child in children for member in family(child))]
+
+
+@contextmanager
+def frozen_whole(worker):
+    """Stops a worker, its keeper and its jobs, as if their machine were paused. Gives their pids in that order."""
+    stopped = []
+    while moving := [pid for pid in family(worker.pid) if pid not in stopped]:
+        send(moving, signal.SIGSTOP)
+        stopped += moving
+    try:
+        yield stopped
+    finally:
+        send(reversed(stopped), signal.SIGCONT)
+
+
+def is_locked(path):
+    with open(path) as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+    return False
+
+
+def usage_of(pool, user):
+    rows = map(str.split, pool.lines("condor_userprio", "-allusers", "-af", "Name", "AccumulatedUsage"))
+    return sum(float(usage) for name, usage in rows if name.startswith(f"{user}@"))
 
 
 def test_a_restart_finds_the_queue_the_history_and_the_next_cluster(shell):
@@ -141,3 +189,108 @@ def test_recent_submissions_and_closed_machines_outlast_a_crash(pool):
     wait_for(lambda: pool.lines("condor_status", "-af", "State") == ["Drained"], "the worker to join again")
     cluster = pool.submit("executable = /bin/true\nqueue")
     assert pool.queued(cluster, "JobStatus", "JobCountPriority") == [f"{IDLE} 9990"]
+
+
+def test_a_restarted_server_goes_by_the_lease_that_the_keeper_has(pool):
+    cluster = pool.submit_running("+Patience = 600\n+JobLeaseDuration = Patience")
+    pool.run("condor_qedit", cluster, "Patience", "3")
+    pool.crash_server()
+    pool.start_server()
+    assert pool.queued(cluster, "JobLeaseDuration") == ["600"]
+
+
+def test_a_store_restored_from_a_backup_repeats_no_run_id(pool):
+    pool.finished(pool.submit("executable = /bin/true\nqueue"))
+    pool.run("kuntur", "backup", "pool.db")
+    forgotten = pool.queued(pool.submit_running(), "KunturRunId")
+    pool.crash_server()
+    for file in pool.home.glob("store.db*"):
+        file.unlink()
+    (pool.work / "pool.db").rename(pool.home / "store.db")
+    pool.start_server()
+    assert pool.queued(pool.submit_running(), "KunturRunId") != forgotten
+    wait_for(lambda: not alive(pool.read("pids")[0]), "the forgotten job to be killed")
+
+
+def test_what_outlives_a_worker_and_its_keeper_is_killed_before_the_job_runs_there_again(pool):
+    pool.start_worker("node2")
+    pool.write("linger", f"#!/bin/sh\nWORK='{pool.work}'\necho $$ >> $1; {AT_GATE}\n", 0o755)
+    for name in pool.workers:
+        pool.submit_running(f'requirements = Machine == "{name}"', setup=f"(setsid ./linger {name} &)")
+    wait_for(lambda: pool.read("node1") and pool.read("node2"), "both jobs to detach a process")
+    with frozen_whole(pool.workers["node1"]) as pids:
+        send(pids[:2], signal.SIGKILL)
+    pool.workers["node1"].wait()
+    pool.start_worker()
+    assert not alive(pool.read("node1")[0]) and alive(pool.read("node2")[0])
+    wait_for(lambda: len(pool.read("pids")) == 3, "the second run")
+
+
+@pytest.mark.parametrize("ends_at_the_thaw", [False, True])
+def test_the_copy_on_a_machine_that_was_frozen_whole_is_killed_and_its_results_dropped(pool, ends_at_the_thaw):
+    cluster = pool.submit_script('touch "$WORK/$$"; echo $$ >> "$WORK/pids"; echo $$; echo $$ > result\n'
+                                 'while [ -e "$WORK/$$" ] && [ -e "$WORK/gate" ]; do sleep 0.05; done',
+                                 "job_lease_duration = 3\nshould_transfer_files = YES\noutput = out")
+    wait_for(lambda: pool.read("pids") and "execute" in pool.events(cluster), "the job to run")
+    with frozen_whole(pool.workers["node1"]):
+        pool.run("condor_hold", cluster)
+        pool.run("condor_qedit", cluster, "Requirements", 'Machine == "node2"')
+        wait_for(lambda: "hold" in pool.events(cluster), "the lease to run out")
+        pool.run("condor_qedit", cluster, "JobLeaseDuration", "600")
+        pool.run("condor_release", cluster)
+        pool.start_worker("node2")
+        wait_for(lambda: len(pool.read("pids")) == 2, "the job to run elsewhere")
+        stale, current = pool.read("pids")
+        if ends_at_the_thaw:
+            (pool.work / stale).unlink()
+        pool.crash_server()
+    wait_for(lambda: not alive(stale), "the keeper to kill the stale copy, with no word from a server")
+    pool.start_server()
+    wait_for(lambda: "node1" in pool.lines("condor_status", "-af", "Machine"), "the thawed worker to join")
+    assert (pool.queued(cluster, "JobStatus"), pool.read("out"), pool.read("result")) == ([RUNNING], [], [])
+    pool.open_gate()
+    assert pool.finished(cluster, "NumJobCompletions") == ["1"]
+    assert pool.read("out") == pool.read("result") == [current]
+
+
+ESCAPES = {
+    "double fork": "os.setsid(); os.fork() and os._exit(0)",
+    "stopped": "os.setsid(); os.fork() and os._exit(0); os.write(ready, b'.'); os.kill(os.getpid(), signal.SIGSTOP)",
+    "own subreaper": "os.setsid(); ctypes.CDLL(None).prctl(36, 1); os.fork()",
+    "hopping": "os.write(ready, b'.')\nwhile os.path.exists('gate'): os.fork() and os._exit(0); os.setsid()",
+}
+
+
+@pytest.mark.parametrize("escape", ESCAPES)
+def test_no_process_of_a_finished_job_survives_however_it_detached(pool, escape):
+    pool.write("escape", f"""#!{sys.executable} -S
+import ctypes, fcntl, os, signal, time
+fcntl.flock(os.open("lock", os.O_CREAT), fcntl.LOCK_EX)
+heard, ready = os.pipe()
+if os.fork():
+    os._exit(len(os.read(heard, 1)))
+signal.signal(signal.SIGTERM, signal.SIG_IGN)
+{ESCAPES[escape]}
+os.write(ready, b".")
+while os.path.exists("gate"):
+    time.sleep(0.1)
+""", 0o755)
+    assert pool.finished(pool.submit("executable = escape\nqueue"), "ExitCode") == ["1"]
+    assert not is_locked(pool.work / "lock")
+
+
+def test_a_running_job_is_charged_once_for_each_second_across_crashes(pool):
+    submitted = time.monotonic()
+    cluster = pool.submit_running("accounting_group_user = ann")
+    running = time.monotonic()
+    for _ in range(8):
+        pool.crash_server()
+        pool.start_server()
+    released = time.monotonic()
+    pool.open_gate()
+    pool.finished(cluster)
+    assert released - running <= usage_of(pool, "ann") <= time.monotonic() - submitted
+    charged = usage_of(pool, "ann")
+    pool.crash_server()
+    pool.start_server()
+    assert usage_of(pool, "ann") == charged
