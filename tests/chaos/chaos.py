@@ -15,23 +15,28 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from audit import Batch, audit
-from pool import BUILD, Pool, wait_for
+from audit import ANCHOR, Reading, audit, audit_anchor
+from load import BACKLOG, LEASE, STEADY, Load
+from pool import Pool, wait_for
+from remote import free_port
 
-LEASE = 3
 PAST_THE_LEASE = LEASE + 3
 CORES = 8
-BACKLOG = 400
-USERS = ["ann", "bob", "cy"]
-STEADY = "steady"  # a worker that is left alone, so that its jobs must run exactly once
-WORKERS = [STEADY, "shaky1", "shaky2", "shaky3"]
+HOST = "127.0.0.77"  # no connection comes from here, so none takes the port while the server is down
+FAR = "far"  # joins over TLS
+WORKERS = [STEADY, "shaky1", "shaky2", FAR]
+FAULTS = {
+    "server": {"kill": 12, "stop": 2, "freeze": 4},
+    "worker": {"kill": 10, "stop": 2, "freeze": 4, "kill the keeper of": 2, "kill, with its keeper,": 2},
+}
+FAULTS_PER_SECOND = {"server": 1, "worker": 0.6}
 
 
 def keeper_of(worker):
-    for stat in Path("/proc").glob("[0-9]*/stat"):
+    for child in Path(f"/proc/{worker.pid}/task/{worker.pid}/children").read_text().split():
         try:
-            if stat.read_text().rpartition(")")[2].split()[1] == str(worker.pid):
-                return int(stat.parent.name)
+            if "(job-keeper) Z" not in (stat := Path(f"/proc/{child}/stat").read_text()) and "(job-keeper)" in stat:
+                return int(child)
         except OSError:
             continue
     return None
@@ -40,87 +45,79 @@ def keeper_of(worker):
 class Chaos:
     def __init__(self, root, seed, jobs, kills):
         self.pool = Pool(root)
+        self.load = Load(self.pool, seed)
         self.seed, self.jobs, self.kills = seed, jobs, kills
-        self.batches = []
-        self.keys = 0
+        self.address = f"{HOST}:{free_port(HOST)}"
         self.faults = Counter()
         self.calm = threading.Event()
 
     def start(self, name):
+        pool = self.pool
         if name == "server":
-            self.pool.server = self.pool.spawn(name, "", "kuntur", "server")
-            return self.pool.server
+            pool.server = pool.spawn(name, f"SERVER_LISTEN = {self.address}", "kuntur", "server")
+            return pool.server
         config = f"NUM_CPUS = {CORES}\nMEMORY = 4096\nDISK = 1000000000"
-        return self.pool.spawn(name, config, "kuntur", "worker", "--name", name)
+        if name != FAR:
+            return pool.spawn(name, config, "kuntur", "worker", "--name", name)
+        return pool.spawn(name, config, "env", "-u", "KUNTUR_HOME", "HOME=/nonexistent", f"TMPDIR={pool.root / FAR}",
+                          "kuntur", "worker", "--name", name, "--join", pool.root / FAR / "token")
+
+    def prepare(self):
+        """Starts the server, the steady worker, and there a job that runs through all that follows."""
+        pool = self.pool
+        self.start("server")
+        self.load.backlog()
+        (pool.root / FAR).mkdir()
+        (pool.root / FAR / "token").write_text(pool.run("kuntur", "token", "create", "--worker").stdout)
+        self.start(STEADY)
+        anchor = pool.submit(f"""executable = /bin/sh
+                                 arguments = "-c 'while [ -e gate ]; do sleep 0.5; done'"
+                                 should_transfer_files = NO
+                                 accounting_group_user = {ANCHOR}
+                                 queue""")
+        wait_for(lambda: pool.queued(anchor, "NumJobStarts") == ["1"], "the anchor to run")
 
     def killed(self):
         return sum(count for fault, count in self.faults.items() if fault.startswith("kill"))
 
-    # The load
+    def work(self):
+        while not self.calm.is_set() and (self.load.acknowledged < self.jobs or self.killed() < self.kills):
+            wait_for(lambda: self.calm.is_set() or self.load.backlog() < BACKLOG, "the queue to shrink", 300)
+            self.load.step()
 
-    def next_batch(self, chance):
-        batch = Batch(keys=range(self.keys, self.keys + chance.choice([1, 3, 20, 100])), user=chance.choice(USERS),
-                      log=f"{chance.randrange(4)}.events", steady=chance.random() < 0.2)
-        self.keys = batch.keys.stop
-        rows = "\n".join(f"{key} {chance.choices([0, 30, 500, 7000], [900, 80, 18, 2])[0]}"
-                         f"{' detach' * (chance.random() < 0.05)}" for key in batch.keys)
-        return batch, f"""
-            executable = {BUILD}/tests/witness
-            transfer_executable = false
-            arguments = {self.pool.work} $(key) $(rest)
-            output = $(key).out
-            log = {batch.log}
-            should_transfer_files = {chance.choice(["YES", "NO", "NO"])}
-            accounting_group_user = {batch.user}
-            job_lease_duration = {3600 if batch.steady else LEASE}
-            requirements = Machine {"==" if batch.steady else "!="} "{STEADY}"
-            My.Key = $(key)
-            queue key, rest from (\n{rows}\n)"""
-
-    def backlog(self):
-        """The number of jobs in the queue, up to the size that the load keeps; that size while the server is away."""
-        done = self.pool.run("condor_q", "-limit", BACKLOG, "-af", "ProcId", check=False)
-        return done.stdout.count("\n") if done.returncode == 0 else BACKLOG
-
-    def load(self):
-        chance = random.Random(f"{self.seed} load")
-        acknowledged = 0
-        while not self.calm.is_set() and (acknowledged < self.jobs or self.killed() < self.kills):
-            wait_for(lambda: self.calm.is_set() or self.backlog() < BACKLOG, "the queue to shrink", 300)
-            batch, description = self.next_batch(chance)
-            batch.acknowledged = self.pool.run("condor_submit", "-", input=description, check=False).returncode == 0
-            acknowledged += len(batch.keys) * batch.acknowledged
-            self.batches.append(batch)
-            if chance.random() < 0.05:
-                self.pool.run("condor_vacate_job", "-constraint", f"JobLeaseDuration == {LEASE}", check=False)
-
-    # The faults
-
-    def strike(self, name, process, chance):
+    def strike(self, name, process, fault, absence):
         """Does one thing to a daemon, and returns the daemon that stands in its place."""
-        role = "server" if name == "server" else "worker"
-        fault = chance.choices(["kill", "stop", "freeze", "kill the keeper of"], [12, 2, 4, 2 * (role == "worker")])[0]
-        absence = PAST_THE_LEASE if chance.random() < 0.03 else chance.uniform(0, 0.3)
         if fault == "freeze":
             process.send_signal(signal.SIGSTOP)
             self.calm.wait(absence)
             process.send_signal(signal.SIGCONT)
-        elif fault == "kill the keeper of":
-            os.kill(wait_for(lambda: keeper_of(process), "a keeper"), signal.SIGKILL)
-            process.wait(60)
-        else:
-            process.send_signal(signal.SIGKILL if fault == "kill" else signal.SIGTERM)
-            assert process.wait(60) in (0, -signal.SIGKILL, -signal.SIGTERM), f"{name} did not stop cleanly"
-            self.calm.wait(absence)
-        self.faults[f"{fault} a {role}"] += 1
-        return process if fault == "freeze" else self.start(name)
+            return process
+        if "keeper" in fault:
+            keeper = wait_for(lambda: keeper_of(process), "a keeper")
+            if fault == "kill the keeper of":
+                os.kill(keeper, signal.SIGKILL)
+                wait_for(lambda: keeper_of(process) not in (None, keeper), "another keeper")
+                return process
+            process.send_signal(signal.SIGSTOP)
+            os.kill(keeper, signal.SIGKILL)
+            absence = 0  # only the next worker can kill what has detached, and the lease does not wait for it
+        process.send_signal(signal.SIGTERM if fault == "stop" else signal.SIGKILL)
+        assert process.wait(60) in (0, -signal.SIGKILL, -signal.SIGTERM), f"{name} did not stop cleanly"
+        self.calm.wait(absence)
+        process = self.start(name)
+        if "keeper" in fault:
+            wait_for(lambda: keeper_of(process), "the worker to clear up")
+        return process
 
     def torment(self, name):
         chance = random.Random(f"{self.seed} {name}")
-        process = self.start(name)
-        while not self.calm.wait(chance.expovariate(0.8 if name == "server" else 0.4)):
+        role, process = ("server", self.pool.server) if name == "server" else ("worker", self.start(name))
+        while not self.calm.wait(chance.expovariate(FAULTS_PER_SECOND[role])):
             assert process.poll() is None, f"{name} ended by itself with status {process.returncode}"
-            process = self.strike(name, process, chance)
+            fault, = chance.choices(list(FAULTS[role]), FAULTS[role].values())
+            absence = PAST_THE_LEASE if chance.random() < 0.03 else chance.uniform(0, 0.3)
+            process = self.strike(name, process, fault, absence)
+            self.faults[f"{fault} a {role}"] += 1
 
     def until_calm(self, task, *arguments):
         try:
@@ -128,20 +125,29 @@ class Chaos:
         finally:
             self.calm.set()
 
+    def drain(self):
+        self.load.release()
+        self.pool.open_gate()
+        wait_for(lambda: self.load.backlog() == 0, "the queue to empty", 300)
+
     def run(self):
         began = time.monotonic()
-        self.start(STEADY)
-        with ThreadPoolExecutor() as threads:
+        self.prepare()
+        first = Reading.take(self.pool)
+        with ThreadPoolExecutor(len(WORKERS) + 1) as threads:
             tasks = [threads.submit(self.until_calm, self.torment, name) for name in ["server"] + WORKERS[1:]]
-            for task in tasks + [threads.submit(self.until_calm, self.load)]:
+            for task in tasks + [threads.submit(self.until_calm, self.work)]:
                 task.result()
-        wait_for(lambda: self.backlog() == 0, "the queue to empty", 300)
+        self.load.backlog()
+        last = Reading.take(self.pool)
+        self.drain()
         seconds = time.monotonic() - began
-        findings = list(itertools.islice(audit(self.pool, self.batches, seconds * CORES * len(WORKERS)), 20))
-        assert not findings, "\n".join(findings)
-        jobs = sum(len(batch.keys) for batch in self.batches if batch.acknowledged)
+        findings = itertools.chain(audit_anchor(first, last),
+                                   audit(self.pool, self.load.batches, seconds * CORES * len(WORKERS)))
+        assert not (findings := list(itertools.islice(findings, 20))), "\n".join(findings)
         faults = ", ".join(f"{fault}: {count}" for fault, count in sorted(self.faults.items()))
-        return f"{jobs} acknowledged jobs and {self.killed()} kills in {seconds:.0f} s, and all is in order ({faults})"
+        return (f"{self.load.acknowledged} acknowledged jobs and {self.killed()} kills in {seconds:.0f} s, "
+                f"and all is in order ({faults})")
 
 
 def run_chaos(root, seed, jobs, kills):

@@ -2,7 +2,8 @@
  *
  * While any process of it lives, it holds a lock on byte KEY of FOLDER/locks. It appends "WHAT KEY PID TIME" to
  * FOLDER/ledger, where WHAT is start, end, or twice if the byte was locked already. It writes "KEY PID" to standard
- * output and to the file KEY.result, and exits with KEY % 3. */
+ * output and to the file KEY.result, and exits with KEY % 3. Only its first attempt takes long, or under constant
+ * faults it would never end. */
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -10,14 +11,14 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { BROKEN = 99 };
+enum { BROKEN = 99, LONGEST_RETRY = 500 /* milliseconds */ };
 
 static int open_or_exit(const char *folder, const char *name, int flags)
 {
     char path[4096];
 
     snprintf(path, sizeof path, "%s/%s", folder, name);
-    int fd = open(path, flags | O_WRONLY | O_CREAT, 0644);
+    int fd = open(path, flags | O_RDWR | O_CREAT, 0644);
     if (fd < 0)
         exit(BROKEN);
     return fd;
@@ -51,9 +52,13 @@ int main(int argc, char **argv)
     long key = strtol(argv[2], NULL, 10), milliseconds = strtol(argv[3], NULL, 10);
     int locks = open_or_exit(argv[1], "locks", 0), ledger = open_or_exit(argv[1], "ledger", O_APPEND);
     struct flock byte = {.l_type = F_WRLCK, .l_start = key, .l_len = 1};
-    char result[32];
+    char result[32], has_run = 0;
 
     note(ledger, fcntl(locks, F_OFD_SETLK, &byte) == 0 ? "start" : "twice", key);
+    if (pread(locks, &has_run, 1, key) < 0 || pwrite(locks, "1", 1, key) < 0)
+        return BROKEN;
+    if (has_run && milliseconds > LONGEST_RETRY)
+        milliseconds = LONGEST_RETRY;
     if (argc > 4)
         detach();
     nanosleep(&(struct timespec){milliseconds / 1000, milliseconds % 1000 * 1000000}, NULL);
