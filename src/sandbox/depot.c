@@ -1,6 +1,5 @@
 #include "sandbox/depot.h"
 #include "base/fd.h"
-#include "proc/scratch.h"
 #include "sandbox/homecoming.h"
 #include "sandbox/send.h"
 #include "sandbox/spool_files.h"
@@ -110,7 +109,9 @@ void depot_serve(const Depot *depot, TransferMode mode, Conduit *conduit)
     g_auto(Flow) flow = of_inputs ? (Flow){conduit, FLOW_INPUT, .limit_mb = manifest->input_limit_mb}
                                   : (Flow){conduit, FLOW_OUTPUT, .limit_mb = manifest->output_limit_mb};
 
-    if (!conduit_accept(conduit))
+    if (mode == TRANSFER_CLEAR_UP)
+        staging_clear_up(depot->checkpoint);
+    if (mode == TRANSFER_CLEAR_UP || !conduit_accept(conduit))
         return;
     if (mode == TRANSFER_INPUTS)
         send_inputs(&flow, depot);
@@ -124,11 +125,4 @@ void depot_serve(const Depot *depot, TransferMode mode, Conduit *conduit)
         keep_checkpoint(&flow, depot);
     if (!depot->revoked)
         flow_send_end(&flow);
-}
-
-bool depot_delete(const char *path)
-{
-    if (g_str_has_suffix(path, STAGING_LIST_SUFFIX))
-        staging_clear_up(path);
-    return scratch_delete(path, NULL);
 }

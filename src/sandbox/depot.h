@@ -16,6 +16,8 @@ typedef enum {
     /* A submitter's, which no worker may ask for. */
     TRANSFER_TO_SPOOL = 4,
     TRANSFER_FROM_SPOOL = 5,
+    /* The server's own, with nobody at the other end: deletes the job's staging files. */
+    TRANSFER_CLEAR_UP = 6,
 } TransferMode;
 
 typedef struct {
@@ -27,7 +29,3 @@ typedef struct {
 
 /* Answers a worker's or a submitter's request. */
 void depot_serve(const Depot *depot, TransferMode mode, Conduit *conduit);
-
-/* Deletes something of the spool's: a checkpoint, a folder and all in it, or a list of staging files and those files.
- */
-bool depot_delete(const char *path);

@@ -35,12 +35,18 @@ static void staged_file_free(void *item)
     g_free(file);
 }
 
-void staging_clear_up(const char *list)
+static char *list_path(const char *checkpoint)
 {
+    return checkpoint ? g_strconcat(checkpoint, STAGING_LIST_SUFFIX, NULL) : NULL;
+}
+
+void staging_clear_up(const char *checkpoint)
+{
+    g_autofree char *list = list_path(checkpoint);
     g_autofree char *paths = NULL;
     size_t length;
 
-    if (!g_file_get_contents(list, &paths, &length, NULL))
+    if (!list || !g_file_get_contents(list, &paths, &length, NULL))
         return;
     for (const char *path = paths; path < paths + length; path += strlen(path) + 1) {
         const char *name = strrchr(path, '/');
@@ -57,13 +63,12 @@ Staging *staging_new(Flow *flow, JobId job, const char *checkpoint)
     *staging = (Staging){
         .flow = flow,
         .job = job,
-        .list_path = checkpoint ? g_strconcat(checkpoint, STAGING_LIST_SUFFIX, NULL) : NULL,
+        .list_path = list_path(checkpoint),
         .list = -1,
         .files = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, staged_file_free),
         .changed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
-    if (staging->list_path)
-        staging_clear_up(staging->list_path);
+    staging_clear_up(checkpoint);
     return staging;
 }
 

@@ -20,8 +20,8 @@ Staging *staging_new(Flow *flow, JobId job, const char *checkpoint);
 void staging_free(Staging *staging);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Staging, staging_free)
 
-/* Deletes the staging files on a list, and then the list, which need not exist. */
-void staging_clear_up(const char *list);
+/* Deletes the staging files on that list, and then the list, which need not exist. */
+void staging_clear_up(const char *checkpoint);
 
 /* Creates a folder, and those above it, unless they exist. With mode 0 the umask decides. */
 bool staging_make_folder(Staging *staging, const char *path, unsigned mode);
