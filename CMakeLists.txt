@@ -80,6 +80,7 @@ foreach(folder base classad config job submit sched store eventlog wire proc san
   endforeach()
 endforeach()
 
+add_subdirectory(tests/crashes)
 add_subdirectory(tests/fuzz)
 
 add_executable(witness EXCLUDE_FROM_ALL tests/chaos/witness.c)

@@ -203,6 +203,7 @@ void job_start(const Transition *transition, int64_t run, const char *slot)
     fix_value(job, ATTR(AllowedExecuteDuration));
     fix_value(job, ATTR(AllowedJobDuration));
     fix_value(job, ATTR(GlobalJobId));
+    fix_value(job, ATTR(JobLeaseDuration)); /* a restarted server must find the lease that the keeper has */
     enter(transition, JOB_RUNNING);
     ad_set_int(job, ATTR(KunturRunId), run);
     ad_set_string(job, ATTR(RemoteHost), slot);

@@ -4,6 +4,7 @@
 #include "job/attr.h"
 #include "job/match.h"
 #include "job/meter.h"
+#include "server/leftovers.h"
 #include "server/slot.h"
 #include "server/spool.h"
 #include "store/load.h"
@@ -275,6 +276,7 @@ bool queue_load(Queue *queue, Store *store, GError **error)
         !store_load_jobs(store, load_job, queue, error))
         return false;
     spool_sweep(queue->transfers, queue->table);
+    leftovers_sweep(queue->transfers, queue->table);
     for (Job *job; (job = table_first_from(queue->table, next));) {
         next = job_id_after(job->id);
         if (!job->dormant)

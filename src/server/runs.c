@@ -31,9 +31,7 @@ RunTable *run_table_new(struct event_base *loop, Journal *journal, Queue *queue)
 {
     RunTable *table = g_new(RunTable, 1);
 
-    /* A new store must not hand out the ids that a worker may remember from a deleted one. */
-    *table = (RunTable){loop, journal, queue, g_hash_table_new_full(g_int64_hash, g_int64_equal, run_free, NULL),
-                        .last_id = g_get_real_time()};
+    *table = (RunTable){loop, journal, queue, g_hash_table_new_full(g_int64_hash, g_int64_equal, run_free, NULL), 0};
     return table;
 }
 
@@ -43,9 +41,13 @@ void run_table_free(RunTable *table)
     g_free(table);
 }
 
+/* A store that is new, or restored from a backup, must not hand out the ids that a worker remembers from another. */
 bool run_table_load(RunTable *table, Store *store, GError **error)
 {
-    return store_load_counter(store, RUN_COUNTER, &table->last_id, error);
+    if (!store_load_counter(store, RUN_COUNTER, &table->last_id, error))
+        return false;
+    table->last_id = MAX(table->last_id, g_get_real_time());
+    return true;
 }
 
 Run *run_find(const RunTable *table, int64_t id)

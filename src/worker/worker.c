@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "proc/keeper.h"
 #include "proc/scratch.h"
+#include "proc/survivors.h"
 #include "worker/folder.h"
 #include "worker/results.h"
 #include "worker/runs.h"
@@ -452,7 +453,7 @@ static bool outwait_predecessor(const WorkerFolder *folder, const sigset_t *stop
 {
     enum { POLLS_PER_SECOND = 100 };
 
-    for (int64_t polls = 1; !folder_try_jobs_lock(folder); polls++) {
+    for (int64_t polls = 1; !folder_try_jobs_lock(folder) || survivors_kill(folder->scratch_root); polls++) {
         if (polls == POLLS_PER_SECOND)
             log_info("waiting until the jobs of the last worker of this name are dead");
         if (sigtimedwait(stop, NULL, &(struct timespec){.tv_nsec = 1000000000 / POLLS_PER_SECOND}) > 0)
