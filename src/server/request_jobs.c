@@ -152,23 +152,41 @@ static void note_denial(Session *session, const Job *job)
     message_add(session_reply(session), denied);
 }
 
-/* The constraint is never put to another's job, where it could probe what `q` hides. */
-bool request_act(Session *session, const Message *request, GError **error)
+/* The ids of the selected jobs that the caller may change; NULL on error. The constraint is never put to another's
+ * job, where it could probe what `q` hides. */
+static GArray *select_for_act(Session *session, const Ad *request, GError **error)
 {
-    Parts *parts = session->parts;
+    g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(JobId));
     Rights rights = session_rights(session);
-    int64_t selected = 0, changed = 0;
-    g_auto(Order) order = {0};
     g_auto(Walk) walk = {0};
 
-    if (!read_order(request->head, session->caller.user, &order, error) || !walk_read(&walk, request->head, error))
-        return false;
-    for (Job *job; (job = walk_next(&walk, queue_table(parts->queue)));) {
+    if (!walk_read(&walk, request, error))
+        return NULL;
+    for (Job *job; (job = walk_next(&walk, queue_table(session->parts->queue)));) {
         bool is_allowed = rights_cover(&rights, job->ad);
         if (!is_allowed && walk_names_job(&walk) && !job->dormant)
             note_denial(session, job);
-        if (!is_allowed || !walk_admits_job(&walk, job))
-            continue;
+        if (is_allowed && walk_admits_job(&walk, job))
+            g_array_append_val(ids, job->id);
+    }
+    return walk_check(&walk, error) ? g_steal_pointer(&ids) : NULL;
+}
+
+bool request_act(Session *session, const Message *request, GError **error)
+{
+    Parts *parts = session->parts;
+    int64_t selected = 0, changed = 0;
+    g_auto(Order) order = {0};
+    g_autoptr(GArray) ids = NULL;
+
+    if (!read_order(request->head, session->caller.user, &order, error) ||
+        !(ids = select_for_act(session, request->head, error)))
+        return false;
+    for (guint i = 0; i < ids->len; i++) {
+        JobId id = g_array_index(ids, JobId, i);
+        Job *job = table_first_from(queue_table(parts->queue), id);
+        if (!job || job_id_compare(job->id, id) != 0)
+            continue; /* it was waiting for a log that an earlier job has given up */
         if (!job->dormant) {
             selected++;
             changed += carry_out(parts, job, &order);
@@ -179,16 +197,22 @@ bool request_act(Session *session, const Message *request, GError **error)
     return reply_with_counts(session, selected, changed);
 }
 
-static Ad *values_in(const Ad *job, const Ad *expressions)
+/* NULL if one of them runs into a limit. */
+static Ad *values_in(const Ad *job, const Ad *expressions, GError **error)
 {
-    Ad *values = ad_new(NULL);
+    g_autoptr(Ad) values = ad_new(NULL);
 
     for (size_t i = 0; i < ad_size(expressions); i++) {
         const Attribute *attribute = ad_attribute(expressions, i);
-        g_auto(Value) value = expr_eval(attribute->expr, job, NULL, NULL);
+        Cost cost;
+        g_auto(Value) value = expr_eval_costed(attribute->expr, job, NULL, &cost);
+        if (cost.limit) {
+            fail(error, "the value for %s %s; simplify it", name_text(attribute->name), cost.limit);
+            return NULL;
+        }
         ad_set(values, attribute->name, expr_new_value(&value));
     }
-    return values;
+    return g_steal_pointer(&values);
 }
 
 /* The job's ad as the request would have it. NULL if that is refused. An administrator's own jobs are judged like
@@ -198,7 +222,12 @@ static Ad *judge_edit(const Session *session, const Job *job, const Message *req
 {
     const Ad *given = request->ads->pdata[0];
     bool evaluate = ad_get_bool(request->head, FIELD(Evaluate), false);
-    g_autoptr(Ad) edits = evaluate ? values_in(job->ad, given) : ad_ref(given);
+    g_autoptr(Ad) values = values_in(job->ad, given, error); /* or the site's rules would meet the limit for each job */
+
+    if (!values)
+        return NULL;
+
+    const Ad *edits = evaluate ? values : given;
     g_autoptr(Ad) edited = rights_own(&(Rights){.user = session->caller.user}, job->ad)
                                ? admission_edit(session->parts->rulebook.admission, job->ad, edits, notes, error)
                                : admission_overrule(job->ad, edits, error);
@@ -237,6 +266,8 @@ bool request_edit(Session *session, const Message *request, GError **error)
         g_ptr_array_add(jobs, job);
         g_ptr_array_add(edited, ad);
     }
+    if (!walk_check(&walk, error))
+        return false;
     sched_set_time(parts->sched, clock_wall());
     for (guint i = 0; i < jobs->len; i++)
         run_table_edit(parts->runs, jobs->pdata[i], edited->pdata[i]);

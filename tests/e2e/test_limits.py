@@ -222,7 +222,8 @@ def test_jobs_that_stay_just_within_the_limit_are_held_too(capped):
 
 def test_an_edit_that_makes_jobs_endless_holds_them(capped):
     cluster = capped.submit(JOB + NEVER + "queue 2000")
-    capped.run("condor_qedit", cluster, "PeriodicRemove", endless_regexp())
+    capped.run("condor_qedit", cluster, "PeriodicRemove", f"Armed is true && {endless_regexp()}")
+    capped.run("condor_qedit", cluster, "Armed", "true")
     await_holds(capped, cluster, 2000)
 
 
@@ -230,11 +231,13 @@ def test_an_endless_constraint_is_refused_and_harms_no_job(capped):
     cluster = capped.submit(JOB + NEVER + "+Sum = Other + 1\nqueue 2000")
     for command, constraint in [
         ("condor_rm", endless_regexp()),
+        ("condor_rm", f"ProcId is 0 || (ProcId is 1 && {endless_regexp()})"),
         ("condor_q", f"ProcId =!= undefined && {endless_regexp()}"),
         ("condor_q", f"countMatches(Sum, {{[Other = {endless_regexp()}]}}) > 0"),
     ]:
         assert TOO_MANY_STEPS in capped.refusal(command, "-constraint", constraint)
-    assert set(capped.queued(cluster, "JobStatus")) == {"1"}
+    assert TOO_MANY_STEPS in capped.refusal("condor_qedit", cluster, "Other", endless_regexp())
+    assert capped.queued(cluster, "JobStatus") == ["1"] * 2000
 
 
 OVERSIZED_JOBS = {
