@@ -8,10 +8,7 @@ static void obey_file(Scope *scope, const Outline *outline);
 
 static const DagDescription *keep_description(const DagLine *line)
 {
-    DagDescription description = line->annex->description;
-
-    description.text = dag_keep_text(line->dag, description.text);
-    return dag_keep(line->dag, &description, sizeof description);
+    return dag_keep(line->dag, &line->annex->description, sizeof(DagDescription));
 }
 
 static bool obey_description(DagLine *line, GError **error)
@@ -258,8 +255,6 @@ Dag *dag_examine(const DagOptions *options, const Config *config)
         assembly.number = number;
         read_dag_file(&assembly, outlines, options->dag_files->pdata[index], options->use_dag_dir);
     }
-    for (guint index = 0; index < dag->nodes->len; index++)
-        node_settle_vars(dag_node(dag, index));
     dag_finish(dag);
     return dag;
 }

@@ -9,7 +9,7 @@ static bool is_worth_recording(const NodeRun *run)
     const NodeRecord *now = &run->now;
 
     if (now->stage == STAGE_PRE || now->stage == STAGE_READY)
-        return now->retry != run->node->retries_used || now->pre_result != RESULT_NO_PRE;
+        return now->retry || now->pre_result != RESULT_NO_PRE;
     return now->stage != STAGE_FUTILE && !(now->stage == STAGE_POST && now->cluster);
 }
 
@@ -62,7 +62,7 @@ void attempt_start(DagEngine *engine, NodeRun *run)
     if (run->now.stage != STAGE_UNREADY || run->unmet || run->abandoned)
         return;
     engine_tell(engine, (DagNews){NEWS_FIRST_START, .run = run});
-    begin_attempt(engine, run, run->node->retries_used, engine->policy.depth_first);
+    begin_attempt(engine, run, 0, engine->policy.depth_first);
 }
 
 /* Children */
@@ -110,10 +110,9 @@ static void tell_children(DagEngine *engine, const NodeRun *run)
 
 /* Ending */
 
-/* A FINAL node's result is the DAG's in any case. */
 static bool aborts(const NodeRun *run, int result)
 {
-    return run->node->has_abort_on && result == run->node->abort_on && run->node->kind != DAG_NODE_FINAL;
+    return run->node->has_abort_on && result == run->node->abort_on;
 }
 
 static bool may_retry(const NodeRun *run)
@@ -260,7 +259,7 @@ void attempts_restore(DagEngine *engine, const NodeRecord *records)
     for (guint i = 0; i < dag->nodes->len; i++) {
         const DagNode *node = dag_node(dag, i);
         NodeRun *run = &engine->runs[i];
-        *run = (NodeRun){node, {.retry = node->retries_used}, .unmet = node->waits_for_count};
+        *run = (NodeRun){node, .unmet = node->waits_for_count};
         if (records && records[i].stage != STAGE_UNREADY)
             run->now = records[i];
         else if (node->done && is_in_graph(run))

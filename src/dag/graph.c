@@ -19,6 +19,7 @@ Dag *dag_new(void)
                  .by_name = g_hash_table_new(g_str_hash, g_str_equal),
                  .strings = g_string_chunk_new(BLOCK_BYTES),
                  .blocks = g_ptr_array_new_with_free_func(g_free),
+                 .texts = g_ptr_array_new_with_free_func(g_free),
                  .block_used = BLOCK_BYTES};
     return dag;
 }
@@ -26,10 +27,8 @@ Dag *dag_new(void)
 void dag_free(Dag *dag)
 {
     GPtrArray *lists[] = {dag->nodes,        dag->links,        dag->categories,     dag->warnings, dag->mistakes,
-                          dag->included_env, dag->inserted_env, dag->job_attributes, dag->blocks};
+                          dag->included_env, dag->inserted_env, dag->job_attributes, dag->blocks,   dag->texts};
 
-    for (guint index = 0; index < dag->nodes->len; index++)
-        g_clear_pointer(&dag_node(dag, index)->vars, g_ptr_array_unref);
     for (size_t index = 0; index < G_N_ELEMENTS(lists); index++)
         g_ptr_array_unref(lists[index]);
     g_hash_table_unref(dag->by_name);

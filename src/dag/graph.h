@@ -28,12 +28,13 @@ typedef struct {
     bool debug_stdout, debug_stderr;
 } DagScript;
 
-/* A line `name = value` for the node's submit description. */
-typedef struct {
-    const char *name;  /* +Attr has become My.Attr */
-    const char *value; /* escapes are resolved, macros are not */
-    bool appended;     /* it is read after the description instead of before */
-} DagVar;
+/* A VARS command, which dag_add_vars reads. Left in the file's text, a variable takes no further memory. */
+typedef struct DagVars DagVars;
+struct DagVars {
+    const char *assignments;
+    const DagVars *earlier; /* of the same node, or NULL */
+    bool appended;          /* they are read after the description instead of before */
+};
 
 /* A submit description written in the DAG file. It need not have a queue statement. */
 typedef struct {
@@ -73,7 +74,7 @@ struct DagNode {
     const DagDescription *description; /* or NULL */
     const char *directory;             /* NULL for the DAG's own; those of splices and -usedagdir are included */
     const DagScript *scripts[DAG_SCRIPT_KINDS]; /* NULL for none */
-    GPtrArray *vars;                            /* of DagVar, each name once; NULL for none */
+    const DagVars *vars;                        /* the last, or NULL */
     const DagCategory *category;                /* or NULL */
     const DagTolerance *tolerance;              /* or NULL */
     const char *save_file;                      /* NULL, or as written: see save_point_write */
@@ -81,7 +82,6 @@ struct DagNode {
     unsigned waits_for_count, releases_count;
     int priority;     /* its own, without its parents' or the DAG's */
     int retries;      /* the most */
-    int retries_used; /* by earlier runs, says a rescue file */
     int unless_exit;  /* if has_unless_exit */
     int pre_skip;     /* if has_pre_skip */
     int abort_on;     /* if has_abort_on */
@@ -125,6 +125,7 @@ typedef struct {
     GHashTable *by_name; /* private, like the rest */
     GStringChunk *strings;
     GPtrArray *blocks;
+    GPtrArray *texts; /* of the files, in which descriptions, scripts and variables stay */
     size_t block_used;
     bool is_beyond_limits;
 } Dag;
@@ -148,6 +149,11 @@ DagNode *dag_find(const Dag *dag, const char *name);
 
 /* Every node, each after all its parents; without those that a cycle holds back. The caller frees the array. */
 GPtrArray *dag_in_order(const Dag *dag);
+
+/* Adds to `lines`, for the caller to g_free, `name = value` for each variable that is read after the node's
+ * description, or for each that is read before. A name comes once, with its last value, and +Attr has become My.Attr.
+ */
+void dag_add_vars(GPtrArray *lines, const DagNode *node, bool appended);
 
 /* The path as seen from outside `folder`, for the caller to free. Either may be NULL, for the current folder. */
 char *dag_path(const char *folder, const char *path);

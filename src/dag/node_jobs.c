@@ -71,15 +71,6 @@ static void add_number(GPtrArray *lines, const char *name, int64_t value)
     g_ptr_array_add(lines, g_strdup_printf("%s = %" G_GINT64_FORMAT, name, value));
 }
 
-static void add_vars(GPtrArray *lines, const DagNode *node, bool appended)
-{
-    for (guint i = 0; node->vars && i < node->vars->len; i++) {
-        const DagVar *var = node->vars->pdata[i];
-        if (var->appended == appended)
-            add_line(lines, var->name, var->value);
-    }
-}
-
 static GPtrArray *lines_before(const NodeSetting *setting, const NodeRun *run, const char *parents)
 {
     GPtrArray *lines = g_ptr_array_new_null_terminated(0, g_free, TRUE);
@@ -96,7 +87,7 @@ static GPtrArray *lines_before(const NodeSetting *setting, const NodeRun *run, c
         add_number(lines, "priority", priority_of(setting, run->node));
     add_line(lines, "accounting_group", ad_get_string(setting->own->ad, ATTR(AcctGroup), NULL));
     add_line(lines, "accounting_group_user", ad_get_string(setting->own->ad, ATTR(AcctGroupUser), NULL));
-    add_vars(lines, run->node, false);
+    dag_add_vars(lines, run->node, false);
     return lines;
 }
 
@@ -105,7 +96,7 @@ static GPtrArray *lines_after(const NodeSetting *setting, const DagNode *node)
     GPtrArray *lines = g_ptr_array_new_null_terminated(0, g_free, TRUE);
     int suppresses = setting->options->suppress_notification;
 
-    add_vars(lines, node, true);
+    dag_add_vars(lines, node, true);
     if (suppresses == DAG_UNSET ? config_bool(setting->config, "DAGMAN_SUPPRESS_NOTIFICATION") : suppresses)
         add_line(lines, "notification", "never");
     if (config_bool(setting->config, "DAGMAN_SUPPRESS_JOB_LOGS"))

@@ -23,87 +23,6 @@ static bool read_exit_code(DagLine *line, int *code, GError **error)
     return phrase_int(&line->phrase, "the exit code", G_MININT, G_MAXINT, code, error);
 }
 
-static bool check_var_name(const char *name, GError **error)
-{
-    if (g_ascii_strncasecmp(name, "queue", strlen("queue")) == 0)
-        return fail(error, "the name %s starts with \"queue\", which a submit file would obey; choose another", name);
-    if (strpbrk(name, "\"'") || g_str_equal(name, "+"))
-        return fail(error, "%s is not a name for a variable; use letters, digits and underscores", name);
-    return true;
-}
-
-/* A variable may itself be named append. */
-static bool accept_placing(Phrase *phrase, const char *keyword)
-{
-    Phrase ahead = *phrase;
-
-    if (!phrase_accept(&ahead, keyword) || (!phrase_is_over(&ahead) && *ahead.next == '='))
-        return false;
-    *phrase = ahead;
-    return true;
-}
-
-static bool add_var(const DagLine *line, const char *node_name, DagVar var, GError **error)
-{
-    const GPtrArray *nodes = scope_choose(line->scope, node_name, error);
-    g_autofree char *attribute = *var.name == '+' ? g_strconcat("My.", var.name + 1, NULL) : NULL;
-
-    if (!nodes || !check_var_name(var.name, error))
-        return false;
-    var.name = dag_keep_text(line->dag, attribute ? attribute : var.name);
-    var.value = g_string_chunk_insert(line->dag->strings, var.value);
-
-    DagVar *kept = dag_keep(line->dag, &var, sizeof var);
-    for (guint index = 0; index < nodes->len; index++) {
-        DagNode *node = nodes->pdata[index];
-        if (!node->vars)
-            node->vars = g_ptr_array_new();
-        g_ptr_array_add(node->vars, kept);
-    }
-    return true;
-}
-
-bool obey_vars(DagLine *line, GError **error)
-{
-    DagVar var = {.appended = line->scope->assembly->appends_vars};
-    const char *name;
-
-    if (!read_node_name(line, &name, error))
-        return keyword_explain(line->keyword, error);
-    if (accept_placing(&line->phrase, "APPEND"))
-        var.appended = true;
-    else if (accept_placing(&line->phrase, "PREPEND"))
-        var.appended = false;
-    if (phrase_is_over(&line->phrase))
-        return fail(error, "a variable is missing") || keyword_explain(line->keyword, error);
-    while (!phrase_is_over(&line->phrase)) {
-        if (!phrase_assignment(&line->phrase, &var.name, &var.value, error))
-            return keyword_explain(line->keyword, error);
-        if (!add_var(line, name, var, error))
-            return false;
-    }
-    return true;
-}
-
-/* The DAG keeps one copy of each name, so equal names are equal pointers. */
-void node_settle_vars(DagNode *node)
-{
-    if (!node->vars || node->vars->len < 2)
-        return;
-
-    g_autoptr(GHashTable) last = g_hash_table_new(NULL, NULL);
-    DagVar **vars = (DagVar **)node->vars->pdata;
-    guint kept = 0;
-
-    for (guint index = 0; index < node->vars->len; index++)
-        g_hash_table_insert(last, (char *)vars[index]->name, vars[index]);
-    for (guint index = 0; index < node->vars->len; index++) {
-        if (g_hash_table_lookup(last, vars[index]->name) == vars[index])
-            vars[kept++] = vars[index];
-    }
-    g_ptr_array_set_size(node->vars, (int)kept);
-}
-
 static bool read_script_debug(Phrase *phrase, DagScript *script, GError **error)
 {
     const char *streams;
@@ -150,7 +69,6 @@ bool obey_script(DagLine *line, GError **error)
         return keyword_explain(line->keyword, error);
     if (!(nodes = scope_choose(line->scope, name, error)))
         return false;
-    script.command = dag_keep_text(line->dag, script.command);
     script.debug_file = dag_keep_text(line->dag, script.debug_file);
 
     const DagScript *kept = dag_keep(line->dag, &script, sizeof script);

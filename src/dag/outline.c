@@ -20,7 +20,7 @@ typedef struct {
     Outlines *outlines;
     Outline *outline;
     const char *folder;
-    char *next;    /* in the outline's text, which is rewritten as it is read */
+    char *next;    /* in the file's text, which is rewritten as it is read */
     unsigned line; /* the number of the last one taken */
     unsigned inner_depth;
 } Cutter;
@@ -47,7 +47,6 @@ static void outline_free(void *data)
     Outline *outline = data;
 
     g_array_unref(outline->commands);
-    g_free(outline->text);
     g_free(outline);
 }
 
@@ -228,8 +227,8 @@ static Outline *read_file(Outlines *outlines, const char *folder, const char *pa
 
     Cutter cutter = {outlines, g_new(Outline, 1), folder, text, 0, 0};
     Outline *outline = cutter.outline;
-    *outline =
-        (Outline){g_intern_string(path), g_array_new(FALSE, FALSE, sizeof(DagCommand)), text, .bytes = strlen(text)};
+    *outline = (Outline){g_intern_string(path), g_array_new(FALSE, FALSE, sizeof(DagCommand)), .bytes = strlen(text)};
+    g_ptr_array_add(outlines->dag->texts, text);
     g_array_set_clear_func(outline->commands, command_clear);
     g_hash_table_insert(outlines->by_place, g_strdup(place), outline);
     g_ptr_array_add(outlines->open, outline);

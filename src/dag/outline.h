@@ -62,9 +62,8 @@ typedef struct {
 } DagCommand;
 
 struct Outline {
-    const char *file; /* interned */
-    GArray *commands; /* of DagCommand; those with an unknown keyword or a file that cannot be had are left out */
-    char *text;
+    const char *file;      /* interned */
+    GArray *commands;      /* of DagCommand; those with an unknown keyword or a file that cannot be had are left out */
     uint64_t nodes, bytes; /* with those of all that it includes and splices */
     unsigned depth;        /* likewise; 0 while it is being read */
 };

@@ -103,7 +103,8 @@ bool phrase_rest(Phrase *phrase, const char *what, const char **rest, GError **e
 {
     if (phrase_is_over(phrase))
         return fail(error, "%s is missing", what);
-    *rest = take_until(phrase, "");
+    *rest = phrase->next;
+    phrase->next += strlen(*rest);
     return true;
 }
 

@@ -25,7 +25,7 @@ bool phrase_is_over(Phrase *phrase);
 /* Each of these fails if the line lacks what it wants, which `what` names: "the node's name". */
 bool phrase_need(Phrase *phrase, const char *what, const char **word, GError **error);
 bool phrase_int(Phrase *phrase, const char *what, int least, int most, int *number, GError **error);
-bool phrase_rest(Phrase *phrase, const char *what, const char **rest, GError **error); /* as it is written */
+bool phrase_rest(Phrase *phrase, const char *what, const char **rest, GError **error); /* in the line's own text */
 bool phrase_assignment(Phrase *phrase, const char **name, const char **value, GError **error);
 
 /* Writes a word so that phrase_word reads it back. */

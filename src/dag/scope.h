@@ -79,10 +79,8 @@ const char *node_special_role(const DagNode *node);
 /* The commands, by the file that holds them. Each sets an error without file and line. */
 typedef bool DagObey(DagLine *line, GError **error);
 DagObey obey_parent, obey_connect, obey_pin;
-DagObey obey_vars, obey_script, obey_retry, obey_pre_skip, obey_abort, obey_priority, obey_category, obey_tolerance,
+DagObey obey_vars;
+DagObey obey_script, obey_retry, obey_pre_skip, obey_abort, obey_priority, obey_category, obey_tolerance,
     obey_save_point, obey_done;
 DagObey obey_maxjobs, obey_config, obey_env, obey_set_job_attr, obey_status_file, obey_jobstate_log, obey_dot,
     obey_reject;
-
-/* Leaves each of the node's variables once, with its last value. */
-void node_settle_vars(DagNode *node);

@@ -78,19 +78,16 @@ static bool drop_job(G_GNUC_UNUSED void *data, G_GNUC_UNUSED const Ad *job, G_GN
 /* The lines that a node's first try would read before its description, or after it. */
 static GStrv var_lines(const DagNode *node, bool appended)
 {
-    g_autoptr(GStrvBuilder) lines = g_strv_builder_new();
-    g_autofree char *job = g_strconcat("JOB = ", node->name, NULL);
+    static const char *const macros[] = {"DAG_NODE_NAME = $(JOB)", "RETRY = 0", "DAG_STATUS = 0", "FAILED_COUNT = 0"};
+    GPtrArray *lines = g_ptr_array_new();
 
     if (!appended)
-        g_strv_builder_add_many(lines, job, "DAG_NODE_NAME = $(JOB)", "RETRY = 0", "DAG_STATUS = 0", "FAILED_COUNT = 0",
-                                NULL);
-    for (guint index = 0; node->vars && index < node->vars->len; index++) {
-        const DagVar *var = node->vars->pdata[index];
-        g_autofree char *line = g_strconcat(var->name, " = ", var->value, NULL);
-        if (var->appended == appended)
-            g_strv_builder_add(lines, line);
-    }
-    return g_strv_builder_end(lines);
+        g_ptr_array_add(lines, g_strconcat("JOB = ", node->name, NULL));
+    for (size_t index = 0; !appended && index < G_N_ELEMENTS(macros); index++)
+        g_ptr_array_add(lines, g_strdup(macros[index]));
+    dag_add_vars(lines, node, appended);
+    g_ptr_array_add(lines, NULL);
+    return (GStrv)g_ptr_array_free(lines, FALSE);
 }
 
 /* A job's input may be another node's output, so its files are not looked for. */

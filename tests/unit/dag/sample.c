@@ -92,6 +92,17 @@ static void say_script(GString *out, const char *label, const DagScript *script)
     say_text(out, "stderr=", script->debug_stderr ? script->debug_file : NULL);
 }
 
+static void say_vars(GString *out, const DagNode *node, bool appended)
+{
+    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+
+    dag_add_vars(lines, node, appended);
+    for (guint index = 0; index < lines->len; index++) {
+        g_auto(GStrv) sides = g_strsplit(lines->pdata[index], " = ", 2);
+        g_string_append_printf(out, " %s%s[%s]", appended ? ">" : "", sides[0], sides[1]);
+    }
+}
+
 static void say_node(GString *out, const DagNode *node)
 {
     static const char *const kinds[] = {NULL, "subdag", "final", "service", "provisioner"};
@@ -116,10 +127,8 @@ static void say_node(GString *out, const DagNode *node)
     say_script(out, "pre", node->scripts[DAG_SCRIPT_PRE]);
     say_script(out, "post", node->scripts[DAG_SCRIPT_POST]);
     say_script(out, "hold", node->scripts[DAG_SCRIPT_HOLD]);
-    for (guint index = 0; node->vars && index < node->vars->len; index++) {
-        const DagVar *var = node->vars->pdata[index];
-        g_string_append_printf(out, " %s%s[%s]", var->appended ? ">" : "", var->name, var->value);
-    }
+    say_vars(out, node, false);
+    say_vars(out, node, true);
     g_string_append_c(out, ')');
 }
 

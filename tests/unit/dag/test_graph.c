@@ -67,7 +67,7 @@ static void test_limits(void)
 
     assert_mistake(splices, "limit of 5000000 nodes and splices");
     g_assert_cmpuint(splices->nodes->len, ==, 0);
-    assert_mistake(includes, "limit of 1024 MiB");
+    assert_mistake(includes, "limit of 256 MiB");
     assert_mistake(empty_splices, "limit of 5000000 nodes and splices");
     g_assert_cmpuint(deepest->mistakes->len, ==, 0);
     assert_mistake(too_deep, "limit of 100 levels");

@@ -65,6 +65,7 @@ static void test_vars(void)
         {"JOB A a\nVARS A x = \"a \\\"b\\\" \\\\c\" y='it\\'s' z=plain e=\"\"",
          "A(a x[a \"b\" \\c] y[it's] z[plain] e[])"},
         {"JOB A a\nVARS A APPEND +X=\"1\" My.Y=\"$(z)\"", "A(a >My.X[1] >My.Y[$(z)])"},
+        {"JOB A a\nVARS A +X=1 y=2\nVARS A APPEND My.X=3\nVARS A z=4", "A(a y[2] z[4] >My.X[3])"},
         {"JOB A a\nVARS A append = \"1\"", "A(a append[1])"},
         {AB "VARS A x=\"1\" y=\"2\"\nVARS ALL_NODES x=\"3\"\nVARS B x=\"4\"", "A(a y[2] x[3]) B(b x[4])"},
         {0}});
@@ -188,7 +189,7 @@ static void test_several_files_and_settings(void)
     options->use_dag_dir = true;
     check_files(options, "", "0.A(a c:2 x[1] y[2]) 1.S+1.A(a dir=d)");
     check_files(options, "DAGMAN_MUNGE_NODE_NAMES = false\nDAGMAN_DEFAULT_APPEND_VARS = true",
-                "A(a c:2 >x[1] y[2]) S+A(a dir=d)");
+                "A(a c:2 y[2] >x[1]) S+A(a dir=d)");
 }
 
 int main(int argc, char **argv)
