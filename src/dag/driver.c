@@ -132,11 +132,11 @@ static void bundle_clear(Bundle *bundle)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Bundle, bundle_clear)
 
-static void write_rescue(const DagDriver *driver)
+static void write_rescue(const DagDriver *driver, bool replaces)
 {
     DagProgress progress = snapshot_progress(driver->engine);
     GError *fault = NULL;
-    g_autofree char *path = rescue_write(driver->dag, driver->options, driver->config, &progress, &fault);
+    g_autofree char *path = rescue_write(driver->dag, driver->options, driver->config, &progress, replaces, &fault);
 
     debug_log_failures(driver->dag, driver->engine);
     debug_log(DEBUG_ALWAYS, "Aborting DAG...");
@@ -163,7 +163,8 @@ static bool carry_out(DagDriver *driver, const DagOrder *order, const Bundle *bu
         scripts_kill_abandoned(driver->scripts);
         break;
     case DAG_RESCUE:
-        write_rescue(driver);
+    case DAG_RESCUE_AGAIN:
+        write_rescue(driver, order->kind == DAG_RESCUE_AGAIN);
         break;
     case DAG_EXIT:
         driver->state = DRIVER_FINISHED;

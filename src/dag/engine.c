@@ -276,11 +276,13 @@ static void abandon(DagEngine *engine, NodeRun *run)
     procs_forget(engine, run);
 }
 
-static void rescue_once(DagEngine *engine)
+/* The file is written before the FINAL node starts, since that may be killed, and again if that fails too. */
+static void rescue(DagEngine *engine)
 {
-    if (engine->tally.exit_code != DAG_EXIT_OK && !engine->has_rescued)
-        engine_order(engine, (DagOrder){.kind = DAG_RESCUE});
-    engine->has_rescued |= engine->tally.exit_code != DAG_EXIT_OK;
+    if (engine->tally.exit_code == DAG_EXIT_OK)
+        return;
+    engine_order(engine, (DagOrder){.kind = engine->has_rescued ? DAG_RESCUE_AGAIN : DAG_RESCUE});
+    engine->has_rescued = true;
 }
 
 static bool has_scripts(const DagEngine *engine)
@@ -316,7 +318,8 @@ void engine_stop(DagEngine *engine, DagStatus status, int exit_code)
     engine->phase = final && !was_ending ? PHASE_FINAL : PHASE_CLOSING;
     if (engine->phase == PHASE_FINAL && final->now.stage != STAGE_UNREADY)
         engine->has_rescued = exit_code != DAG_EXIT_OK; /* by an earlier process */
-    rescue_once(engine);
+    else
+        rescue(engine);
     if (engine->phase == PHASE_FINAL)
         attempt_start(engine, final);
 }
@@ -355,7 +358,7 @@ static bool end_final(DagEngine *engine)
     engine->tally.exit_code =
         run_of(engine, engine->dag->final)->now.stage == STAGE_DONE ? DAG_EXIT_OK : DAG_EXIT_FAILED;
     engine->phase = PHASE_CLOSING;
-    rescue_once(engine);
+    rescue(engine);
     return true;
 }
 

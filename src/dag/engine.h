@@ -39,12 +39,13 @@ typedef struct {
 typedef void DagListener(const DagNews *news, void *data);
 
 typedef enum {
-    DAG_RUN_SCRIPT, /* answer with engine_script_ended */
-    DAG_SUBMIT,     /* answer with engine_may_submit */
-    DAG_REMOVE,     /* remove the cluster's jobs */
-    DAG_WIND_UP,    /* kill the scripts of the abandoned nodes, and report their ends as usual */
-    DAG_RESCUE,     /* write a rescue file */
-    DAG_EXIT,       /* with the tally's exit code; the last order */
+    DAG_RUN_SCRIPT,   /* answer with engine_script_ended */
+    DAG_SUBMIT,       /* answer with engine_may_submit */
+    DAG_REMOVE,       /* remove the cluster's jobs */
+    DAG_WIND_UP,      /* kill the scripts of the abandoned nodes, and report their ends as usual */
+    DAG_RESCUE,       /* write a rescue file */
+    DAG_RESCUE_AGAIN, /* bring that file up to date */
+    DAG_EXIT,         /* with the tally's exit code; the last order */
 } DagOrderKind;
 
 typedef struct {

@@ -135,8 +135,11 @@ static void append_node(GString *out, const DagNode *node, DagMark mark, bool co
         append_command(out, "DONE", node);
         g_string_append_c(out, '\n');
     } else if (counts_retries && node->retries) {
+        int left = MAX(node->retries - mark.retries_used, 0);
+        g_string_append_printf(out, "# %d of %d retries already performed; %d remaining\n", mark.retries_used,
+                               node->retries, left);
         append_command(out, "RETRY", node);
-        g_string_append_printf(out, " %d", MAX(node->retries - mark.retries_used, 0));
+        g_string_append_printf(out, " %d", left);
         if (node->has_unless_exit)
             g_string_append_printf(out, " UNLESS-EXIT %d", node->unless_exit);
         g_string_append_c(out, '\n');
@@ -176,9 +179,10 @@ static bool write_marks(const char *path, const char *title, const Dag *dag, con
 }
 
 char *rescue_write(const Dag *dag, const DagOptions *options, const Config *config, const DagProgress *progress,
-                   GError **error)
+                   bool replaces, GError **error)
 {
-    int most = (int)config_int(config, "DAGMAN_MAX_RESCUE_NUM"), next = rescue_last(options, config) + 1;
+    int most = (int)config_int(config, "DAGMAN_MAX_RESCUE_NUM"),
+        next = MAX(rescue_last(options, config) + !replaces, 1);
     bool counts_retries = !config_bool(config, "DAGMAN_RESET_RETRIES_UPON_RESCUE");
     g_autofree char *path = rescue_name(options, MIN(next, most));
     g_autofree char *title = g_strdup_printf("Rescue DAG file, created after running\n#   the %s DAG file",

@@ -5,7 +5,7 @@
 
 typedef struct {
     enum { DAG_MARK_WAITING, DAG_MARK_ACTIVE, DAG_MARK_DONE, DAG_MARK_FAILED } state; /* active: it has started */
-    int retries_used; /* those of DagNode.retries_used included */
+    int retries_used;
 } DagMark;
 
 /* How far a run has come. */
@@ -31,10 +31,10 @@ bool rescue_choose(const DagOptions *options, const Config *config, char **path,
 /* Sets `done` and the retries of the nodes that the file names. An unknown node adds to dag->warnings. */
 bool rescue_read(Dag *dag, const char *path, GError **error);
 
-/* Writes the next rescue file, whole or not at all, or the last again once DAGMAN_MAX_RESCUE_NUM is reached. Returns
- * its name, for the caller to free. NULL on error, and, with no error, if that setting is 0. */
+/* Writes the next rescue file, whole or not at all; or the last again, with `replaces` or once DAGMAN_MAX_RESCUE_NUM is
+ * reached. Returns its name, for the caller to free. NULL on error, and, with no error, if that setting is 0. */
 char *rescue_write(const Dag *dag, const DagOptions *options, const Config *config, const DagProgress *progress,
-                   GError **error);
+                   bool replaces, GError **error);
 
 /* Writes node->save_file, in save_files/ beside the DAG file unless it names a folder, and keeps the one before as
  * .old. Returns its path, for the caller to free. NULL on error. */

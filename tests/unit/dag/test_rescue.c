@@ -20,7 +20,7 @@ static char *write_rescue(const char *settings)
     g_autoptr(DagOptions) options = sample_options();
     g_autoptr(Config) config = sample_config(settings);
     g_autoptr(GError) error = NULL;
-    char *path = rescue_write(dag, options, config, &by_name, &error);
+    char *path = rescue_write(dag, options, config, &by_name, false, &error);
 
     g_assert_no_error(error);
     return path;
@@ -33,6 +33,7 @@ static void test_round_trip(void)
     g_autoptr(Dag) dag = sample_dag(flow);
 
     g_assert_nonnull(strstr(text, "# Nodes that failed: 2\n#   f1,f2,<ENDLIST>\n"));
+    g_assert_nonnull(strstr(text, "# 2 of 5 retries already performed; 3 remaining\nRETRY f1 3"));
     g_assert_true(rescue_read(dag, path, NULL));
 
     g_autofree char *found = sample_describe(dag);
