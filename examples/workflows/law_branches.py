@@ -6,27 +6,29 @@
 from pathlib import Path
 
 import law
+from law.job.base import BaseJobFileFactory
 
 law.contrib.load("htcondor")
 RESULTS = Path(__file__).resolve().parent / "results"
 
 
 class Shout(law.htcondor.HTCondorWorkflow):
-    def create_branch_map(self):
+    def create_branch_map(self) -> list[str]:
         return ["uno", "dos", "tres"]
 
-    def output(self):
+    def output(self) -> law.LocalFileTarget:
         return law.LocalFileTarget(RESULTS / self.branch_data)
 
-    def run(self):
+    def run(self) -> None:
         self.output().dump(self.branch_data.upper(), formatter="text")
 
-    def htcondor_output_directory(self):
+    def htcondor_output_directory(self) -> law.LocalDirectoryTarget:
         return law.LocalDirectoryTarget(RESULTS / "jobs")
 
-    def htcondor_use_local_scheduler(self):
+    def htcondor_use_local_scheduler(self) -> bool:
         return True
 
-    def htcondor_job_config(self, config, job_num, branches):
+    def htcondor_job_config(self, config: BaseJobFileFactory.Config, job_num: int,
+                            branches: list[int]) -> BaseJobFileFactory.Config:
         config.custom_content.append(("getenv", "PATH, PYTHONPATH"))
         return config

@@ -8,7 +8,7 @@ from parsl.providers import CondorProvider
 
 
 @parsl.python_app
-def wingspan(feet):
+def wingspan(feet: float) -> float:
     return round(feet * 0.3048, 1)
 
 
