@@ -131,11 +131,9 @@ static Batch *batch_of(Batches *batches, const Ad *job, JobId id)
     return batch;
 }
 
-/* A SUBDAG is one node of the DAG that is counted already. */
+/* As in HTCondor, a SUBDAG's nodes count for as long as it is in the queue. */
 static void add_dag(Batch *batch, const Ad *job, JobId id)
 {
-    if (batch->dag.cluster && ad_lookup(job, ATTR(DAGManJobId)))
-        return;
     if (!batch->dag.cluster)
         batch->dag = id;
     batch->nodes += CLAMP(ad_get_int(job, ATTR(DAG_NodesTotal), 0), 0, INT32_MAX);
