@@ -163,9 +163,10 @@ void cell_universe(GString *out, const Ad *ad, Name attribute)
 void cell_owner_or_node(GString *out, const Ad *ad, Name attribute)
 {
     const char *node = ad_get_string(ad, name_intern("DAGNodeName"), NULL);
+    int depth = (int)CLAMP(ad_get_int(ad, name_intern("DAGNodeDepth"), 1), 1, 100);
 
     if (node)
-        g_string_append_printf(out, " |-%s", node);
+        g_string_append_printf(out, "%*s|-%s", depth, "", node);
     else
         cell_value(out, ad, attribute);
 }

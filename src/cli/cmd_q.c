@@ -4,7 +4,7 @@
 #include "cli/batches.h"
 #include "cli/cells.h"
 #include "cli/explain.h"
-#include "cli/listing.h"
+#include "cli/lineage.h"
 #include "job/attr.h"
 #include "wire/dial.h"
 
@@ -231,10 +231,8 @@ static bool print_jobs(Listing *listing, const Options *options, Tally *tally, G
     g_autofree Column *columns = choose_columns(options);
     g_autoptr(Grid) grid = listing_grid(listing, columns);
 
-    if (options->shows_nodes)
-        listing_add_order(listing, "DAGManJobId ?: ClusterId", NULL);
     *tally = (Tally){.next = grid_add_ad, .next_data = grid};
-    return listing_fetch(listing, tally_add, tally, error);
+    return (options->shows_nodes ? lineage_fetch : listing_fetch)(listing, tally_add, tally, error);
 }
 
 static void print_banner(void)

@@ -143,7 +143,7 @@ static bool read_dag(Dagman *dagman, GError **error)
     if (!(driver->config = dag_config_load(options, error)))
         return false;
     debug_log_set_level(flag_or_setting(options->debug_level, driver->config, "DAGMAN_VERBOSITY"));
-    dagman->nodes_log = nodes_log_path(driver);
+    driver->own.nodes_log = dagman->nodes_log = nodes_log_path(driver);
     debug_log(DEBUG_ALWAYS, "Default node log file is: <%s>", dagman->nodes_log);
     debug_log(DEBUG_ALWAYS, "Parsing %u dagfiles", options->dag_files->len);
     for (guint i = 0; i < options->dag_files->len; i++)

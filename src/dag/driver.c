@@ -8,9 +8,6 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-/* No event tells that a halt file has gone, or that a provisioner has edited its job's ad. */
-static const double LOOK_SECONDS = 0.5;
-
 enum { LONGEST_SLEEP = 86400 };
 
 static void write_save_point(const DagDriver *driver, const DagNode *node)
@@ -80,7 +77,10 @@ static bool take_events(DagDriver *driver, GError **error)
 
     for (NodeEvent event; nodes_log_next(driver->log, &event, &fault);) {
         event.is_replayed = ++driver->events <= driver->events_seen_before;
-        engine_job_event(driver->engine, &event);
+        if (event.event == EVENT_EDITED)
+            bulletin_note_change(&driver->bulletin); /* a renewal of the job's ad brings its limits */
+        else
+            engine_job_event(driver->engine, &event);
     }
     logbook_note_events(driver->logbook, driver->events);
     for (guint i = 0; driver->known_ends && i < driver->known_ends->len; i++)
@@ -91,8 +91,11 @@ static bool take_events(DagDriver *driver, GError **error)
     return !fault;
 }
 
+/* A new halt file matters only when something else has happened, but its deletion is an event in itself. */
 static void look_for_halt(DagDriver *driver)
 {
+    nodes_log_watch_too(driver->log, driver->halt_file);
+
     bool is_halted = access(driver->halt_file, F_OK) == 0;
 
     if (is_halted != driver->is_halted)
@@ -107,9 +110,8 @@ static bool look_at_provisioner(DagDriver *driver, GError **error)
     const NodeRun *provisioner = engine_awaited_provisioner(driver->engine);
     bool is_ready = false;
 
-    if (!provisioner || clock_boot() < driver->next_provisioner_look)
+    if (!provisioner)
         return true;
-    driver->next_provisioner_look = clock_boot() + LOOK_SECONDS;
     if (!own_job_is_provisioned(&driver->own, provisioner->now.cluster, &is_ready, error))
         return false;
     if (is_ready)
@@ -228,9 +230,8 @@ static bool take_turn(DagDriver *driver, bool *may_sleep, GError **error)
 static double seconds_to_sleep(const DagDriver *driver)
 {
     double wake = fmin(engine_wake_time(driver->engine), bulletin_wake_time(&driver->bulletin));
-    bool must_look = driver->is_halted || engine_awaited_provisioner(driver->engine);
 
-    return fmin(wake - clock_boot(), must_look ? LOOK_SECONDS : LONGEST_SLEEP);
+    return fmin(wake - clock_boot(), LONGEST_SLEEP);
 }
 
 /* Each turn looks at everything, so it is enough that there be one. */

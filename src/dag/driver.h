@@ -26,7 +26,6 @@ typedef struct {
     Bulletin bulletin;
     char *halt_file;
     bool is_halted;
-    double next_provisioner_look;
     enum { DRIVER_RUNNING, DRIVER_STOPPED, DRIVER_FINISHED } state;
 } DagDriver;
 

@@ -75,6 +75,11 @@ void nodes_log_free(NodesLog *log)
     g_free(log);
 }
 
+void nodes_log_watch_too(const NodesLog *log, const char *path)
+{
+    inotify_add_watch(log->changes, path, IN_ATTRIB | IN_MOVE_SELF | IN_DONT_FOLLOW);
+}
+
 static int64_t time_of(const char *record)
 {
     const char *header_end = strstr(record, ") ");

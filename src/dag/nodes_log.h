@@ -17,5 +17,8 @@ NodesLog *nodes_log_open(struct event_base *loop, const char *path, bool is_new,
 void nodes_log_free(NodesLog *log);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NodesLog, nodes_log_free)
 
+/* The loop also takes a turn when this file, if it exists now, is deleted or renamed. */
+void nodes_log_watch_too(const NodesLog *log, const char *path);
+
 /* The event's texts last until the next call. False at the end of the log for now, or, with *error set, on error. */
 bool nodes_log_next(NodesLog *log, NodeEvent *event, GError **error);

@@ -222,6 +222,7 @@ bool own_job_report(OwnJob *job, const DagTally *tally, DagPolicy *policy, GErro
         return false;
     put_progress(edits, tally);
     exchange_limits(present, policy, edits);
+    ad_set_string(edits, name_intern("DAG_NodesLog"), job->nodes_log);
     if (!ad_lookup(present, name_intern("JobBatchId")))
         ad_set_string(edits, name_intern("JobBatchId"), job->batch_id);
     if (!ad_lookup(present, ATTR(JobBatchName)))

@@ -4,13 +4,13 @@
 #include "client/client.h"
 #include "dag/engine.h"
 
-/* Read-only outside this file. */
 typedef struct {
     Ad *ad;   /* as of the start of this run; empty if there is no job */
     JobId id; /* cluster 0 if there is none */
     char *batch_name, *batch_id;
-    Client *client;  /* NULL until it is needed */
-    bool is_cut_off; /* the server could not be reached */
+    const char *nodes_log; /* borrowed, and set by the caller: where the server is to tell of an edit of the limits */
+    Client *client;        /* NULL until it is needed */
+    bool is_cut_off;       /* the server could not be reached */
 } OwnJob;
 
 /* The job must be zeroed. */

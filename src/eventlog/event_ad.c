@@ -153,6 +153,8 @@ static const char *put_details(Ad *ad, const Occasion *occasion)
         put_amount(ad, "MemoryUsage", "", ad_get_real(job, ATTR(MemoryUsage), -1));
         put_amount(ad, "ResidentSetSize", "", ad_get_real(job, ATTR(ResidentSetSize), -1));
         return "JobImageSizeEvent";
+    case EVENT_EDITED:
+        return "GenericEvent";
     case EVENT_ABORTED:
         put_text(ad, "Reason", ad_get_string(job, ATTR(RemoveReason), NULL));
         return "JobAbortedEvent";

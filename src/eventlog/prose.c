@@ -230,6 +230,9 @@ void prose_append(GString *out, const Occasion *occasion)
     case EVENT_IMAGE_SIZE:
         append_image_size(out, job);
         break;
+    case EVENT_EDITED:
+        g_string_append(out, "Job was edited.\n");
+        break;
     case EVENT_ABORTED:
         append_reason(out, "Job was aborted.\n", job, ATTR(RemoveReason));
         break;

@@ -7,7 +7,7 @@
     X(AccountingGroup) X(AcctGroup) X(AcctGroupUser) X(AllowedExecuteDuration) X(AllowedJobDuration) X(Args)          \
     X(Arguments) X(BytesRecvd) X(BytesSent) X(ClusterId) X(Cmd) X(CommittedTime) X(CompletionDate)                    \
     X(DAGManJobId) X(DAGManNodesLog) X(DAGManNodesMask) X(DAGManRunId) X(DAGNodeName) X(DAG_NodesDone)               \
-    X(DAG_NodesTotal) X(IsNoopJob) X(NoopJobExitCode) X(NoopJobExitSignal) X(OtherJobRemoveRequirements)              \
+    X(DAG_NodesTotal) X(OtherJobRemoveRequirements)                                                                   \
     X(ConcurrencyLimits) X(CpusProvisioned) X(CpusUsage) X(CumulativeRemoteSysCpu) X(CumulativeRemoteUserCpu)         \
     X(CumulativeSlotTime) X(CumulativeSuspensionTime) X(CurrentHosts) X(DeferralTime) X(DeferralWindow)               \
     X(DiskProvisioned) X(DiskUsage) X(EmailAttributes) X(EnteredCurrentStatus) X(Env) X(Environment) X(Err)           \

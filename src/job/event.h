@@ -7,6 +7,7 @@ typedef enum {
     EVENT_EVICTED = 4,
     EVENT_TERMINATED = 5,
     EVENT_IMAGE_SIZE = 6,
+    EVENT_EDITED = 8, /* HTCondor's generic event; only in a DAG's nodes log */
     EVENT_ABORTED = 9,
     EVENT_SUSPENDED = 10,
     EVENT_UNSUSPENDED = 11,

@@ -327,20 +327,6 @@ static void end_by_exit(const Transition *transition, const RunEnd *end)
     }
 }
 
-bool job_is_noop(const Ad *job)
-{
-    return ad_get_bool(job, ATTR(IsNoopJob), false) && job_is_waiting(job);
-}
-
-void job_skip(const Transition *transition)
-{
-    Ad *job = transition->job;
-    int signal = (int)ad_get_int(job, ATTR(NoopJobExitSignal), 0);
-
-    note_exit(job, signal ? RUN_KILLED : RUN_EXITED, signal ? signal : (int)ad_get_int(job, ATTR(NoopJobExitCode), 0));
-    complete(transition);
-}
-
 /* A failure without a code is the server's own, and no worker has seen the job. */
 static void end_by_failure(const Transition *transition, const RunEnd *end)
 {

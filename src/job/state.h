@@ -47,10 +47,6 @@ void job_plan_next_start(Ad *job, int64_t now);
 /* For a waiting job. `slot` is a name such as slot1_3@node1. */
 void job_start(const Transition *transition, int64_t run, const char *slot);
 
-/* Whether the job waits, and its noop_job says that it is not to run. job_skip then completes it. */
-bool job_is_noop(const Ad *job);
-void job_skip(const Transition *transition);
-
 /* What a worker reports. Each returns false if that is nothing new, or nothing that must be stored. */
 bool job_execute(const Transition *transition, int64_t when);
 bool job_measure(const Transition *transition, const RunEnd *so_far);

@@ -3,7 +3,7 @@
 
 static bool depends_on(const Job *job, const char *owner, const Expr *test)
 {
-    return !job->leaving && expr_holds(test, job->ad, NULL, NULL) && job_allows(job->ad, ACTION_REMOVE) &&
+    return !job->leaving && job_allows(job->ad, ACTION_REMOVE) && expr_holds(test, job->ad, NULL, NULL) &&
            g_str_equal(ad_get_string(job->ad, ATTR(Owner), ""), owner);
 }
 

@@ -80,6 +80,29 @@ void herald_announce(const Herald *herald, JobEvent event, const Ad *job, int64_
         journal_after_batch(herald->journal, (Effect){mail_send, mail, NULL});
 }
 
+/* A DAG follows its provisioner's state and its own limits. NULL for any other attribute. */
+static char *log_concerned(const Ad *job, Name edited)
+{
+    static const char LIMITS[] = "DAGMan_Max";
+
+    if (g_ascii_strcasecmp(name_text(edited), "ProvisionerState") == 0)
+        return log_path(job, ATTR(DAGManNodesLog));
+    if (g_ascii_strncasecmp(name_text(edited), LIMITS, strlen(LIMITS)) == 0)
+        return log_path(job, name_intern("DAG_NodesLog"));
+    return NULL;
+}
+
+void herald_announce_edits(const Herald *herald, const Ad *job, const Ad *edits)
+{
+    for (size_t i = 0; i < ad_size(edits); i++) {
+        g_autofree char *path = log_concerned(job, ad_attribute(edits, i)->name);
+        if (path) {
+            eventlog_record(outbox_post(herald->outbox, log_name(job, path)), (EventlogStyle){0}, EVENT_EDITED, job,
+                            NULL, clock_wall());
+        }
+    }
+}
+
 typedef struct {
     Effect effect;
     int awaited;

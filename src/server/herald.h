@@ -12,6 +12,9 @@ typedef struct {
 
 void herald_announce(const Herald *herald, JobEvent event, const Ad *job, int64_t when);
 
+/* Wakes the DAG, if there is one, that must know of these edits, which the job is about to get. */
+void herald_announce_edits(const Herald *herald, const Ad *job, const Ad *edits);
+
 /* As their namesakes in the outbox, for both of the job's logs. A job without any has nothing to wait for. */
 void herald_after_written(const Herald *herald, const Ad *job, Effect effect);
 void herald_after_attempt(const Herald *herald, const Ad *job, Effect effect);

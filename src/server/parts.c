@@ -99,7 +99,6 @@ void parts_dispatch(Parts *parts)
     dependents_remove(parts->queue, parts->runs);
     runaways_hold(parts->queue, parts->runs);
     do {
-        queue_skip_noops(parts->queue);
         for (SchedStart start; sched_next_start(parts->sched, &start);)
             run_start(parts->runs, start.job, start.machine, &start.grant);
         local_universe_dispatch(parts->local);

@@ -19,7 +19,6 @@ struct Queue {
     GTree *local_jobs;
     GHashTable *stirred; /* a set of the ids of clusters that may have room for a dormant job */
     int64_t last_cluster;
-    GArray *noops;  /* of JobId: jobs that are to complete without running */
     GQueue removed; /* of Ad, for queue_take_removed */
 };
 
@@ -32,20 +31,14 @@ Queue *queue_new(const Herald *herald, Sched *sched, Transfers *transfers)
 {
     Queue *queue = g_new(Queue, 1);
 
-    *queue = (Queue){herald,
-                     sched,
-                     transfers,
-                     table_new(),
-                     g_tree_new(compare_jobs),
-                     g_hash_table_new(NULL, NULL),
-                     .noops = g_array_new(FALSE, FALSE, sizeof(JobId))};
+    *queue = (Queue){
+        herald, sched, transfers, table_new(), g_tree_new(compare_jobs), .stirred = g_hash_table_new(NULL, NULL)};
     return queue;
 }
 
 void queue_free(Queue *queue)
 {
     g_queue_clear_full(&queue->removed, (GDestroyNotify)ad_unref);
-    g_array_unref(queue->noops);
     g_hash_table_unref(queue->stirred);
     g_tree_unref(queue->local_jobs);
     table_free(queue->table);
@@ -117,9 +110,7 @@ void queue_review(Queue *queue, Job *job)
 
 static void schedule(Queue *queue, Job *job)
 {
-    if (job_is_noop(job->ad)) {
-        g_array_append_val(queue->noops, job->id);
-    } else if (job_is_local(job->ad)) {
+    if (job_is_local(job->ad)) {
         if (job_is_waiting(job->ad))
             g_tree_insert(queue->local_jobs, job, job);
     } else if (job_is_waiting(job->ad)) {
@@ -402,20 +393,6 @@ void queue_act(Queue *queue, Job *job, const Order *order)
     unschedule(queue, job);
     job_act(&transition, order);
     save(queue, job);
-}
-
-void queue_skip_noops(Queue *queue)
-{
-    for (guint i = 0; i < queue->noops->len; i++) {
-        Job *job = table_first_from(queue->table, g_array_index(queue->noops, JobId, i));
-        if (!job || job->dormant || !job_is_noop(job->ad))
-            continue;
-        Transition transition = transition_of(queue, job);
-        unschedule(queue, job);
-        job_skip(&transition);
-        save(queue, job);
-    }
-    g_array_set_size(queue->noops, 0);
 }
 
 Ad *queue_take_removed(Queue *queue)

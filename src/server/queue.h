@@ -48,9 +48,6 @@ void queue_freeze(Queue *queue, Job *job, bool frozen, int64_t processes);
 void queue_end_run(Queue *queue, Job *job, const RunEnd *end);
 void queue_act(Queue *queue, Job *job, const Order *order);
 
-/* Completes the jobs that have come to wait and are not to run. */
-void queue_skip_noops(Queue *queue);
-
 /* The ad of the next job with OtherJobRemoveRequirements that has been removed and has stopped, for the caller to
  * release; NULL if there is none. */
 Ad *queue_take_removed(Queue *queue);

@@ -269,7 +269,10 @@ bool request_edit(Session *session, const Message *request, GError **error)
     if (!walk_check(&walk, error))
         return false;
     sched_set_time(parts->sched, clock_wall());
-    for (guint i = 0; i < jobs->len; i++)
-        run_table_edit(parts->runs, jobs->pdata[i], edited->pdata[i]);
+    for (guint i = 0; i < jobs->len; i++) {
+        Job *job = jobs->pdata[i];
+        herald_announce_edits(&parts->herald, job->ad, request->ads->pdata[0]);
+        run_table_edit(parts->runs, job, edited->pdata[i]);
+    }
     return reply_with_counts(session, shown, shown);
 }

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from pool import COMPLETED, HELD, IDLE, REMOVED, wait_for
+from pool import COMPLETED, HELD, REMOVED, wait_for
 from running_dag import RunningDag, nodes
 
 GATED = nodes("A B C") + 'VARS B code="gate"\nPARENT A CHILD B\nPARENT B CHILD C\n'
@@ -26,14 +26,10 @@ def test_events_go_to_both_logs_and_the_mask_selects_them(pool):
     assert pool.events(cluster, log="both") == ["submit", "execute", "terminate"]
 
 
-@pytest.mark.parametrize("commands, outcome", [("", "0 undefined"), ("noop_job_exit_code = 3", "3 undefined"),
-                                               ("noop_job_exit_signal = 9", "undefined 9")])
-def test_noop_job_completes_without_a_machine(shell, commands, outcome):
-    shell.start_server()
-    cluster = shell.submit_script("true", f"noop_job = ProcId != 1\n{commands}", "queue 3")
-    assert shell.finished(cluster, "ExitCode", "ExitSignal", count=2) == [outcome] * 2
-    assert shell.events(cluster) == ["submit", "terminate"]
-    assert shell.queued(cluster, "ProcId", "JobStatus") == [f"1 {IDLE}"]
+def test_noop_job_is_warned_of_and_runs(pool):
+    said = pool.run("condor_submit", "-", input="executable = /bin/false\nnoop_job = true\nqueue")
+    assert "noop_job" in said.stderr
+    assert pool.finished(1, "ExitCode", "IsNoopJob") == ["1 true"]
 
 
 def test_submission_from_a_run_that_is_over_is_refused(pool):
@@ -179,8 +175,7 @@ def test_held_nodes_count_against_maxidle_and_qedit_raises_it(pool):
     dag.await_attribute("DAG_NodesQueued", 50)
     assert len(dag.nodes_in("condor_q")) == 50
     pool.run("condor_qedit", dag.id, "DAGMan_MaxIdle", "0")
-    pool.run("condor_release", dag.id + 1)
-    dag.await_attribute("DAG_NodesQueued", 119)
+    dag.await_attribute("DAG_NodesQueued", 120)
     pool.run("condor_release", "-all")
     assert dag.exit_code() == 0
     assert sorted(dag.marks()) == sorted(f"{name}.0" for name in names.split())
@@ -204,6 +199,23 @@ def test_halt_file_lets_running_nodes_finish_and_starts_no_more(pool):
     assert dag.rescued() == ["A", "B"]
 
 
+def test_deleting_the_halt_file_resumes_the_dag(pool):
+    dag = RunningDag(pool, nodes("A B C") + 'VARS A code="gate"\nVARS B hold="true"\nPARENT B CHILD C')
+    dag.await_marks("A.0")
+    halt = pool.write("flow.dag.halt", "")
+    pool.run("condor_release", dag.id + 2)
+    dag.await_attribute("DAG_NodesReady", 1)
+    halt.unlink()
+    dag.await_marks("C.0")
+
+
+def test_rescue_file_names_a_failed_final_node(pool):
+    dag = RunningDag(pool, nodes("A B") + 'FINAL F step.sub\nVARS B code="exit 1"\nVARS F code="exit 1"')
+    assert dag.exit_code() == 1
+    assert "#   B,F,<ENDLIST>" in dag.file("rescue001")
+    assert (dag.rescued(), dag.file("rescue002")) == (["A"], [])
+
+
 def test_provisioner_goes_first_and_service_is_removed_at_the_end(pool):
     dag = RunningDag(pool, nodes("A") + """PROVISIONER P step.sub
         SERVICE S step.sub
@@ -221,15 +233,15 @@ def test_provisioner_goes_first_and_service_is_removed_at_the_end(pool):
 
 def test_q_shows_a_dag_and_its_subdag_as_one_batch(pool):
     pool.write("inner.dag", nodes("X") + 'VARS X code="gate"\n')
-    dag = RunningDag(pool, nodes("A C") + "SUBDAG EXTERNAL B inner.dag\nPARENT A CHILD B\nPARENT B CHILD C")
+    dag = RunningDag(pool, "SUBDAG EXTERNAL B inner.dag\n" + nodes("A C D") + 'VARS D hold="true"\nPARENT B CHILD C')
     dag.await_marks("X.0")
     dag.await_attribute("DAG_NodesDone", 1)
     table = [line.split() for line in pool.lines("condor_q", dag.id)[4:] if line]
-    assert table[0][1:2] + table[0][4:] == ["flow.dag+1", "1", "1", "_", "3", "4.0"]
-    assert table[1][:5] == ["Total", "for", "query:", "1", "jobs;"]
-    rows = [line.split()[:2] for line in pool.lines("condor_q", "-dag", "-nobatch")[5:7]]
-    assert rows == [["3.0", "|-B"], ["4.0", "|-X"]]
-    assert pool.lines("condor_q", "-dag", 3, "-af", "ClusterId") == ["3", "4"]
+    assert table[0][1:2] + table[0][4:] == ["flow.dag+1", "1", "1", "_", "1", "5", "4.0", "...", "5.0"]
+    assert table[1][:5] == ["Total", "for", "query:", "2", "jobs;"]
+    rows = [line[:14].rstrip() for line in pool.lines("condor_q", "-dag", "-nobatch")[5:8]]
+    assert rows == ["   2.0    |-B", "   5.0     |-X", "   4.0    |-D"]
+    assert pool.lines("condor_q", "-dag", 2, "-af", "ClusterId") == ["2", "5"]
 
 
 def test_hold_stops_a_dag_and_release_resumes_it(pool):

@@ -84,6 +84,24 @@ def test_an_image_has_its_own_entry_point(site, commands, output):
     assert site.read("out") == [output]
 
 
+def test_galaxy_runs_a_tool_in_a_container_and_follows_it_by_its_log(site):
+    start(site)
+    tool = site.write("galaxy_1.sh", "#!/bin/sh\necho counted\n", 0o755)
+    said = site.run("condor_submit", site.write("galaxy_1.condor.desc", f"""
+        {DOCKER}getenv = true
+        notification = NEVER
+        docker_enabled = true
+        executable = {tool}
+        output = {site.work}/galaxy_1.o
+        error = {site.work}/galaxy_1.e
+        log = {site.work}/galaxy_1.condor.log
+        queue""")).stdout
+    assert "submitted to cluster 1." in said
+    wait_for(lambda: "005 (001." in "".join(site.read("galaxy_1.condor.log")), "the tool to end")
+    assert "001 (001." in "".join(site.read("galaxy_1.condor.log"))
+    assert (site.read("galaxy_1.o"), created(site)["image"]) == (["counted"], "debian:12")
+
+
 def test_a_signal_is_reported_as_one(site):
     start(site)
     assert site.finished(site.submit_script("kill -USR1 $$", DOCKER), "ExitBySignal", "ExitSignal") == ["true 10"]
