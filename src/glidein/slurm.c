@@ -1,4 +1,5 @@
 #include "glidein/slurm.h"
+#include "base/word_list.h"
 
 #include <unistd.h>
 
@@ -7,37 +8,43 @@
 typedef struct {
     const char *name;
     char letter;
-    const char *instead; /* NULL if it is refused */
+    bool is_refused; /* or else overridden */
+    const char *because;
 } Option;
 
+static const char ONE_WORKER[] = "a glide-in is one worker on one node";
+static const char ONE_JOB[] = "a glide-in must be one job that the server can follow";
+static const char ONE_MEMORY[] = "--memory sets the memory";
+
 static const Option RESERVED[] = {
-    {"cpus-per-task", 'c', "--cpus sets that"},
-    {"mem", 0, "--memory sets that"},
-    {"time", 't', "--time before the -- sets that"},
-    {"job-name", 'J', "the server finds its allocations by their names"},
-    {"nodes", 'N', "a glide-in is one worker on one node"},
-    {"ntasks", 'n', "a glide-in is one worker on one node"},
-    {"requeue", 0, "the server asks for a new allocation instead"},
-    {"array", 'a', NULL},
-    {"clusters", 'M', NULL},
-    {"quiet", 'Q', NULL},
-    {"test-only", 0, NULL},
-    {"wait", 'W', NULL},
-    {"wrap", 0, NULL},
+    {"cpus-per-task", 'c', false, "--cpus sets that"},
+    {"mem", 0, false, ONE_MEMORY},
+    {"time", 't', false, "--time before the -- sets that"},
+    {"job-name", 'J', false, "the server finds its allocations by their names"},
+    {"nodes", 'N', false, ONE_WORKER},
+    {"ntasks", 'n', false, ONE_WORKER},
+    {"requeue", 0, false, "the server asks for a new allocation instead"},
+    {"mem-per-cpu", 0, true, ONE_MEMORY},
+    {"mem-per-gpu", 0, true, ONE_MEMORY},
+    {"array", 'a', true, ONE_JOB},
+    {"clusters", 'M', true, ONE_JOB},
+    {"quiet", 'Q', true, ONE_JOB},
+    {"test-only", 0, true, ONE_JOB},
+    {"wait", 'W', true, ONE_JOB},
+    {"wrap", 0, true, ONE_JOB},
 };
 
-/* If the word is the option, what it has of the value, which is empty if that is the next word; else NULL. */
+/* If the word is the option, what it has of the value, which is empty if that is the next word; else NULL. sbatch takes
+ * any start of a name for it. */
 static const char *match_option(const char *word, const char *name, char letter)
 {
+    size_t end = strcspn(word, "=");
+
     if (letter && word[0] == '-' && word[1] == letter)
         return word + 2;
-    if (!g_str_has_prefix(word, "--") || !g_str_has_prefix(word + 2, name))
+    if (!g_str_has_prefix(word, "--") || end == 2 || strncmp(word + 2, name, end - 2) != 0)
         return NULL;
-
-    const char *rest = word + 2 + strlen(name);
-    if (*rest == '=')
-        return rest + 1;
-    return *rest ? NULL : rest;
+    return word + end + (word[end] == '=');
 }
 
 static const Option *find_reserved(const char *word)
@@ -49,20 +56,25 @@ static const Option *find_reserved(const char *word)
     return NULL;
 }
 
+/* sbatch would take such a word for the script or for the start of a second job, and miss the job's name. */
+static bool ends_options(const char *word, const char *before)
+{
+    bool may_be_value = g_str_has_prefix(before, "--") ? !strchr(before, '=') : before[0] == '-' && strlen(before) == 2;
+
+    return g_str_equal(word, "--") || g_str_equal(word, ":") || ((word[0] != '-' || !word[1]) && !may_be_value);
+}
+
 bool slurm_check_arguments(const GlideinKind *kind, GStrvBuilder *warnings, GError **error)
 {
-    if (kind->arguments[0] && kind->arguments[0][0] != '-')
-        return fail(error, "\"%s\" is no option of sbatch; give options such as --partition=short after a --",
-                    kind->arguments[0]);
     for (char **word = kind->arguments; *word; word++) {
         const Option *option = find_reserved(*word);
-        if (option && !option->instead)
-            return fail(error, "a glide-in must be one job that the server can follow; leave out sbatch's --%s",
-                        option->name);
-        if (!option)
-            continue;
-        g_autofree char *warning = g_strdup_printf("sbatch's --%s has no effect: %s", option->name, option->instead);
-        g_strv_builder_add(warnings, warning);
+        if (ends_options(*word, word == kind->arguments ? "" : word[-1]))
+            return fail(error, "\"%.80s\" is no option of sbatch; give options such as --partition=short after a --",
+                        *word);
+        if (option && option->is_refused)
+            return fail(error, "%s; leave out sbatch's --%s", option->because, option->name);
+        if (option)
+            word_list_add(warnings, "sbatch's --%s has no effect: %s", option->name, option->because);
     }
     return true;
 }
@@ -111,31 +123,21 @@ int64_t slurm_gpus_asked(const GlideinKind *kind)
 
 /* Commands */
 
-G_GNUC_PRINTF(2, 3)
-static void add_word(GStrvBuilder *words, const char *format, ...)
-{
-    va_list arguments;
-
-    va_start(arguments, format);
-    g_autofree char *word = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    g_strv_builder_add(words, word);
-}
-
 /* Of two values for one option sbatch takes the later, so the kind's own come between the defaults and the rules. */
 GStrv slurm_submit_command(const GlideinKind *kind, const char *name, const char *folder)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
 
     g_strv_builder_add(words, "sbatch");
-    add_word(words, "--chdir=%s", folder);
+    word_list_add(words, "--job-name=%s", name); /* even if a stray word should end the options */
+    word_list_add(words, "--chdir=%s", folder);
     g_strv_builder_add(words, "--output=/dev/null");
     g_strv_builder_addv(words, (const char **)kind->arguments);
     g_strv_builder_add_many(words, "--nodes=1", "--ntasks=1", "--no-requeue", "--parsable", NULL);
-    add_word(words, "--job-name=%s", name);
-    add_word(words, "--cpus-per-task=%" G_GINT64_FORMAT, kind->cpus);
-    add_word(words, "--mem=%" G_GINT64_FORMAT "M", kind->memory);
-    add_word(words, "--time=%" G_GINT64_FORMAT, (kind->time + 59) / 60);
+    word_list_add(words, "--job-name=%s", name);
+    word_list_add(words, "--cpus-per-task=%" G_GINT64_FORMAT, kind->cpus);
+    word_list_add(words, "--mem=%" G_GINT64_FORMAT "M", kind->memory);
+    word_list_add(words, "--time=%" G_GINT64_FORMAT, (kind->time + 59) / 60);
     return g_strv_builder_end(words);
 }
 
@@ -145,7 +147,7 @@ GStrv slurm_list_command(void)
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
 
     g_strv_builder_add_many(words, "squeue", "--noheader", "--all", "--states=all", "--format=%i|%T|%j|%r", NULL);
-    add_word(words, "--user=%u", getuid());
+    word_list_add(words, "--user=%u", getuid());
     return g_strv_builder_end(words);
 }
 
@@ -155,15 +157,15 @@ GStrv slurm_cancel_command(const GArray *ids, bool only_if_pending)
 
     g_strv_builder_add_many(words, "scancel", only_if_pending ? "--state=PENDING" : NULL, NULL);
     for (guint i = 0; i < ids->len; i++)
-        add_word(words, "%" G_GINT64_FORMAT, g_array_index(ids, int64_t, i));
+        word_list_add(words, "%" G_GINT64_FORMAT, g_array_index(ids, int64_t, i));
     return g_strv_builder_end(words);
 }
 
 static bool is_unwanted(const char *variable)
 {
-    static const char *const prefixes[] = {
-        "SQUEUE_",    "SCANCEL_",   "SBATCH_ARRAY_INX=", "SBATCH_WAIT=",   "SLURM_JOB_",
-        "SLURM_GPUS", "SLURM_MEM_", "KUNTUR_TOKEN",      "KUNTUR_ANNOUNCE"};
+    static const char *const prefixes[] = {"SQUEUE_",          "SCANCEL_",       "SBATCH_ARRAY_INX=", "SBATCH_WAIT=",
+                                           "SBATCH_CLUSTERS=", "SLURM_JOB_",     "SLURM_GPUS",        "SLURM_MEM_",
+                                           "KUNTUR_TOKEN",     "KUNTUR_ANNOUNCE"};
 
     for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++) {
         if (g_str_has_prefix(variable, prefixes[i]))

@@ -1,5 +1,6 @@
 #include "proc/attendant.h"
 #include "base/fd.h"
+#include "base/word_list.h"
 #include "proc/tool.h"
 
 #include <errno.h>
@@ -215,27 +216,19 @@ G_NORETURN static void conclude(const Attendant *attendant, int status)
 
 /* An engine. */
 
-static void add_formatted(GStrvBuilder *words, const char *option, unsigned number)
-{
-    g_autofree char *word = g_strdup_printf("%s%u", option, number);
-
-    g_strv_builder_add(words, word);
-}
-
 /* The job's files must belong to whoever the attendant runs as. */
 static void add_identity(const Attendant *attendant, GStrvBuilder *words)
 {
-    g_autofree char *user = g_strdup_printf("--user=%u:", getuid());
     int count = MAX(getgroups(0, NULL), 0);
     g_autofree gid_t *groups = g_new(gid_t, count + 1);
 
-    add_formatted(words, user, getgid());
+    word_list_add(words, "--user=%u:%u", getuid(), getgid());
     if (attendant->kind == RUNTIME_PODMAN && getuid() != 0) {
         g_strv_builder_add_many(words, "--userns=keep-id", "--group-add=keep-groups", NULL);
         return;
     }
     for (int i = getgroups(count, groups) - 1; i >= 0; i--)
-        add_formatted(words, "--group-add=", groups[i]);
+        word_list_add(words, "--group-add=%u", groups[i]);
 }
 
 /* Returns a file of the job's variables, which keeps them from `ps`. Those that no line can hold become options. */
@@ -247,13 +240,12 @@ static int list_variables(GStrvBuilder *words)
         if (!g_str_has_prefix(*entry, JOB_VARIABLE_PREFIX))
             continue;
         const char *variable = *entry + strlen(JOB_VARIABLE_PREFIX);
-        g_autofree char *option = g_strconcat("--env=", variable, NULL);
         if (variable[strspn(variable, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_")] == '=' &&
             !strpbrk(variable, "\r\n") && g_utf8_validate(variable, -1, NULL) &&
             strlen(variable) < LONGEST_LISTED_VARIABLE)
             dprintf(file, "%s\n", variable);
         else
-            g_strv_builder_add(words, option);
+            word_list_add(words, "--env=%s", variable);
     }
     g_strv_builder_add(words, "--env-file=/dev/stdin");
     lseek(file, 0, SEEK_SET);

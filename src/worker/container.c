@@ -1,7 +1,8 @@
 #include "worker/container.h"
+#include "base/word_list.h"
 #include "job/attr.h"
 
-enum { SHARES_PER_CORE = 100 };
+enum { SHARES_PER_CORE = 100, LEAST_MEMORY_LIMIT = 6 /* MiB; Docker refuses less */ };
 
 typedef struct {
     const Program *program;
@@ -29,16 +30,6 @@ static bool holds(const Ad *job, const char *attribute)
 bool container_is_wanted(const Ad *job)
 {
     return holds(job, "WantContainer") || holds(job, "WantDocker");
-}
-
-G_GNUC_PRINTF(2, 3) static void add(const Wrapping *wrapping, const char *format, ...)
-{
-    va_list arguments;
-
-    va_start(arguments, format);
-    g_autofree char *word = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    g_strv_builder_add(wrapping->words, word);
 }
 
 /* What to run, and with what. */
@@ -126,7 +117,7 @@ static void add_mount(const Wrapping *wrapping, const char *outside, const char 
     g_autofree char *source = quote_field("source=", outside);
     g_autofree char *destination = quote_field("destination=", inside);
 
-    add(wrapping, "--mount=type=bind,%s,%s%s", source, destination, options);
+    word_list_add(wrapping->words, "--mount=type=bind,%s,%s%s", source, destination, options);
 }
 
 static bool is_within(const char *path, const char *folder)
@@ -175,15 +166,15 @@ static void add_apptainer_options(const Wrapping *wrapping)
     g_strv_builder_add_many(wrapping->words, "--silent", wrapping->command ? "exec" : "run", "--contain", "--ipc",
                             "--cleanenv", "--no-eval", "--no-mount=home,cwd", NULL);
     if (home && g_path_is_absolute(home) && !strchr(home, ':')) /* it takes HOME in no other way */
-        add(wrapping, "--home=%s", home);
-    add(wrapping, "--workdir=%s/" ATTENDANT_WORK_FOLDER, wrapping->program->scratch);
-    add(wrapping, "--pwd=%s", wrapping->target);
+        word_list_add(wrapping->words, "--home=%s", home);
+    word_list_add(wrapping->words, "--workdir=%s/" ATTENDANT_WORK_FOLDER, wrapping->program->scratch);
+    word_list_add(wrapping->words, "--pwd=%s", wrapping->target);
     if (wrapping->runtime->unpacks_files && !holds(wrapping->job, "WantSandboxImage"))
-        add(wrapping, "--unsquash");
+        word_list_add(wrapping->words, "--unsquash");
     if (g_str_equal(wrapping->network, "none"))
         g_strv_builder_add_many(wrapping->words, "--net", "--network=none", NULL);
     if (has_gpus(wrapping))
-        add(wrapping, "--nv");
+        word_list_add(wrapping->words, "--nv");
 }
 
 static void add_engine_gpus(const Wrapping *wrapping)
@@ -192,22 +183,23 @@ static void add_engine_gpus(const Wrapping *wrapping)
     g_auto(GStrv) devices = g_strsplit(*list ? list : "all", ",", -1);
 
     if (wrapping->runtime->kind == RUNTIME_DOCKER) {
-        add(wrapping, *list ? "--gpus=\"device=%s\"" : "--gpus=all%s", list);
+        word_list_add(wrapping->words, *list ? "--gpus=\"device=%s\"" : "--gpus=all%s", list);
         return;
     }
     for (char **device = devices; *device; device++)
-        add(wrapping, "--device=nvidia.com/gpu=%s", *device);
+        word_list_add(wrapping->words, "--device=nvidia.com/gpu=%s", *device);
 }
 
 static void add_engine_limits(const Wrapping *wrapping)
 {
     const CgroupLimits *limits = &wrapping->program->options.limits;
+    int64_t memory = MAX(limits->memory_limit, LEAST_MEMORY_LIMIT);
 
     if (wrapping->runtime->weighs_cores && limits->cores)
-        add(wrapping, "--cpu-shares=%" G_GINT64_FORMAT, limits->cores * SHARES_PER_CORE);
+        word_list_add(wrapping->words, "--cpu-shares=%" G_GINT64_FORMAT, limits->cores * SHARES_PER_CORE);
     if (wrapping->runtime->limits_memory && limits->memory_limit) {
-        add(wrapping, "--memory=%" G_GINT64_FORMAT "m", limits->memory_limit);
-        add(wrapping, "--memory-swap=%" G_GINT64_FORMAT "m", limits->memory_limit); /* with the memory: so none */
+        word_list_add(wrapping->words, "--memory=%" G_GINT64_FORMAT "m", memory);
+        word_list_add(wrapping->words, "--memory-swap=%" G_GINT64_FORMAT "m", memory); /* with the memory: so none */
     }
 }
 
@@ -216,17 +208,17 @@ static void add_engine_options(Wrapping *wrapping)
 {
     g_strv_builder_add_many(wrapping->words, "--init", "--interactive", "--cap-drop=ALL",
                             "--security-opt=no-new-privileges", NULL);
-    add(wrapping, "--label=%s", wrapping->terms->runtimes->label);
-    add(wrapping, "--workdir=%s", wrapping->target);
+    word_list_add(wrapping->words, "--label=%s", wrapping->terms->runtimes->label);
+    word_list_add(wrapping->words, "--workdir=%s", wrapping->target);
     add_engine_limits(wrapping);
     if (*wrapping->network)
-        add(wrapping, "--network=%s", wrapping->network);
+        word_list_add(wrapping->words, "--network=%s", wrapping->network);
     if (g_ascii_strcasecmp(text_in(wrapping->job, "DockerPullPolicy"), "always") == 0)
-        add(wrapping, "--pull=always");
+        word_list_add(wrapping->words, "--pull=always");
     if (has_gpus(wrapping))
         add_engine_gpus(wrapping);
     if (wrapping->command && holds(wrapping->job, "DockerOverrideEntrypoint"))
-        add(wrapping, "--entrypoint=%s", g_steal_pointer(&wrapping->command));
+        word_list_add(wrapping->words, "--entrypoint=%s", g_steal_pointer(&wrapping->command));
 }
 
 static GStrv wrap_arguments(Wrapping *wrapping)
@@ -236,10 +228,10 @@ static GStrv wrap_arguments(Wrapping *wrapping)
     g_autofree char *run = g_path_get_basename(program->scratch);
 
     g_strv_builder_add_many(words, "/proc/self/exe", ATTENDANT_FLAG, NULL);
-    add(wrapping, "%d", wrapping->runtime->kind);
-    add(wrapping, "%s", program->scratch);
-    add(wrapping, "%s-%s", wrapping->terms->runtimes->label, run);
-    add(wrapping, "%s", wrapping->runtime->path);
+    word_list_add(wrapping->words, "%d", wrapping->runtime->kind);
+    word_list_add(wrapping->words, "%s", program->scratch);
+    word_list_add(wrapping->words, "%s-%s", wrapping->terms->runtimes->label, run);
+    word_list_add(wrapping->words, "%s", wrapping->runtime->path);
     if (runtime_is_engine(wrapping->runtime->kind)) {
         add_mounts(wrapping);
         add_engine_options(wrapping);
@@ -258,10 +250,8 @@ static GStrv wrap_environment(const Wrapping *wrapping)
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
 
     g_strv_builder_addv(builder, (const char **)wrapping->terms->runtimes->environment);
-    for (char **variable = program->environment; *variable; variable++) {
-        g_autofree char *prefixed = g_strconcat(JOB_VARIABLE_PREFIX, *variable, NULL);
-        g_strv_builder_add(builder, prefixed);
-    }
+    for (char **variable = program->environment; *variable; variable++)
+        word_list_add(builder, JOB_VARIABLE_PREFIX "%s", *variable);
     GStrv environment = g_strv_builder_end(builder);
     environment = g_environ_setenv(environment, "APPTAINER_CACHEDIR", program->scratch, FALSE);
     environment = g_environ_setenv(environment, "APPTAINER_TMPDIR", program->scratch, FALSE);

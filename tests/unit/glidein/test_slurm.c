@@ -44,8 +44,8 @@ static void test_submit_command(void)
 
     g_assert_cmpstr(
         joined, ==,
-        "sbatch|--chdir=/h|--output=/dev/null|-p|a b|--nodes=1|--ntasks=1|--no-requeue|--parsable|--job-name=n|"
-        "--cpus-per-task=4|--mem=2048M|--time=2");
+        "sbatch|--job-name=n|--chdir=/h|--output=/dev/null|-p|a b|--nodes=1|--ntasks=1|--no-requeue|--parsable|"
+        "--job-name=n|--cpus-per-task=4|--mem=2048M|--time=2");
 }
 
 static void test_arguments(void)
@@ -60,7 +60,14 @@ static void test_arguments(void)
         {"-t5 --mem 3G --job-name=x", true, 3, 0},
         {"--array=1-4", false, 0, 0},
         {"--wrap true", false, 0, 0},
+        {"--arr=1-4", false, 0, 0},
+        {"--job x --mem-bind local", true, 1, 0},
+        {"--mem-per-cpu=1G", false, 0, 0},
         {"script.sh", false, 0, 0},
+        {"-p short script.sh", false, 0, 0},
+        {"--partition=short script.sh", false, 0, 0},
+        {"--exclusive : -p other", false, 0, 0},
+        {"-- -p short", false, 0, 0},
         {"--gres=bandwidth:9,gpu:a100:2", true, 0, 2},
         {"--gres gpu", true, 0, 1},
         {"-G 3", true, 0, 3},
