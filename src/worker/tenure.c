@@ -7,7 +7,7 @@
 #include <signal.h>
 
 /* Seconds. The patience is with a server that does not answer, for a worker that has nothing to give it. */
-static const double SUSPENSE = 0.25, LEAST_PATIENCE = 5, MOST_PATIENCE = 120;
+static const double SUSPENSE = 0.25, WARINESS = 2, LEAST_PATIENCE = 5, MOST_PATIENCE = 120;
 
 typedef struct {
     Tenure *tenure;
@@ -23,7 +23,7 @@ struct Tenure {
     const char *kind;
     int64_t retirement; /* since the epoch; the times below are on clock_boot */
     double idle_limit, longest_lease;
-    double leave_time, used_time, joined_time;
+    double leave_time, used_time, joined_time, woken_time;
     bool said_farewell, was_signalled;
     GHashTable *suspects; /* a set; owns them */
 };
@@ -58,6 +58,7 @@ Tenure *tenure_begin(struct event_base *loop, TenureEnded *ended, void *owner)
                        g_getenv(POSTING_KIND),
                        .retirement = MIN(end, now + limit) - posting_margin(limit),
                        .idle_limit = (double)read_number(POSTING_IDLE, limit),
+                       .woken_time = -INFINITY,
                        .suspects = g_hash_table_new_full(NULL, NULL, free_suspect, NULL)};
     tenure->used_time = tenure->joined_time = clock_boot();
     tenure->leave_time = clock_boot() + (double)(tenure->retirement - now);
@@ -80,16 +81,24 @@ void tenure_note_start(Tenure *tenure, double lease)
     tenure->longest_lease = fmax(tenure->longest_lease, lease);
 }
 
-void tenure_note_signal(Tenure *tenure)
+void tenure_note_signal(Tenure *tenure, int number)
 {
-    tenure->was_signalled = true;
+    if (number == SIGCONT)
+        tenure->woken_time = clock_boot();
+    else
+        tenure->was_signalled = true;
+}
+
+static bool is_pending(int number)
+{
+    sigset_t pending;
+
+    return sigpending(&pending) == 0 && sigismember(&pending, number);
 }
 
 static bool was_signalled(const Tenure *tenure)
 {
-    sigset_t pending;
-
-    return tenure->was_signalled || (sigpending(&pending) == 0 && sigismember(&pending, SIGTERM));
+    return tenure->was_signalled || is_pending(SIGTERM);
 }
 
 static bool ended_by_itself(const RunEnd *end)
@@ -116,12 +125,14 @@ static void on_suspense_over(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC
     g_hash_table_remove(suspect->tenure->suspects, suspect);
 }
 
-/* Only a failure waits, so short jobs that succeed lose no time. */
+/* Slurm wakes every process of an allocation before it cancels any. Without that warning only a failure waits, so short
+ * jobs that succeed lose no time. */
 void tenure_take_end(Tenure *tenure, int64_t run, const RunEnd *end)
 {
-    struct timeval delay = clock_delay(SUSPENSE);
+    bool is_wary = clock_boot() < tenure->woken_time + WARINESS || is_pending(SIGCONT);
+    struct timeval delay = clock_delay(is_wary ? WARINESS : SUSPENSE);
 
-    if (!ended_by_itself(end) || end->code == 0 || was_signalled(tenure)) {
+    if (!ended_by_itself(end) || (end->code == 0 && !is_wary) || was_signalled(tenure)) {
         pass_on(tenure, run, *end);
         return;
     }

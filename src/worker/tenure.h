@@ -17,7 +17,9 @@ void tenure_free(Tenure *tenure);
 void tenure_stamp(const Tenure *tenure, Ad *machine);
 
 void tenure_note_start(Tenure *tenure, double lease);
-void tenure_note_signal(Tenure *tenure);
+
+/* For SIGCONT and the signals that stop a worker, all of which it blocks. */
+void tenure_note_signal(Tenure *tenure, int number);
 
 /* Passes the keeper's report on to `ended`, at once or in a moment. Slurm ends an allocation by signalling all its
  * processes in no set order, so a program's end that comes with the worker's own SIGTERM is passed on as an eviction.

@@ -78,7 +78,10 @@ static void test_an_end_just_before_the_signal_is_an_eviction(void)
     event_base_dispatch(loop);
     g_assert_cmpint(outcome, ==, RUN_KILLED);
     tenure_take_end(tenure, 3, &(RunEnd){RUN_EXITED, .code = 143});
-    tenure_note_signal(tenure);
+    tenure_note_signal(tenure, SIGCONT);
+    tenure_take_end(tenure, 4, &(RunEnd){RUN_EXITED, .code = 0});
+    g_assert_cmpint(outcome, ==, RUN_KILLED);
+    tenure_note_signal(tenure, SIGTERM);
     event_base_dispatch(loop);
     g_assert_cmpint(outcome, ==, RUN_EVICTED);
     tenure_free(tenure);
