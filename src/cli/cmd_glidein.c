@@ -187,17 +187,15 @@ static bool list(Args *args, GError **error)
     return true;
 }
 
-/* This machine's disk says nothing of a node's, which is taken to be large enough until a worker has told. */
 static bool describe(Args *args, GError **error)
 {
     g_autoptr(Config) config = args_end(args, error) ? config_load(READER_WORKER, error) : NULL;
     g_autoptr(GString) text = g_string_new(NULL);
-    MachineSurvey survey;
 
-    if (!config || !machine_survey(g_get_host_name(), "/", &survey, error))
+    if (!config)
         return false;
-    survey.free_disk = survey.total_disk = INT64_C(1) << 40;
 
+    g_auto(MachineSurvey) survey = machine_imagine(config);
     g_autoptr(Terms) terms = terms_read(config, &survey, error);
     if (!terms)
         return false;

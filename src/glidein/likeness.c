@@ -69,13 +69,10 @@ static GStrv with_number(GStrv environment, const char *variable, int64_t value)
 static GStrv worker_environment(const GlideinKind *kind, const char *domain)
 {
     GStrv environment = g_environ_setenv(slurm_environment(), "_CONDOR_FILESYSTEM_DOMAIN", domain, TRUE);
-    int64_t gpus = slurm_gpus_asked(kind);
 
-    environment =
-        g_environ_setenv(environment, "_CONDOR_STARTD_DETECT_GPUS", "false", TRUE); /* they are not the nodes' */
     environment = with_number(environment, "_CONDOR_NUM_CPUS", kind->cpus);
     environment = with_number(environment, "_CONDOR_MEMORY", kind->memory);
-    return gpus ? with_number(environment, "_CONDOR_MACHINE_RESOURCE_GPUs", gpus) : environment;
+    return with_number(environment, "_CONDOR_MACHINE_RESOURCE_GPUs", slurm_gpus_asked(kind));
 }
 
 void likeness_guess(WorkerLikeness *likeness, const char *domain)

@@ -1,5 +1,5 @@
-/* What the scheduler is told that a kind's workers are like. Until one has joined, that is the ad which a worker of
- * that size would offer on this machine; from then on it is the ad of the latest to join. */
+/* What the scheduler is told that a kind's workers are like. Until one has joined, that is a hopeful guess from this
+ * machine and the kind's size; from then on it is the ad of the latest to join. */
 #pragma once
 #include "glidein/kind.h"
 #include "sched/sched.h"

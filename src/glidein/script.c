@@ -14,7 +14,7 @@ static const char GPUS[] =
     "    gpus=$(printf '%s\\n' \"$CUDA_VISIBLE_DEVICES\" | sed -E 's/(^|,)([0-9])/\\1CUDA\\2/g')\n"
     "    export _CONDOR_MACHINE_RESOURCE_GPUs=\"${gpus:-$SLURM_GPUS_ON_NODE}\"\n"
     "else\n"
-    "    export CUDA_VISIBLE_DEVICES=\n"
+    "    export CUDA_VISIBLE_DEVICES= _CONDOR_MACHINE_RESOURCE_GPUs=0\n"
     "fi\n";
 
 /* Slurm would fail the job on a node that cannot open its --output. */

@@ -10,13 +10,16 @@
 
 enum { LONGEST_OUTPUT = 1 << 20, LONGEST_COMPLAINT = 1000 };
 
-static void prepare_child(void *data G_GNUC_UNUSED)
+static void prepare_child(void *login)
 {
+    if (login && (chdir("/") < 0 || !login_become(login)))
+        _exit(EXIT_FAILURE);
     setpgid(0, 0);
     sigprocmask(SIG_SETMASK, &(sigset_t){0}, NULL);
 }
 
-GPid tool_start(const char *const *words, char **environment, const int standard[3], GError **error)
+static GPid start_as(const Login *login, const char *const *words, char **environment, const int standard[3],
+                     GError **error)
 {
     /* GLib closes a descriptor that it is given in its own place, unless it is left to be inherited. */
     GSpawnFlags flags = G_SPAWN_DO_NOT_REAP_CHILD | (standard[0] == STDIN_FILENO ? G_SPAWN_CHILD_INHERITS_STDIN : 0);
@@ -25,9 +28,14 @@ GPid tool_start(const char *const *words, char **environment, const int standard
 
     for (int fd = 0; fd < 3; fd++)
         given[fd] = standard[fd] == fd ? -1 : standard[fd];
-    g_spawn_async_with_fds(NULL, (char **)words, environment, flags, prepare_child, NULL, &child, given[0], given[1],
-                           given[2], error);
+    g_spawn_async_with_fds(NULL, (char **)words, environment, flags, prepare_child, (Login *)login, &child, given[0],
+                           given[1], given[2], error);
     return child;
+}
+
+GPid tool_start(const char *const *words, char **environment, const int standard[3], GError **error)
+{
+    return start_as(NULL, words, environment, standard, error);
 }
 
 /* The cause comes last, after any reports of progress. */
@@ -59,11 +67,11 @@ static bool reap_within(GPid child, double seconds, int *status)
     return ended;
 }
 
-char *tool_run(const char *const *words, char **environment, double seconds, GError **error)
+char *tool_run_as(const Login *login, const char *const *words, char **environment, double seconds, GError **error)
 {
     g_auto(Fd) output = memfd_create("output", MFD_CLOEXEC);
     g_auto(Fd) errors = memfd_create("errors", MFD_CLOEXEC);
-    GPid child = tool_start(words, environment, (int[]){-1, output, errors}, error);
+    GPid child = start_as(login, words, environment, (int[]){-1, output, errors}, error);
     int status = 0;
 
     if (!child)
@@ -78,4 +86,9 @@ char *tool_run(const char *const *words, char **environment, double seconds, GEr
     g_autofree char *complaint = tool_complaint(text);
     fail(error, "%s failed: %s", words[0], *complaint ? complaint : "it gave no reason");
     return NULL;
+}
+
+char *tool_run(const char *const *words, char **environment, double seconds, GError **error)
+{
+    return tool_run_as(NULL, words, environment, seconds, error);
 }

@@ -1,6 +1,7 @@
 #include "worker/gpus.h"
 #include "base/fd.h"
 #include "base/log.h"
+#include "classad/parse.h"
 #include "config/text.h"
 #include "job/units.h"
 
@@ -32,6 +33,19 @@ GpuRack *gpus_new(GPtrArray *detected, const char *visible)
     *rack = (GpuRack){detected, visible && !g_str_equal(visible, "all") ? text_split_list(visible) : NULL,
                       g_hash_table_new_full(NULL, NULL, NULL, close_claim)};
     return rack;
+}
+
+GpuRack *gpus_imagine(unsigned count)
+{
+    static const char best[] = "Capability = GPUsMaxCapability ?: 1000.0\nGlobalMemoryMb = 1000000000\n"
+                               "DriverVersion = 1000.0\nMaxSupportedVersion = 1000000\nECCEnabled = true";
+    GPtrArray *gpus = g_ptr_array_new_with_free_func(gpu_free);
+
+    for (unsigned i = 0; i < count; i++) {
+        Gpu gpu = {g_strdup_printf("GPU-%08x", g_random_int()), i, ad_parse_long(best, "a GPU", NULL)};
+        g_ptr_array_add(gpus, g_memdup2(&gpu, sizeof gpu));
+    }
+    return gpus_new(gpus, NULL);
 }
 
 void gpus_free(GpuRack *rack)

@@ -13,6 +13,9 @@ GpuRack *gpus_new(GPtrArray *detected, const char *visible);
 void gpus_free(GpuRack *rack);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GpuRack, gpus_free)
 
+/* A rack of so many GPUs that nobody has seen. Each is as new and as large as any job can ask. */
+GpuRack *gpus_imagine(unsigned count);
+
 /* Whether STARTD_DETECT_GPUS asks for a search. */
 bool gpus_are_sought(const Config *config);
 

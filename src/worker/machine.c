@@ -213,14 +213,28 @@ bool machine_survey(const char *name, const char *scratch_root, MachineSurvey *s
     return true;
 }
 
-void machine_equip(MachineSurvey *survey, const Config *config, const char *scratch_root)
+void machine_equip(MachineSurvey *survey, const Config *config, const WorkerFolder *folder)
 {
-    survey->cgroup = take_cgroup(config, scratch_root);
+    survey->cgroup = take_cgroup(config, folder->scratch_root);
     if (g_str_has_prefix(survey->name, LOCAL_WORKER_PREFIX))
         return;
     survey->gpus =
         gpus_new(gpus_are_sought(config) ? nvml_find_gpus() : g_ptr_array_new(), g_getenv("CUDA_VISIBLE_DEVICES"));
-    survey->runtimes = runtimes_probe(config, scratch_root);
+    survey->runtimes = runtimes_probe(config, folder);
+}
+
+MachineSurvey machine_imagine(const Config *config)
+{
+    enum { MOST_GPUS = 256 };
+    const int64_t ample = INT64_C(1) << 40;
+    int64_t gpus = detected(config, "MACHINE_RESOURCE_GPUs");
+
+    return (MachineSurvey){g_get_host_name(),
+                           (int64_t)clock_wall(),
+                           ample,
+                           ample,
+                           .gpus = gpus_imagine((unsigned)CLAMP(gpus, 0, MOST_GPUS)),
+                           .runtimes = runtimes_imagine(config)};
 }
 
 void machine_survey_clear(MachineSurvey *survey)

@@ -1,6 +1,7 @@
 /* The ad with which a worker offers its machine: an empty partitionable slot, as HTCondor describes one. */
 #pragma once
 #include "classad/ad.h"
+#include "worker/folder.h"
 #include "worker/gpus.h"
 #include "worker/runtimes.h"
 
@@ -22,7 +23,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MachineSurvey, machine_survey_clear)
 bool machine_survey(const char *name, const char *scratch_root, MachineSurvey *survey, GError **error);
 
 /* Adds what a worker takes for itself: a cgroup, GPUs and container runtimes. */
-void machine_equip(MachineSurvey *survey, const Config *config, const char *scratch_root);
+void machine_equip(MachineSurvey *survey, const Config *config, const WorkerFolder *folder);
+
+/* The survey of a node that nobody has seen: ample disk, every runtime that is not switched off, and the best of GPUs.
+ * Hope costs an allocation, whose worker then tells the truth; doubt would keep a job waiting for ever. */
+MachineSurvey machine_imagine(const Config *config);
 
 /* Kills what the cgroups and the engine still have of this worker's jobs, after it or its keeper has crashed. */
 void machine_clear_leftovers(const MachineSurvey *survey);

@@ -95,7 +95,7 @@ static void describe_board(const Nvml *nvml, Device board, Ad *ad)
                 nvml->ecc_mode && nvml->ecc_mode(board, &ecc, &pending) == NVML_SUCCESS && ecc);
 }
 
-static void gpu_free(void *data)
+void gpu_free(void *data)
 {
     Gpu *gpu = data;
 

@@ -9,6 +9,8 @@ typedef struct {
     Ad *properties; /* by HTCondor's names */
 } Gpu;
 
+void gpu_free(void *data);
+
 /* A new array of Gpu, empty where there is no library. A GPU that is divided by MIG is replaced by its parts. What goes
  * wrong is logged. */
 GPtrArray *nvml_find_gpus(void);

@@ -46,13 +46,14 @@ static void set_always(GStrv *environment, const char *name, const char *value)
 static void add_defaults(GStrv *environment, const Venue *venue, const Ad *slot, bool has_image)
 {
     g_autofree char *cores = g_strdup_printf("%" G_GINT64_FORMAT, ad_get_int(slot, ATTR(Cpus), 1));
+    const char *home = venue->login ? venue->login->home : g_get_home_dir();
 
     for (char *const *variable = venue->environment; *variable; variable++) {
         g_auto(GStrv) sides = g_strsplit(*variable, "=", 2);
         set_default(environment, sides[0], sides[1]);
     }
-    set_default(environment, "HOME", has_image ? venue->scratch : g_get_home_dir());
-    set_default(environment, "USER", g_get_user_name());
+    set_default(environment, "HOME", has_image ? venue->scratch : home);
+    set_default(environment, "USER", venue->login ? venue->login->name : g_get_user_name());
     if (!has_image)
         set_default(environment, "PATH", "/usr/local/bin:/usr/bin:/bin");
     for (size_t i = 0; i < G_N_ELEMENTS(THREAD_VARIABLES); i++)
@@ -172,6 +173,7 @@ Program *program_for_job(const Ad *job, const Ad *slot, const Venue *venue, GErr
         .output = program_output_path(job, plan, STDOUT_FILENO),
         .errors = program_output_path(job, plan, STDERR_FILENO),
         .scratch = g_strdup(venue->scratch),
+        .user = venue->login ? g_strdup(venue->login->name) : NULL,
         .job_ad = ad_text(job),
         .machine_ad = ad_text(slot),
         .options = {appends(job, venue), .core = limit_in(job, "CoreSize"), .stack = limit_in(job, "StackSize")},

@@ -1,6 +1,7 @@
 /* What a job's ad asks of the process that runs it: how to start it and how to stop it.
  * `slot` is the dynamic slot's ad, chained to the machine's. */
 #pragma once
+#include "base/login.h"
 #include "proc/spawn.h"
 #include "sandbox/sandbox.h"
 #include "worker/terms.h"
@@ -13,6 +14,7 @@ typedef struct {
     const SandboxPlan *plan;  /* NULL for a job that runs in place */
     char *const *environment; /* what the machine gives every job */
     bool resumes;             /* it goes on from a checkpoint */
+    const Login *login;       /* whom it runs as; NULL for the worker's own user */
 } Venue;
 
 /* The result names the scratch folder but does not create it. NULL if the ad cannot be run. */

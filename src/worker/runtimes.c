@@ -39,13 +39,19 @@ static char *find_program(const Config *config, const char *setting, const char 
 
 typedef struct {
     const char *path;
+    const Login *login; /* NULL for the worker's own account */
     GStrv environment;
     double deadline;
 } Trial;
 
+static char *ask(const Trial *trial, const char *const *words, GError **error)
+{
+    return tool_run_as(trial->login, words, trial->environment, MAX(trial->deadline - clock_boot(), 1), error);
+}
+
 static bool attempt(const Trial *trial, const char *const *words, GError **error)
 {
-    g_autofree char *output = tool_run(words, trial->environment, MAX(trial->deadline - clock_boot(), 1), error);
+    g_autofree char *output = ask(trial, words, error);
 
     return output;
 }
@@ -53,16 +59,15 @@ static bool attempt(const Trial *trial, const char *const *words, GError **error
 /* The trial's image has only mount points, and borrows its shell from the machine. */
 static const char *const BORROWED[] = {"/usr", "/bin", "/lib", "/lib64"};
 
-static bool make_image(const char *image, GError **error)
+/* The trial tells of any that is missing. */
+static void make_image(void *image)
 {
     static const char *const folders[] = {"dev", "proc", "sys", "etc", "tmp", "var/tmp", "usr", "bin", "lib", "lib64"};
 
     for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
         g_autofree char *path = g_build_filename(image, folders[i], NULL);
-        if (g_mkdir_with_parents(path, 0755) < 0)
-            return fail_errno(error, "cannot create %s", path);
+        g_mkdir_with_parents(path, 0755);
     }
-    return true;
 }
 
 static bool runs_image(const Trial *trial, const char *image, bool unpacks, GError **error)
@@ -93,33 +98,37 @@ static void try_files(Runtime *runtime, const Trial *trial, const char *image)
         log_warning("Apptainer runs only images that are folders: %s", error->message);
 }
 
-static bool try_apptainer(Runtime *runtime, const Runtimes *runtimes, const char *folder, GError **error)
+static bool try_apptainer(Runtime *runtime, const Login *login, GStrv usual, const char *folder, GError **error)
 {
     g_autofree char *image = g_build_filename(folder, "image", NULL);
-    g_auto(GStrv) environment = g_strdupv(runtimes->environment);
+    g_auto(GStrv) environment = g_environ_setenv(g_strdupv(usual), JOB_VARIABLE_PREFIX "TRIAL", "passed", TRUE);
 
-    environment = g_environ_setenv(environment, JOB_VARIABLE_PREFIX "TRIAL", "passed", TRUE);
     environment = g_environ_setenv(environment, "APPTAINER_TMPDIR", folder, FALSE);
     environment = g_environ_setenv(environment, "APPTAINER_CACHEDIR", folder, FALSE);
+    if (login)
+        environment = g_environ_setenv(g_environ_unsetenv(environment, "XDG_RUNTIME_DIR"), "HOME", folder, TRUE);
+    if ((login && !login_make_folder(login, folder)) || !login_call(login, -1, make_image, image))
+        return fail_errno(error, "cannot create %s", image);
 
-    Trial trial = {runtime->path, environment, clock_boot() + APPTAINER_PATIENCE};
-    if (!make_image(image, error) || !runs_image(&trial, image, false, error))
+    Trial trial = {runtime->path, login, environment, clock_boot() + APPTAINER_PATIENCE};
+    runtime->version = ask(&trial, (const char *[]){runtime->path, "--version", NULL}, error);
+    if (!runtime->version || !runs_image(&trial, image, false, error))
         return false;
     try_files(runtime, &trial, image);
-    runtime->version =
-        tool_run((const char *[]){runtime->path, "--version", NULL}, environment, ENGINE_PATIENCE, error);
-    return runtime->version;
+    return true;
 }
 
-static void probe_apptainer(Runtimes *runtimes, const Config *config, const char *scratch_root)
+/* It starts a container for root in quite another way than for the ordinary accounts that a root worker's jobs have. */
+static void probe_apptainer(Runtimes *runtimes, const Config *config, const WorkerFolder *place)
 {
     Runtime *runtime = &runtimes->apptainer;
     g_autoptr(GError) error = NULL;
 
     if (!(runtime->path = find_program(config, "SINGULARITY", "apptainer")))
         return;
-    g_autofree char *folder = g_strdup_printf("%s/trial_%08x", scratch_root, g_random_int());
-    if (try_apptainer(runtime, runtimes, folder, &error))
+    g_autoptr(Login) login = place->has_tenants ? login_find("nobody", NULL) : NULL;
+    g_autofree char *folder = g_strdup_printf("%s/trial_%08x", place->scratch_root, g_random_int());
+    if (try_apptainer(runtime, login, runtimes->environment, folder, &error))
         runtime->kind = RUNTIME_APPTAINER;
     else
         log_warning("Apptainer is not offered: %s", error->message);
@@ -172,13 +181,31 @@ static void probe_engines(Runtimes *runtimes, const Config *config)
         try_engine(runtimes, RUNTIME_PODMAN, podman);
 }
 
-Runtimes *runtimes_probe(const Config *config, const char *scratch_root)
+Runtimes *runtimes_probe(const Config *config, const WorkerFolder *folder)
 {
     Runtimes *runtimes = g_new(Runtimes, 1);
 
-    *runtimes = (Runtimes){.environment = choose_environment(), .label = g_path_get_basename(scratch_root)};
-    probe_apptainer(runtimes, config, scratch_root);
+    *runtimes = (Runtimes){.environment = choose_environment(), .label = g_path_get_basename(folder->scratch_root)};
+    probe_apptainer(runtimes, config, folder);
     probe_engines(runtimes, config);
+    return runtimes;
+}
+
+static bool is_switched_on(const Config *config, const char *setting)
+{
+    g_autofree char *name = config_expand(config, setting, NULL, NULL);
+
+    return name;
+}
+
+Runtimes *runtimes_imagine(const Config *config)
+{
+    Runtimes *runtimes = g_new0(Runtimes, 1);
+
+    if (is_switched_on(config, "SINGULARITY"))
+        runtimes->apptainer = (Runtime){RUNTIME_APPTAINER, .version = g_strdup("unknown"), .runs_files = true};
+    if (is_switched_on(config, "DOCKER") || is_switched_on(config, "PODMAN"))
+        runtimes->engine = (Runtime){RUNTIME_DOCKER, .version = g_strdup("unknown")};
     return runtimes;
 }
 

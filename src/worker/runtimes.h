@@ -4,6 +4,7 @@
 #include "classad/ad.h"
 #include "config/config.h"
 #include "proc/attendant.h"
+#include "worker/folder.h"
 
 typedef struct {
     RuntimeKind kind; /* RUNTIME_NONE if the machine has none that works */
@@ -22,8 +23,12 @@ typedef struct {
     char *label;       /* the engine's containers of this worker have it, and their names begin with it */
 } Runtimes;
 
-/* Works in `scratch_root`, whose name is the worker's alone. Logs why an installed runtime is of no use. */
-Runtimes *runtimes_probe(const Config *config, const char *scratch_root);
+/* Works among the folder's scratch. Logs why an installed runtime is of no use. */
+Runtimes *runtimes_probe(const Config *config, const WorkerFolder *folder);
+
+/* Those that the configuration does not switch off, untried. They can only be published. */
+Runtimes *runtimes_imagine(const Config *config);
+
 void runtimes_free(Runtimes *runtimes);
 
 /* Sets HasContainer and its family. */

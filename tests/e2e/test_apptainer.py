@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from pool import BUILD, HELD, Pool, alive, wait_for
+from system_pool import SystemPool, needs_root
 
 APPTAINER, BUSYBOX = shutil.which("apptainer"), shutil.which("busybox")
 pytestmark = [pytest.mark.full, pytest.mark.skipif(not APPTAINER, reason="needs apptainer"),
@@ -111,3 +112,21 @@ def test_a_removed_job_gets_its_signal_and_leaves_nothing(site):
     site.finished(job)
     assert (site.work / "warned").exists()
     wait_for(lambda: not alive(site.read("child")[0]), "the job's child to die")
+
+
+@needs_root
+@pytest.mark.parametrize("transfer", ["IF_NEEDED", "YES"])
+def test_a_root_worker_runs_the_container_as_its_submitter(transfer):
+    system = SystemPool()
+    try:
+        system.start_server()
+        system.start_worker(config=f"DOCKER =\nPODMAN =\nSINGULARITY = {APPTAINER}")
+        assert system.lines("condor_status", "-af", "HasSandboxImage") == ["true"]
+        ann = system.ann
+        make_image(ann.work / "image")
+        job = ann.submit_script('read motto < /etc/motto; touch "$HOME/own" made && echo "$motto $USER"',
+                                f"{IMAGE}should_transfer_files = {transfer}\noutput = out")
+        assert ann.finished(job, "ExitCode") == ["0"]
+        assert ann.read("out") == [f"inside {ann.name}"] and (ann.work / "made").stat().st_uid == ann.uid
+    finally:
+        system.close()

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from pool import HELD, alive, wait_for
+from system_pool import SystemPool, needs_root
 
 
 def own_cgroup():
@@ -107,3 +108,21 @@ def test_a_job_over_its_memory_is_held(site):
     job = site.submit_script("dd if=/dev/zero bs=300M count=1 | sleep 600", "request_memory = 128")
     site.await_status(job, HELD)
     assert site.queued(job, "HoldReasonCode", "HoldReasonSubCode") == ["34 102"]
+
+
+@needs_root
+def test_a_root_workers_job_cannot_leave_its_cgroup(cgroup):
+    system = SystemPool()
+    try:
+        system.cgroup = cgroup
+        os.setxattr(cgroup, "user.delegate", b"1")
+        system.start_server()
+        start(system)
+        job = system.ann.submit_running(setup=f"echo $$ > {cgroup}/cgroup.procs; setsid sleep 600 & echo $! > child")
+        [own] = jobs_cgroups(system)
+        assert {*system.ann.read("pids"), *system.ann.read("child")} <= set((own / "cgroup.procs").read_text().split())
+        system.ann.run("condor_rm", job)
+        system.ann.finished(job)
+        assert not alive(system.ann.read("child")[0]) and not own.exists()
+    finally:
+        system.close()

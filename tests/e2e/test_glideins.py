@@ -99,11 +99,11 @@ def test_asks_for_what_policy_would_start_and_withdraws_the_rest(shell, slurm):
 
 def test_a_worker_has_the_allocations_size_and_leaves_when_idle(shell, slurm):
     shell.start_server(listen() + "FILESYSTEM_DOMAIN = it's; a $place")
-    odd = ["--comment=$(touch x); `y` 'z' \"", "-C", "a b\\", ""]
+    odd = ["--comment=$(touch x); `y` 'z' \"", "-C", "a b\\", "--qos", ""]
     assert add(shell, "--", *odd, idle="1s").stderr == ""
     cluster = submit(shell, commands="should_transfer_files = YES")
     job, = pending(slurm, 1)
-    assert slurm.calls("sbatch")[0][2:6] == odd
+    assert slurm.calls("sbatch")[0][3:8] == odd
     script = slurm.start(job, SLURM_CPUS_ON_NODE="5", SLURM_MEM_PER_NODE="3000")
     shell.await_status(cluster, RUNNING)
     assert shell.lines("condor_status", "-constraint", "PartitionableSlot", "-af", "Machine", "TotalSlotCpus",
@@ -134,6 +134,26 @@ def test_gpus_are_those_that_slurm_gave(shell, slurm):
     wait_for(lambda: sorted(shell.read("devices")) == ["2", "3"], "each job to get one")
     assert why(shell, submit(shell, commands="request_gpus = 3")).startswith("too_large")
     shell.await_status(cluster, RUNNING, RUNNING)
+
+
+@pytest.mark.parametrize("wish", [
+    "request_gpus = 2\ngpus_minimum_memory = 80G\ngpus_minimum_runtime = 12.4\ncuda_version = 12.1",
+    "request_gpus = 1\ngpus_minimum_capability = 7\ngpus_maximum_capability = 8.6",
+    "request_gpus = 1\nrequire_gpus = Capability > 8\nrequirements = GPUs_GlobalMemoryMb > 9000",
+    "container_image = /cvmfs/a.sif", "universe = docker\ndocker_image = debian",
+])
+def test_what_only_a_node_could_have_brings_up_a_first_worker(shell, slurm, wish):
+    shell.start_server("SINGULARITY = /on/the/nodes")
+    add(shell, "--", "--gpus=2")
+    cluster = submit(shell, commands=wish)
+    slurm.start(*pending(slurm, 1), _CONDOR_DOCKER="", _CONDOR_PODMAN="", _CONDOR_SINGULARITY="")
+    wait_for(lambda: why(shell, cluster).startswith(("requirements", "too_large")), "the worker to correct the guess")
+    assert len(slurm.calls("sbatch")) == 1
+
+
+def test_a_runtime_that_is_switched_off_is_not_hoped_for(shell):
+    ad = shell.run("kuntur", "glidein", "describe", env=shell.env | {"_CONDOR_DOCKER": "", "_CONDOR_PODMAN": ""}).stdout
+    assert "HasSIF = true" in ad and "HasDocker = " not in ad
 
 
 def test_without_a_port_the_socket_serves(shell, slurm):
@@ -239,6 +259,22 @@ def test_a_job_that_slurm_signals_first_has_not_failed(shell, slurm):
     os.kill(worker, signal.SIGCONT)
     shell.await_status(cluster, IDLE)
     wait_for(lambda: shell.events(cluster)[-1] == "evict", "the eviction")
+
+
+def test_a_job_that_exits_well_on_slurms_signal_has_not_completed(shell, slurm):
+    shell.start_server()
+    add(shell)
+    cluster = shell.submit_script(f'trap "exit 0" TERM; echo $$ >> "$WORK/pids"; {AT_GATE}')
+    script = slurm.start(*pending(slurm, 1))
+    shell.await_status(cluster, RUNNING)
+    worker = int(Path(f"/proc/{script.pid}/task/{script.pid}/children").read_text())
+    pid = int(wait_for(lambda: shell.read("pids"), "the job to run")[0])
+    os.kill(worker, signal.SIGCONT)
+    os.kill(pid, signal.SIGTERM)
+    wait_for(lambda: not Path(f"/proc/{pid}").exists(), "the keeper to reap the job")
+    os.kill(worker, signal.SIGTERM)
+    wait_for(lambda: shell.events(cluster)[2:], "the run to end")
+    assert shell.events(cluster)[2] == "evict"
 
 
 def test_a_jobs_own_failure_is_reported(shell, slurm):

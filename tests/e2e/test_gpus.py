@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from mock_slurm import MockSlurm
 from pool import AT_GATE, IDLE, wait_for
 
 TELL = f'echo "$CUDA_VISIBLE_DEVICES" >> "$WORK/told"; {AT_GATE}'
@@ -117,3 +118,18 @@ def test_two_workers_on_a_host_share_no_gpu(site):
     site.start_worker("node2")
     assert [machine(site, "AssignedGPUs", name=name) for name in ("node1", "node2")] == [gpu(site, 0), gpu(site, 1)]
     assert "another worker on this host has it" in (site.root / "node2.log").read_text()
+
+
+def test_a_glidein_offers_the_gpus_of_its_allocation(shell, library):
+    slurm = MockSlurm(shell)
+    shell.env["MOCK_SERIAL"] = secrets.token_hex(3)
+    shell.start_server()
+    shell.run("kuntur", "glidein", "add", "gpu", "--cpus", 2, "--memory", "1G", "--time", "1h", "--max", 1, "--", "-G2")
+    shell.submit_script(TELL, "request_gpus = 1\ngpus_minimum_memory = 40G", "queue 2")
+    try:
+        slurm.start(*wait_for(slurm.jobs, "an allocation"), LD_LIBRARY_PATH=str(library), MOCK_GPUS="lsl",
+                    SLURM_JOB_GPUS="1,2", CUDA_VISIBLE_DEVICES="1,2")
+        assert told(shell, 1) == [gpu(shell, 2)]
+        assert machine(shell, "AssignedGPUs", name=slurm.jobs()[0]["name"]) == gpu(shell, 1)
+    finally:
+        slurm.close()
