@@ -44,26 +44,13 @@ const SandboxPlan *stay_plan(const Stay *stay)
     return stay->sandbox ? sandbox_plan(stay->sandbox) : NULL;
 }
 
-static GStrv default_environment(const Stay *stay, const Terms *terms)
-{
-    GStrv environment = g_strdupv(terms->environment);
-
-    if (!stay->login)
-        return environment;
-    environment = g_environ_setenv(environment, "HOME", stay->login->home, FALSE);
-    return g_environ_setenv(environment, "USER", stay->login->name, FALSE);
-}
-
 Program *stay_program(const Stay *stay, const Terms *terms, GError **error)
 {
-    g_auto(GStrv) environment = default_environment(stay, terms);
-    Venue venue = {stay->scratch, stay_plan(stay), environment, stay->resumes};
+    Venue venue = {stay->scratch, stay_plan(stay), terms->environment, stay->resumes, stay->login};
     Program *program = program_for_job(stay->job, stay->slot, &venue, error);
 
     if (program)
         program->options.shares_scratch = stay->shares_scratch;
-    if (program && stay->login)
-        program->user = g_strdup(stay->login->name);
     return program;
 }
 

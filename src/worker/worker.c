@@ -185,8 +185,9 @@ static void on_signal(evutil_socket_t fd, short what G_GNUC_UNUSED, void *data)
         reconfigure(worker);
     } else {
         if (worker->tenure)
-            tenure_note_signal(worker->tenure);
-        begin_leaving(worker);
+            tenure_note_signal(worker->tenure, (int)info.ssi_signo);
+        if (info.ssi_signo != SIGCONT)
+            begin_leaving(worker);
     }
 }
 
@@ -479,6 +480,7 @@ bool worker_run(const Config *config, const char *name, void (*on_ready)(void), 
     block_signal(&signals, SIGINT);
     sigset_t stop = signals;
     block_signal(&signals, SIGHUP);
+    block_signal(&signals, SIGCONT);
     signal(SIGPIPE, SIG_IGN);
     name = name ? name : g_get_host_name();
     set_up_log(config);
@@ -487,7 +489,7 @@ bool worker_run(const Config *config, const char *name, void (*on_ready)(void), 
     if (!folder || !tenancy_settle(folder, config, error) ||
         !machine_survey(name, folder->scratch_root, &survey, error))
         return false;
-    machine_equip(&survey, config, folder->scratch_root);
+    machine_equip(&survey, config, folder);
     g_autoptr(Terms) terms = terms_read(config, &survey, error);
     if (!terms)
         return false;
