@@ -13,7 +13,6 @@ struct Backlog {
     const World *world;
     GHashTable *queues;     /* a set, by class and submitter */
     const SchedJob *latest; /* the job added last, while it waits: the next is most likely of the same cluster */
-    int64_t latest_serial;
     double next_alarm;
 };
 
@@ -95,7 +94,7 @@ static void free_queue(Backlog *backlog, ClassQueue *queue)
     g_hash_table_remove(backlog->queues, queue);
     g_queue_unlink(&queue->submitter->queues, &queue->link);
     if (--queue->class->queue_count == 0)
-        classes_remove(backlog->classes, queue->class);
+        classes_retire(backlog->classes, queue->class);
     limit_set_unref(queue->limits);
     g_clear_pointer(&queue->kind, g_ref_string_release);
     g_free(queue);
@@ -176,12 +175,10 @@ static void enter_queue(ClassQueue *queue)
     queue->class->queues = line_insert(queue->class->queues, &queue->place);
 }
 
-static void enter_batch(JobBatch *batch)
+static void enter_batch(JobBatch *batch, int64_t first_serial)
 {
-    const SchedJob *first = job_of_link(batch->jobs.head);
-
-    batch->place.id = first->id;
-    batch->place.need.serial = job_serial(first->ad);
+    batch->place.id = job_of_link(batch->jobs.head)->id;
+    batch->place.need.serial = first_serial;
     batch->queue->batches = line_insert(batch->queue->batches, &batch->place);
 }
 
@@ -224,34 +221,20 @@ static int64_t evaluate_priority(const Backlog *backlog, const Ad *job)
     return value_to_int(&value, &priority) ? priority : 0;
 }
 
-/* `sibling` is a job that is alike, or NULL. */
-static int64_t evaluate_request(const Backlog *backlog, const Ad *job, Resource resource, const SchedJob *sibling)
-{
-    Name name = resource_request_name(resource);
-    const Expr *expr = ad_lookup(job, name);
-
-    if (!expr)
-        return RESOURCE_UNMEETABLE;
-    if (sibling && expr == ad_lookup(sibling->ad, name))
-        return sibling->batch->place.need.request.amount[resource];
-    g_auto(Value) value = expr_eval(expr, job, NULL, backlog->world);
-    return resource_needed(&value);
-}
-
 /* A batch that this job could be in, without any jobs. */
 static JobBatch describe_batch(Backlog *backlog, const Ad *job)
 {
     const SchedJob *latest = backlog->latest;
-    const SchedJob *sibling = latest && signer_jobs_alike(backlog->signer, latest->ad, job) ? latest : NULL;
+    bool is_alike = latest && signer_jobs_alike(backlog->signer, latest->ad, job);
     JobBatch batch = {
         .place.priority = evaluate_priority(backlog, job),
         .place.need = {.serial = job_serial(job), .duration = job_execute_bound(job)},
-        .queue = sibling ? sibling->batch->queue : find_queue(backlog, job),
+        .queue = is_alike ? latest->batch->queue : find_queue(backlog, job),
     };
 
     for (Resource resource = 0; resource < RESOURCE_COUNT; resource++) {
         bool varies = batch.queue->class->signature.request_varies[resource];
-        batch.place.need.request.amount[resource] = varies ? 1 : evaluate_request(backlog, job, resource, sibling);
+        batch.place.need.request.amount[resource] = varies ? 1 : signer_need(backlog->signer, job, resource);
     }
     batch.place.largest = batch.place.need.request;
     return batch;
@@ -259,8 +242,7 @@ static JobBatch describe_batch(Backlog *backlog, const Ad *job)
 
 static bool batches_alike(const JobBatch *batch, const JobBatch *other)
 {
-    return batch->queue == other->queue && batch->place.priority == other->place.priority &&
-           batch->place.need.duration == other->place.need.duration &&
+    return batch->place.priority == other->place.priority && batch->place.need.duration == other->place.need.duration &&
            memcmp(&batch->place.need.request, &other->place.need.request, sizeof(Resources)) == 0;
 }
 
@@ -277,22 +259,23 @@ static void count_job(Backlog *backlog, const JobBatch *batch, int jobs)
 void backlog_add(Backlog *backlog, SchedJob *job)
 {
     JobBatch wanted = describe_batch(backlog, job->ad);
-    const SchedJob *latest = backlog->latest;
-    bool follows_latest = latest && batches_alike(latest->batch, &wanted) && job_id_compare(latest->id, job->id) < 0 &&
-                          backlog->latest_serial <= wanted.place.need.serial;
+    ClassQueue *queue = wanted.queue;
+    bool follows_latest = queue->latest && batches_alike(queue->latest, &wanted) &&
+                          job_id_compare(job_of_link(queue->latest->jobs.tail)->id, job->id) < 0 &&
+                          queue->latest_serial <= wanted.place.need.serial;
 
     job->state = SCHED_JOB_WAITS;
-    job->batch = follows_latest ? latest->batch : g_memdup2(&wanted, sizeof wanted);
+    job->batch = queue->latest = follows_latest ? queue->latest : g_memdup2(&wanted, sizeof wanted);
+    queue->latest_serial = wanted.place.need.serial;
     g_queue_push_tail_link(&job->batch->jobs, &job->link);
     count_job(backlog, job->batch, 1);
     backlog->latest = job;
-    backlog->latest_serial = wanted.place.need.serial;
     if (follows_latest)
         return;
-    withdraw_queue(backlog, wanted.queue);
-    enter_batch(job->batch);
-    enter_queue(wanted.queue);
-    classes_on_new_job(backlog->classes, wanted.queue->class);
+    withdraw_queue(backlog, queue);
+    enter_batch(job->batch, wanted.place.need.serial);
+    enter_queue(queue);
+    classes_on_new_job(backlog->classes, queue->class);
 }
 
 /* Moves a batch that has lost its first job to its new place in line, if it has any job left. */
@@ -302,10 +285,12 @@ static void advance_batch(Backlog *backlog, JobBatch *batch)
 
     withdraw_queue(backlog, queue);
     queue->batches = line_remove(queue->batches, &batch->place);
-    if (batch->jobs.head)
-        enter_batch(batch);
-    else
+    if (batch->jobs.head) {
+        enter_batch(batch, job_serial(job_of_link(batch->jobs.head)->ad));
+    } else {
+        queue->latest = queue->latest == batch ? NULL : queue->latest;
         g_free(batch);
+    }
     if (queue->batches)
         enter_queue(queue);
     else

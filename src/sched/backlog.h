@@ -4,18 +4,22 @@
  *     a queue   holds one submitter's jobs of that class, as a line of batches;
  *     a batch   holds jobs of one priority and one request, oldest first. Only its first can be next to start.
  *
- * Each is freed with its last job. A queue that a cap, a rate or a limit blocks is parked: it steps out of its class's
+ * Each ends with its last job. A queue that a cap, a rate or a limit blocks is parked: it steps out of its class's
  * line and into a list that its blocker holds. */
 #pragma once
 #include "sched/class.h"
 #include "sched/limit.h"
 #include "sched/submitter.h"
 
+typedef struct JobBatch JobBatch;
+
 typedef struct {
     Place place; /* with its oldest job's id, and the least that its jobs need */
     JobClass *class;
     Submitter *submitter;
     Place *batches;
+    JobBatch *latest; /* the one that was added to last, or NULL */
+    int64_t latest_serial;
     int64_t first_priority;
     double cores; /* that its jobs request together */
     GList link;   /* in the submitter's queues */
@@ -28,11 +32,11 @@ typedef struct {
     GList parked_link;
 } ClassQueue;
 
-typedef struct {
+struct JobBatch {
     Place place; /* with its first job's id and serial; a request that varies counts as 1 */
     ClassQueue *queue;
     GQueue jobs;
-} JobBatch;
+};
 
 typedef struct Claim Claim;
 typedef struct Aside Aside;

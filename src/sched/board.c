@@ -98,6 +98,7 @@ static void adopt_policy(Board *board, Policy *policy)
         if (submitter->listed && policy->half_life != former.half_life)
             ledger_touch(board->ledger, submitter);
     }
+    classes_drop_retired(board->classes);
     *board->policy = *policy;
     *policy = former;
     ledger_follow_policy(board->ledger);

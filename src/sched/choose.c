@@ -25,6 +25,7 @@ typedef struct {
     Resources known_room; /* what one matching machine has free */
     bool lacks_room;      /* that alone has stopped every job so far */
     GArray *blocked;      /* the queues to park */
+    SeatHints *seats;
 } Search;
 
 static bool look_for_room(Search *search, const Resources *request)
@@ -42,18 +43,6 @@ static inline bool has_room(Search *search, const Resources *request)
     return resources_fit(request, &search->known_room) || look_for_room(search, request);
 }
 
-static bool has_seat(Board *board, const Bid *bid, const Need *need)
-{
-    FitIter fits = pool_fits(board->pool, &need->request);
-    Match match;
-
-    for (SchedMachine *machine; (machine = fit_iter_next(&fits));) {
-        if (seat_check(board, bid, need, machine, &match) == SEAT_FREE)
-            return true;
-    }
-    return false;
-}
-
 static bool can_start(Search *search, Bid *bid, const Need *need)
 {
     Board *board = search->board;
@@ -61,7 +50,7 @@ static bool can_start(Search *search, Bid *bid, const Need *need)
     if (!has_room(search, &need->request))
         return false;
     bid->turn.serial = need->serial;
-    if (bid_covers(board, bid, need) && (seat_is_plain(board, bid) || has_seat(board, bid, need)))
+    if (bid_covers(board, bid, need) && seat_exists(board, search->seats, bid, need))
         return true;
     search->lacks_room = false;
     return false;
@@ -153,6 +142,19 @@ static void search_queue(Search *search, ClassQueue *queue)
         board_recheck_at(board, gate_next_change(board, queue->submitter));
 }
 
+static bool is_wholly_behind(Search *search, const ClassQueue *queue)
+{
+    const Pick *shared = &g_array_index(search->picks, Pick, 0);
+
+    if (shared->batch && queue_plainly_follows(search->board, queue, &shared->bid.turn)) {
+        search->lacks_room = false;
+        return true;
+    }
+
+    Turn turn = turn_at_best(search->board, queue);
+    return is_behind(search, &turn);
+}
+
 /* Comparing turns is cheaper than looking for room, unless one look can pass over many queues. */
 static void search_queues(Search *search, Place *queues)
 {
@@ -160,9 +162,7 @@ static void search_queues(Search *search, Place *queues)
         if ((queues->before || queues->after) && !has_room(search, &queues->least.request))
             return;
         search_queues(search, queues->before);
-
-        Turn turn = turn_at_best(search->board, (ClassQueue *)queues);
-        if (!is_behind(search, &turn) && has_room(search, &queues->need.request))
+        if (!is_wholly_behind(search, (ClassQueue *)queues) && has_room(search, &queues->need.request))
             search_queue(search, (ClassQueue *)queues);
     }
 }
@@ -186,6 +186,8 @@ static void enter_class(Search *search, JobClass *class)
     search->class = class;
     search->known_room = (Resources){0};
     search->lacks_room = true;
+    search->seats->free = NULL;
+    search->seats->barrier_count = 0;
     class_begin_search(class);
 }
 
@@ -329,9 +331,13 @@ static const Pick *best_pick(const Search *search)
 
 bool choose_next(Board *board, Choice *choice)
 {
+    if (!board->classes->in_state[CLASS_AWAKE].head)
+        return false;
+
     g_autoptr(GArray) picks = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Pick)), 1);
     g_autoptr(GArray) blocked = g_array_new(FALSE, FALSE, sizeof(Blocked));
-    Search search = {.board = board, .picks = picks, .blocked = blocked};
+    SeatHints seats;
+    Search search = {.board = board, .picks = picks, .blocked = blocked, .seats = &seats};
     const Policy *policy = board->policy;
 
     for (GList *link = board->classes->in_state[CLASS_AWAKE].head, *next; link; link = next) {

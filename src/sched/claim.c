@@ -111,8 +111,12 @@ static GQueue *neighbours(Board *board, const Claim *claim)
 /* Sleeping classes hear of this too: a clause such as `Cpus < 4` comes true as a machine fills. */
 void claim_open(Board *board, SchedJob *job, Claim *claim)
 {
+    int64_t bound = job_run_bound(job->ad);
+
     job->state = SCHED_JOB_RUNS;
     job->claim = claim;
+    claim->end_time = bound == UNLIMITED_DURATION ? INFINITY : claim->start_time + (double)bound;
+    board->running_with_end += claim->end_time < INFINITY;
     claim->weight = pool_weigh(board->pool, claim->machine, &claim->grant, job->ad);
     ledger_touch(board->ledger, claim->submitter);
     claim_count(board, claim, 1);
@@ -158,6 +162,7 @@ Claim *claim_close(Board *board, SchedJob *job)
 {
     Claim *claim = g_steal_pointer(&job->claim);
 
+    board->running_with_end -= claim->end_time < INFINITY;
     ledger_touch(board->ledger, claim->submitter);
     claim_count(board, claim, -1);
     wake_waiters(board->backlog, claim);

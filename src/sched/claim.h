@@ -11,7 +11,8 @@ struct Claim {
     LimitSet *limits;
     char *kind; /* see job_kind */
     double start_time;
-    bool leaving; /* the job is being stopped */
+    double end_time; /* by its duration limits, or INFINITY; known while it is open */
+    bool leaving;    /* the job is being stopped */
 };
 
 /* What a job of the queue would hold on a machine or a ghost that it matches. It is counted nowhere. */

@@ -1,5 +1,7 @@
 #include "sched/class.h"
 
+enum { MOST_RETIRED = 32 };
+
 Classes *classes_new(Matcher *matcher, const Pool *pool)
 {
     Classes *classes = g_new0(Classes, 1);
@@ -12,14 +14,26 @@ Classes *classes_new(Matcher *matcher, const Pool *pool)
 
 void classes_free(Classes *classes)
 {
+    classes_drop_retired(classes);
     g_hash_table_unref(classes->by_signature);
     g_free(classes);
+}
+
+static void set_state(Classes *classes, JobClass *class, ClassState state)
+{
+    if (class->state == state)
+        return;
+    g_queue_unlink(&classes->in_state[class->state], &class->link);
+    g_queue_push_tail_link(&classes->in_state[state], &class->link);
+    class->state = state;
 }
 
 JobClass *classes_find(Classes *classes, Signature *signature)
 {
     JobClass *class = g_hash_table_lookup(classes->by_signature, signature);
 
+    if (class && class->state == CLASS_RETIRED)
+        set_state(classes, class, CLASS_AWAKE);
     if (class)
         return class;
     class = g_new(JobClass, 1);
@@ -36,7 +50,7 @@ JobClass *classes_find(Classes *classes, Signature *signature)
     return class;
 }
 
-void classes_remove(Classes *classes, JobClass *class)
+static void remove_class(Classes *classes, JobClass *class)
 {
     g_queue_unlink(&classes->in_state[class->state], &class->link);
     g_hash_table_remove(classes->by_signature, &class->signature);
@@ -46,13 +60,19 @@ void classes_remove(Classes *classes, JobClass *class)
     g_free(class);
 }
 
-static void set_state(Classes *classes, JobClass *class, ClassState state)
+void classes_retire(Classes *classes, JobClass *class)
 {
-    if (class->state == state)
-        return;
-    g_queue_unlink(&classes->in_state[class->state], &class->link);
-    g_queue_push_tail_link(&classes->in_state[state], &class->link);
-    class->state = state;
+    const GQueue *retired = &classes->in_state[CLASS_RETIRED];
+
+    if (retired->length == MOST_RETIRED)
+        remove_class(classes, retired->head->data);
+    set_state(classes, class, CLASS_RETIRED);
+}
+
+void classes_drop_retired(Classes *classes)
+{
+    while (classes->in_state[CLASS_RETIRED].head)
+        remove_class(classes, classes->in_state[CLASS_RETIRED].head->data);
 }
 
 static bool has_shortage_within(const JobClass *class, const Resources *resources)

@@ -9,6 +9,7 @@ typedef enum {
     CLASS_AWAITS_ROOM,          /* a change in what some machine has free */
     CLASS_AWAITS_ROOM_OR_CLOCK, /* that, or the next second */
     CLASS_AWAITS_MACHINE,       /* no machine of the pool can ever match */
+    CLASS_RETIRED,              /* it has no job, and is kept for its verdicts */
     CLASS_STATE_COUNT,
 } ClassState;
 
@@ -35,12 +36,22 @@ typedef struct {
 /* Borrows both. */
 Classes *classes_new(Matcher *matcher, const Pool *pool);
 
-/* No class may be left. */
+/* No job may be left. */
 void classes_free(Classes *classes);
 
 /* Makes the class if it is new, and then empties the caller's signature. */
 JobClass *classes_find(Classes *classes, Signature *signature);
-void classes_remove(Classes *classes, JobClass *class);
+
+/* For a class that has lost its last job. In a pool that keeps up, the next job is likely to be of the same. */
+void classes_retire(Classes *classes, JobClass *class);
+
+/* Verdicts rest on the policy, so call this before it changes. */
+void classes_drop_retired(Classes *classes);
+
+static inline bool classes_have_jobs(const Classes *classes)
+{
+    return g_hash_table_size(classes->by_signature) > classes->in_state[CLASS_RETIRED].length;
+}
 
 /* Searching a class: begin, ask for room, and if nothing can start put it to sleep. */
 void class_begin_search(JobClass *class);

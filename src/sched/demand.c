@@ -73,7 +73,7 @@ void demand_forecast(Board *board, const Reservations *reservations, SchedDemand
         if (demands[i].coming + demands[i].more > 0)
             g_ptr_array_add(by_size, &demands[i]);
     }
-    if (by_size->len == 0 || g_hash_table_size(board->classes->by_signature) == 0)
+    if (by_size->len == 0 || !classes_have_jobs(board->classes))
         return;
     g_ptr_array_sort(by_size, compare_sizes);
     if (find_kinds(board, reservations, by_size) > 1)

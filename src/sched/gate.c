@@ -150,15 +150,29 @@ Gate gate_check(Board *board, const ClassQueue *queue, const Need *need, double 
     return pool != GATE_OPEN ? pool : own;
 }
 
+double gate_express_time(Board *board, Submitter *submitter)
+{
+    double time = express_ready_time(board, submitter);
+
+    return time < 0 ? INFINITY : time;
+}
+
 static double throttle_change_time(Board *board, Submitter *submitter)
 {
     int64_t last = job_count_last_unthrottled(board->ledger, submitter);
 
     if (last == INT64_MAX)
         return INFINITY;
+    return fmin(job_count_release_time(board->ledger, submitter, last + 1), gate_express_time(board, submitter));
+}
 
-    double express = express_ready_time(board, submitter);
-    return fmin(job_count_release_time(board->ledger, submitter, last + 1), express < 0 ? INFINITY : express);
+bool gates_drift(const Board *board)
+{
+    for (SubmitterRule rule = SUBMITTER_CEILING; rule <= SUBMITTER_START_BURST; rule++) {
+        if (rules_drift(board->rules, rule))
+            return true;
+    }
+    return false;
 }
 
 double gate_next_change(Board *board, Submitter *submitter)
@@ -166,9 +180,5 @@ double gate_next_change(Board *board, Submitter *submitter)
     double ready = gate_submitter_ready_time(board, submitter);
     double time = fmin(ready > board->clock ? ready : INFINITY, throttle_change_time(board, submitter));
 
-    for (SubmitterRule rule = SUBMITTER_CEILING; rule <= SUBMITTER_START_BURST; rule++) {
-        if (rules_drift(board->rules, rule))
-            return fmin(time, board_next_second(board));
-    }
-    return time;
+    return gates_drift(board) ? fmin(time, board_next_second(board)) : time;
 }

@@ -33,6 +33,12 @@ double gate_submitter_ready_time(Board *board, Submitter *submitter);
 /* The next time at which one of the submitter's own gates could open without any event. */
 double gate_next_change(Board *board, Submitter *submitter);
 
+/* Whether time alone can close a gate, since a cap or a rate reads the clock or a priority. */
+bool gates_drift(const Board *board);
+
+/* When the express lane, which the submitter has used up, opens again; else INFINITY. */
+double gate_express_time(Board *board, Submitter *submitter);
+
 /* The weight that the submitter may use, and what is left of it. */
 double gate_ceiling(Board *board, Submitter *submitter);
 double gate_room(Board *board, Submitter *submitter);

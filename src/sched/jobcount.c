@@ -69,8 +69,10 @@ static double allowance(const Policy *policy)
 
 int64_t job_count_last_unthrottled(const Ledger *ledger, Submitter *submitter)
 {
-    double allowed = allowance(ledger->policy);
+    if (ledger->policy->job_count_throttle == -INFINITY)
+        return INT64_MAX;
 
+    double allowed = allowance(ledger->policy);
     if (allowed < 0)
         return -1;
     if (allowed >= (double)submitter->submitted.total)
@@ -87,4 +89,13 @@ double job_count_release_time(const Ledger *ledger, Submitter *submitter, int64_
     if (allowed < 0)
         return INFINITY;
     return tally_time_of(&submitter->submitted, serial - (int64_t)allowed - 1) + ledger->policy->job_count_window;
+}
+
+double job_count_next_change(const Ledger *ledger, Submitter *submitter)
+{
+    int64_t first = first_recent(ledger, submitter);
+
+    if (first == submitter->submitted.total)
+        return INFINITY;
+    return tally_time_of(&submitter->submitted, first) + ledger->policy->job_count_window;
 }

@@ -20,3 +20,6 @@ int64_t job_count_last_unthrottled(const Ledger *ledger, Submitter *submitter);
 
 /* When the throttle will let a serial pass that it now holds back. INFINITY if never. */
 double job_count_release_time(const Ledger *ledger, Submitter *submitter, int64_t serial);
+
+/* When one of the submitter's submissions next leaves the window; INFINITY if none is in it. */
+double job_count_next_change(const Ledger *ledger, Submitter *submitter);

@@ -331,13 +331,20 @@ Ghost *ghost_new(const SchedMachine *machine)
 
     ghost->stock = stock_copy(machine->stock);
     ghost->current = NULL;
+    ghost->departures = NULL;
     return ghost;
+}
+
+static void drop_caches(Ghost *ghost)
+{
+    g_clear_pointer(&ghost->current, ad_unref);
+    g_clear_pointer(&ghost->departures, g_array_unref);
 }
 
 void ghost_free(Ghost *ghost)
 {
     g_clear_pointer(&ghost->stock, g_array_unref);
-    g_clear_pointer(&ghost->current, ad_unref);
+    drop_caches(ghost);
     g_free(ghost);
 }
 
@@ -345,14 +352,14 @@ void ghost_take(Ghost *ghost, const Grant *grant)
 {
     resources_subtract(&ghost->free, &grant->amounts);
     stock_take(ghost->stock, grant->portions);
-    g_clear_pointer(&ghost->current, ad_unref);
+    drop_caches(ghost);
 }
 
 void ghost_give_back(Ghost *ghost, const Grant *grant)
 {
     resources_add(&ghost->free, &grant->amounts);
     stock_give_back(ghost->stock, grant->portions);
-    g_clear_pointer(&ghost->current, ad_unref);
+    drop_caches(ghost);
 }
 
 /* The class and the way of weighing may have changed since the ghost was made. */

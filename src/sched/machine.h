@@ -28,9 +28,10 @@ struct SchedMachine {
     MachineClass *class;
     void *owner;
     Ad *ad;
-    Ad *current; /* see machine_current_ad */
-    GQueue jobs; /* of SchedJob: those running here */
-    GList link;  /* in the pool's machines */
+    Ad *current;        /* see machine_current_ad */
+    GArray *departures; /* see seat_free_time; NULL after each change */
+    GQueue jobs;        /* of SchedJob: those running here */
+    GList link;         /* in the pool's machines */
     double weight;
     bool weighs_cores;   /* a job's weight here is just its cores */
     SchedMachine *empty; /* see machine_when_empty */

@@ -291,7 +291,7 @@ double preemptor_due_time(const Preemptor *preemptor)
     const Board *board = preemptor->board;
     bool is_on = board->policy->preempts && (board->policy->preemption_requirements || board->pool->ranking > 0);
 
-    if (!is_on || board->running == 0 || g_hash_table_size(board->classes->by_signature) == 0)
+    if (!is_on || board->running == 0 || !classes_have_jobs(board->classes))
         return INFINITY;
     return preemptor->next_search;
 }

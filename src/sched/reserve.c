@@ -1,18 +1,26 @@
 #include "sched/reserve.h"
+#include "sched/berth.h"
 #include "sched/gate.h"
 
+/* An overtaken job is first fresh, then due a machine, and then served. */
 typedef struct {
     SchedJob *job;
+    Submitter *submitter;
+    int64_t priority;
     double since;
-    SchedMachine *machine; /* NULL until one is reserved */
-    GList link;            /* until then, among the unserved */
+    bool is_due;
+    SchedMachine *machine; /* NULL unless it is served */
+    GList link;            /* among the fresh or the served */
 } Overtaken;
 
 struct Reservations {
     Board *board;
     GHashTable *by_job;
-    GQueue unserved; /* longest overtaken first */
+    GQueue fresh;          /* longest overtaken first */
+    GQueue due_submitters; /* those that have due_jobs */
+    GQueue served;
     double next_review;
+    uint64_t settled_version; /* the ledger's, when a review last found nothing to do now or later */
 };
 
 Reservations *reservations_new(Board *board)
@@ -36,6 +44,64 @@ static int64_t most_reserved(const Board *board)
     return set >= 0 ? set : MAX(board->pool->machines.length / 50, 1);
 }
 
+/* Stages */
+
+static int compare_due(const void *a, const void *b)
+{
+    const Overtaken *one = a, *other = b;
+
+    if (one->priority != other->priority)
+        return one->priority > other->priority ? -1 : 1;
+    return job_id_compare(one->job->id, other->job->id);
+}
+
+static void make_due(Reservations *reservations, Overtaken *overtaken)
+{
+    Submitter *submitter = overtaken->submitter;
+
+    if (!submitter->due_jobs) {
+        submitter->due_jobs = g_tree_new(compare_due);
+        submitter->due_link.data = submitter;
+        g_queue_push_tail_link(&reservations->due_submitters, &submitter->due_link);
+    }
+    overtaken->is_due = true;
+    g_tree_insert(submitter->due_jobs, overtaken, overtaken);
+}
+
+static void leave_due(Reservations *reservations, Overtaken *overtaken)
+{
+    Submitter *submitter = overtaken->submitter;
+
+    overtaken->is_due = false;
+    g_tree_remove(submitter->due_jobs, overtaken);
+    if (g_tree_nnodes(submitter->due_jobs) > 0)
+        return;
+    g_clear_pointer(&submitter->due_jobs, g_tree_unref);
+    g_queue_unlink(&reservations->due_submitters, &submitter->due_link);
+}
+
+static void make_fresh(Reservations *reservations, Overtaken *overtaken)
+{
+    overtaken->submitter = overtaken->job->batch->queue->submitter;
+    overtaken->submitter->overtaken_jobs++;
+    overtaken->priority = overtaken->job->batch->place.priority;
+    g_queue_push_tail_link(&reservations->fresh, &overtaken->link);
+}
+
+/* Takes the job out of whatever stage it is in. */
+static void withdraw(Reservations *reservations, Overtaken *overtaken)
+{
+    if (overtaken->machine)
+        reservations_release(reservations, overtaken->machine);
+    if (overtaken->is_due)
+        leave_due(reservations, overtaken);
+    else
+        g_queue_unlink(&reservations->fresh, &overtaken->link);
+    overtaken->submitter->overtaken_jobs--;
+}
+
+/* Overtaking */
+
 /* A start, as seen by the jobs that it may overtake. */
 typedef struct {
     Reservations *reservations;
@@ -44,7 +110,7 @@ typedef struct {
     Ghost *roomy; /* the machine with all its cores, memory and disk free; made on demand */
 } Overtaking;
 
-static bool may_hold_overtaken(const Overtaking *start, const Place *place)
+static inline bool may_hold_overtaken(const Overtaking *start, const Place *place)
 {
     return place && !resources_fit(&place->most, &start->machine->free) &&
            resources_fit(&place->least.request, &start->machine->total);
@@ -72,7 +138,7 @@ static void note_overtaken(Reservations *reservations, SchedJob *job)
 
     *overtaken = (Overtaken){.job = job, .since = reservations->board->ledger->now, .link.data = overtaken};
     g_hash_table_insert(reservations->by_job, job, overtaken);
-    g_queue_push_tail_link(&reservations->unserved, &overtaken->link);
+    make_fresh(reservations, overtaken);
 }
 
 /* Looks at no more of a queue's jobs than could be given a machine: *left counts them down. */
@@ -90,17 +156,25 @@ static void visit_batches(Overtaking *start, const Place *batches, int64_t *left
     }
 }
 
-static void visit_queues(Overtaking *start, const Place *queues)
+static bool may_be_overtaken(const Overtaking *start, const ClassQueue *queue)
 {
     Board *board = start->reservations->board;
 
+    if (queue->submitter->overtaken_jobs == queue->submitter->idle_jobs ||
+        queue_plainly_follows(board, queue, start->turn))
+        return false;
+
+    Turn turn = turn_at_best(board, queue);
+    return turn_precedes(board, &turn, start->turn);
+}
+
+static void visit_queues(Overtaking *start, const Place *queues)
+{
     for (; may_hold_overtaken(start, queues); queues = queues->after) {
         const ClassQueue *queue = (const ClassQueue *)queues;
-        Turn turn = turn_at_best(board, queue);
-        int64_t left = most_reserved(board);
         visit_queues(start, queues->before);
-        if (turn_precedes(board, &turn, start->turn))
-            visit_batches(start, queue->batches, &left);
+        if (may_be_overtaken(start, queue))
+            visit_batches(start, queue->batches, &(int64_t){most_reserved(start->reservations->board)});
     }
 }
 
@@ -115,133 +189,174 @@ void reservations_note_start(Reservations *reservations, const Turn *turn, const
     g_clear_pointer(&start.roomy, ghost_free);
 }
 
-/* How much of the request is free, by the scarcest part. */
-static double readiness(const SchedMachine *machine, const Resources *request)
-{
-    double least = 1;
-
-    for (Resource resource = 0; resource < RESOURCE_COUNT; resource++)
-        least = fmin(least, (double)machine->free.amount[resource] / (double)request->amount[resource]);
-    return least;
-}
-
-/* The one that is sure to have room soonest, else the one that has the most of it now. */
-static SchedMachine *choose_machine(Board *board, const Contender *contender)
-{
-    const Need *need = &contender->job->batch->place.need;
-    SchedMachine *best = NULL;
-    double best_time = INFINITY;
-    Match match;
-
-    for (const GList *link = board->pool->machines.head; link; link = link->next) {
-        SchedMachine *machine = link->data;
-        if (machine->reserved_for ||
-            seat_suits(board, &contender->bid, need, machine_when_empty(machine), &match) != SEAT_FREE)
-            continue;
-        double time = seat_free_time(machine, &need->request);
-        if (!best || time < best_time ||
-            (time == best_time && readiness(machine, &need->request) > readiness(best, &need->request))) {
-            best = machine;
-            best_time = time;
-        }
-    }
-    return best;
-}
+/* Reviews */
 
 static void reserve(Reservations *reservations, const SchedJob *job, SchedMachine *machine)
 {
     Overtaken *overtaken = g_hash_table_lookup(reservations->by_job, job);
 
-    g_queue_unlink(&reservations->unserved, &overtaken->link);
+    leave_due(reservations, overtaken);
+    g_queue_push_tail_link(&reservations->served, &overtaken->link);
     overtaken->machine = machine;
     machine->reserved_for = job;
     reservations->board->reserved_machines++;
     reservations->board->ledger->version++;
 }
 
-static bool awaits_its_rate(Board *board, const SchedJob *job)
+static double first_fresh_due_time(const Reservations *reservations)
 {
-    double ready = gate_submitter_ready_time(board, job->batch->queue->submitter);
+    const GList *first = reservations->fresh.head;
 
-    return isfinite(ready) && ready > board->clock;
+    return first ? ((const Overtaken *)first->data)->since + reservations->board->policy->reserve_after : INFINITY;
 }
+
+typedef struct {
+    Contender contender;
+    bool has_followers; /* its submitter's later due jobs have not been entered */
+} Applicant;
+
+typedef struct {
+    Reservations *reservations;
+    GArray *applicants;
+    bool awaits_time; /* a rate puts one of the due jobs off */
+} Review;
 
 /* A job that a cap now holds back is no longer waiting only for room, so its time starts afresh. A rate only puts
  * it off. */
-static GArray *gather_due(Reservations *reservations)
+static void enter(Review *review, const Overtaken *overtaken, bool has_followers)
 {
-    Board *board = reservations->board;
-    GArray *due = g_array_new(FALSE, FALSE, sizeof(Contender));
+    Board *board = review->reservations->board;
+    Applicant applicant = {{.job = overtaken->job}, has_followers};
 
-    for (GList *link = reservations->unserved.head, *next; link; link = next) {
-        const Overtaken *overtaken = link->data;
-        Contender contender = {.job = overtaken->job};
-        next = link->next;
-        if (overtaken->since + board->policy->reserve_after > board->ledger->now)
-            break;
-        if (bid_for_job(board, contender.job, &contender.bid))
-            g_array_append_val(due, contender);
-        else if (!awaits_its_rate(board, contender.job))
-            reservations_forget_job(reservations, contender.job);
+    if (bid_for_job(board, overtaken->job, &applicant.contender.bid)) {
+        g_array_append_val(review->applicants, applicant);
+        return;
     }
-    contenders_sort(board, due);
-    return due;
+
+    double ready = gate_submitter_ready_time(board, overtaken->submitter);
+    if (isfinite(ready) && ready > board->clock)
+        review->awaits_time = true;
+    else
+        reservations_forget_job(review->reservations, overtaken->job);
 }
 
-double reservations_due_time(const Reservations *reservations)
+static gboolean list_value(void *key G_GNUC_UNUSED, void *value, void *list)
 {
-    const Board *board = reservations->board;
-    const Overtaken *first = reservations->unserved.head ? reservations->unserved.head->data : NULL;
+    g_ptr_array_add(list, value);
+    return FALSE;
+}
 
-    if (!first || most_reserved(board) == 0)
-        return INFINITY;
-    return fmax(first->since + board->policy->reserve_after, reservations->next_review);
+/* There may be a great many due jobs and one machine to give, so where a submitter's first can stand for all, it does.
+ */
+static void enter_submitter(Review *review, const Submitter *submitter)
+{
+    if (submitter_bids_alike(review->reservations->board, submitter)) {
+        enter(review, g_tree_node_value(g_tree_node_first(submitter->due_jobs)), true);
+        return;
+    }
+
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
+    g_tree_foreach(submitter->due_jobs, list_value, all);
+    for (guint i = 0; i < all->len; i++)
+        enter(review, all->pdata[i], false);
+}
+
+static Applicant take_first(Review *review)
+{
+    const Applicant *all = (const Applicant *)review->applicants->data;
+    guint first = 0;
+
+    for (guint i = 1; i < review->applicants->len; i++) {
+        if (turn_precedes(review->reservations->board, &all[i].contender.bid.turn, &all[first].contender.bid.turn))
+            first = i;
+    }
+
+    Applicant applicant = all[first];
+    g_array_remove_index_fast(review->applicants, first);
+    return applicant;
+}
+
+static void serve_first(Review *review)
+{
+    Reservations *reservations = review->reservations;
+    Applicant first = take_first(review);
+    const Overtaken *overtaken = g_hash_table_lookup(reservations->by_job, first.contender.job);
+    GTreeNode *follower = first.has_followers ? g_tree_upper_bound(overtaken->submitter->due_jobs, overtaken) : NULL;
+    SchedMachine *machine = berth_choose(reservations->board, &first.contender);
+
+    if (follower)
+        enter(review, g_tree_node_value(follower), true);
+    if (machine)
+        reserve(reservations, first.contender.job, machine);
 }
 
 /* A new array of the machines that are reserved for jobs that could not start there now. */
-static GPtrArray *list_kept_in_vain(Board *board)
+static GPtrArray *list_kept_in_vain(const Reservations *reservations)
 {
     GPtrArray *machines = g_ptr_array_new();
     Bid bid;
 
-    for (const GList *link = board->pool->machines.head; link; link = link->next) {
-        SchedMachine *machine = link->data;
-        if (machine->reserved_for && !seat_holder_awaits(board, machine, &bid))
+    for (const GList *link = reservations->served.head; link; link = link->next) {
+        SchedMachine *machine = ((const Overtaken *)link->data)->machine;
+        if (!seat_holder_awaits(reservations->board, machine, &bid))
             g_ptr_array_add(machines, machine);
     }
     return machines;
 }
 
-/* A holder that is blocked may be so only for a moment, so it loses its machine only when another job is due one. */
-static void serve_due(Reservations *reservations)
+/* A holder that is blocked may be so only for a moment, so it loses its machine only when another job is due one.
+ * Returns whether there is nothing more to do before the next event. */
+static bool serve_due(Reservations *reservations)
 {
     Board *board = reservations->board;
-    g_autoptr(GPtrArray) in_vain = list_kept_in_vain(board);
+    g_autoptr(GPtrArray) in_vain = list_kept_in_vain(reservations);
 
     if (in_vain->len == 0 && board->reserved_machines >= most_reserved(board))
-        return;
+        return true;
 
-    g_autoptr(GArray) due = gather_due(reservations);
-    for (guint i = 0; due->len > 0 && i < in_vain->len; i++)
-        reservations_release(reservations, in_vain->pdata[i]);
-    for (guint i = 0; i < due->len && board->reserved_machines < most_reserved(board); i++) {
-        const Contender *contender = &g_array_index(due, Contender, i);
-        SchedMachine *machine = choose_machine(board, contender);
-        if (machine)
-            reserve(reservations, contender->job, machine);
+    g_autoptr(GArray) applicants = g_array_new(FALSE, FALSE, sizeof(Applicant));
+    Review review = {reservations, applicants, false};
+    for (const GList *link = reservations->due_submitters.head, *next; link; link = next) {
+        next = link->next;
+        enter_submitter(&review, link->data);
     }
+
+    bool releases = applicants->len > 0 && in_vain->len > 0;
+    for (guint i = 0; releases && i < in_vain->len; i++)
+        reservations_release(reservations, in_vain->pdata[i]);
+    while (applicants->len > 0 && board->reserved_machines < most_reserved(board))
+        serve_first(&review);
+    return !releases && !review.awaits_time;
+}
+
+static double review_time(const Reservations *reservations, bool counts_due)
+{
+    if (most_reserved(reservations->board) == 0)
+        return INFINITY;
+    return fmax(counts_due && reservations->due_submitters.head ? -INFINITY : first_fresh_due_time(reservations),
+                reservations->next_review);
+}
+
+double reservations_due_time(const Reservations *reservations)
+{
+    return review_time(reservations, reservations->settled_version != reservations->board->ledger->version);
 }
 
 void reservations_review(Reservations *reservations)
 {
-    double now = reservations->board->ledger->now;
+    Board *board = reservations->board;
+    double now = board->ledger->now;
 
-    if (now < reservations_due_time(reservations))
+    if (now < review_time(reservations, true))
         return;
-    serve_due(reservations);
-    if (now >= reservations_due_time(reservations))
+    while (first_fresh_due_time(reservations) <= now)
+        make_due(reservations, g_queue_pop_head_link(&reservations->fresh)->data);
+    reservations->settled_version = serve_due(reservations) && !gates_drift(board) ? board->ledger->version : 0;
+    if (reservations->due_submitters.head)
         reservations->next_review = now + 1;
 }
+
+/* Events */
 
 void reservations_release(Reservations *reservations, SchedMachine *machine)
 {
@@ -250,7 +365,8 @@ void reservations_release(Reservations *reservations, SchedMachine *machine)
 
     Overtaken *overtaken = g_hash_table_lookup(reservations->by_job, g_steal_pointer(&machine->reserved_for));
     overtaken->machine = NULL;
-    g_queue_push_head_link(&reservations->unserved, &overtaken->link);
+    g_queue_unlink(&reservations->served, &overtaken->link);
+    make_due(reservations, overtaken);
     reservations->board->reserved_machines--;
     reservations->next_review = 0;
 }
@@ -261,10 +377,25 @@ void reservations_forget_job(Reservations *reservations, const SchedJob *job)
 
     if (!overtaken)
         return;
-    if (overtaken->machine)
-        reservations_release(reservations, overtaken->machine);
-    g_queue_unlink(&reservations->unserved, &overtaken->link);
+    withdraw(reservations, overtaken);
     g_hash_table_remove(reservations->by_job, job);
+}
+
+static int compare_times(const void *a, const void *b)
+{
+    double since = ((const Overtaken *)a)->since, other = ((const Overtaken *)b)->since;
+
+    return (since > other) - (since < other);
+}
+
+void reservations_follow_policy(Reservations *reservations)
+{
+    g_autoptr(GList) all = g_list_sort(g_hash_table_get_values(reservations->by_job), compare_times);
+
+    for (const GList *link = all; link; link = link->next) {
+        withdraw(reservations, link->data);
+        make_fresh(reservations, link->data);
+    }
 }
 
 const SchedMachine *reservations_machine_of(const Reservations *reservations, const SchedJob *job)

@@ -24,5 +24,8 @@ void reservations_forget_job(Reservations *reservations, const SchedJob *job);
 /* Ends the machine's reservation, if it has one. The job is due another. */
 void reservations_release(Reservations *reservations, SchedMachine *machine);
 
+/* Call it after the policy has changed. That may allow fewer reservations, so all are handed out again. */
+void reservations_follow_policy(Reservations *reservations);
+
 /* NULL if none is reserved for it. */
 const SchedMachine *reservations_machine_of(const Reservations *reservations, const SchedJob *job);

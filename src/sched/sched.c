@@ -115,12 +115,10 @@ void sched_forecast(Sched *sched, SchedDemand *demands, guint count)
 
 /* Policy and time */
 
-/* The new policy may allow fewer reservations, so they are handed out again. */
 void sched_set_policy(Sched *sched, Policy *policy)
 {
-    for (const GList *link = sched->board.pool->machines.head; link; link = link->next)
-        reservations_release(sched->reservations, link->data);
     board_set_policy(&sched->board, policy);
+    reservations_follow_policy(sched->reservations);
 }
 
 void sched_set_time(Sched *sched, double now)

@@ -43,23 +43,30 @@ static int compare_departures(const void *a, const void *b)
     return (time > other) - (time < other);
 }
 
-double seat_free_time(const SchedMachine *machine, const Resources *request)
+static GArray *list_departures(const SchedMachine *machine)
 {
-    g_autoptr(GArray) departures = g_array_new(FALSE, FALSE, sizeof(Departure));
-    Resources free = machine->free;
+    GArray *departures = g_array_sized_new(FALSE, FALSE, sizeof(Departure), machine->jobs.length);
 
     for (GList *link = machine->jobs.head; link; link = link->next) {
-        const SchedJob *job = job_of_link(link);
-        int64_t bound = job_run_bound(job->ad);
-        Departure departure = {job->claim->start_time + (double)bound, job->claim->grant.amounts};
-        if (bound != UNLIMITED_DURATION)
-            g_array_append_val(departures, departure);
+        const Claim *claim = job_of_link(link)->claim;
+        if (claim->end_time < INFINITY)
+            g_array_append_vals(departures, &(Departure){claim->end_time, claim->grant.amounts}, 1);
     }
     g_array_sort(departures, compare_departures);
-    for (guint i = 0; i < departures->len; i++) {
-        resources_add(&free, &g_array_index(departures, Departure, i).amounts);
+    return departures;
+}
+
+double seat_free_time(SchedMachine *machine, const Resources *request)
+{
+    Resources free = machine->free;
+
+    if (!machine->departures)
+        machine->departures = list_departures(machine);
+    for (guint i = 0; i < machine->departures->len; i++) {
+        const Departure *departure = &g_array_index(machine->departures, Departure, i);
+        resources_add(&free, &departure->amounts);
         if (resources_fit(request, &free))
-            return g_array_index(departures, Departure, i).time;
+            return departure->time;
     }
     return INFINITY;
 }
@@ -73,17 +80,21 @@ bool seat_holder_awaits(Board *board, SchedMachine *machine, Bid *bid)
            seat_suits(board, bid, &holder->batch->place.need, machine_when_empty(machine), &match) == SEAT_FREE;
 }
 
-bool seat_is_reserved(Board *board, const Turn *turn, const Need *need, SchedMachine *machine)
+/* Fills in the bid of the job that it is reserved for. */
+static bool is_reserved(Board *board, const Turn *turn, const Need *need, SchedMachine *machine, Bid *holder)
 {
-    Bid bid;
-
-    if (!seat_holder_awaits(board, machine, &bid) || !turn_precedes(board, &bid.turn, turn))
+    if (!seat_holder_awaits(board, machine, holder) || !turn_precedes(board, &holder->turn, turn))
         return false;
     if (need->duration == UNLIMITED_DURATION)
         return true;
 
     double end = seat_free_time(machine, &machine->reserved_for->batch->place.need.request);
     return !isfinite(end) || board->clock + (double)need->duration > end;
+}
+
+bool seat_is_reserved(Board *board, const Turn *turn, const Need *need, SchedMachine *machine)
+{
+    return is_reserved(board, turn, need, machine, &(Bid){0});
 }
 
 typedef struct {
@@ -159,25 +170,98 @@ static bool is_promised(Board *board, const Bid *bid, const Need *need, const Sc
     return seat_suits(board, bid, need, future, &match) != SEAT_FREE;
 }
 
-Seat seat_check(Board *board, const Bid *bid, const Need *need, SchedMachine *machine, Match *match)
+/* Fills in the holder's bid if the seat is reserved. */
+static Seat check(Board *board, const Bid *bid, const Need *need, SchedMachine *machine, Match *match, Bid *holder)
 {
     Seat seat = seat_suits(board, bid, need, machine, match);
 
     if (seat != SEAT_FREE)
         return seat;
-    if (bid->turn.stage == STAGE_BORROWING && is_awaited(board, bid->queue->submitter->group, machine))
-        seat = SEAT_AWAITED;
-    else if (seat_is_reserved(board, &bid->turn, need, machine))
-        seat = SEAT_RESERVED;
-    else
+    if (bid->turn.stage == STAGE_BORROWING && is_awaited(board, bid->queue->submitter->group, machine)) {
+        board_recheck_at(board, board_next_second(board)); /* it rests on other jobs' gates, which drift */
+        return SEAT_AWAITED;
+    }
+    if (!is_reserved(board, &bid->turn, need, machine, holder))
         return is_promised(board, bid, need, machine) ? SEAT_PROMISED : SEAT_FREE;
-    /* Both rest on another job's turn and gates, which drift. */
-    board_recheck_at(board, board_next_second(board));
-    return seat;
+    turns_watch_order(board, &holder->turn, &bid->turn);
+    return SEAT_RESERVED;
 }
 
-bool seat_is_plain(const Board *board, const Bid *bid)
+Seat seat_check(Board *board, const Bid *bid, const Need *need, SchedMachine *machine, Match *match)
 {
-    return board->reserved_machines == 0 && board->promises == 0 && bid->turn.stage != STAGE_BORROWING &&
-           !bid->queue->kind && !needs_draft(bid, !board->pool->custom_weights);
+    Bid holder;
+
+    return check(board, bid, need, machine, match, &holder);
+}
+
+/* Whether only a reservation can refuse the bid a machine that matches and has room. */
+static bool is_plain_but_for_reservations(const Board *board, const Bid *bid)
+{
+    return board->promises == 0 && bid->turn.stage != STAGE_BORROWING && !bid->queue->kind &&
+           !needs_draft(bid, !board->pool->custom_weights);
+}
+
+static bool is_within(const Need *need, const Need *other)
+{
+    return need->duration <= other->duration && resources_fit(&need->request, &other->request);
+}
+
+static bool is_barred(Board *board, const SeatHints *hints, const Bid *bid, const Need *need)
+{
+    for (guint i = 0; i < hints->barrier_count; i++) {
+        const SeatBarrier *barrier = &hints->barriers[i];
+        if (is_within(&barrier->need, need) && turn_precedes(board, &barrier->last_holder, &bid->turn)) {
+            turns_watch_order(board, &barrier->last_holder, &bid->turn);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The barrier stands for all the holders only while they keep their order. */
+static void include_holder(Board *board, SeatBarrier *barrier, const Turn *holder)
+{
+    Turn earlier = *holder;
+
+    if (!barrier->last_holder.submitter || turn_precedes(board, &barrier->last_holder, holder)) {
+        earlier = barrier->last_holder;
+        barrier->last_holder = *holder;
+    }
+    if (earlier.submitter)
+        turns_watch_order(board, &earlier, &barrier->last_holder);
+}
+
+/* By job count a submitter's own jobs and its rivals' may go round in a circle, so no holder is the last. */
+static bool look_for_seat(Board *board, SeatHints *hints, const Bid *bid, const Need *need)
+{
+    bool may_bar = is_plain_but_for_reservations(board, bid) && !board->policy->shares_by_job_count;
+    FitIter fits = pool_fits(board->pool, &need->request);
+    SeatBarrier barrier = {.need = *need};
+    Match match;
+    Bid holder;
+
+    if (may_bar && is_barred(board, hints, bid, need))
+        return false;
+    for (SchedMachine *machine; (machine = fit_iter_next(&fits));) {
+        Seat seat = check(board, bid, need, machine, &match, &holder);
+        if (seat == SEAT_FREE) {
+            hints->free = machine;
+            return true;
+        }
+        if (seat == SEAT_RESERVED && may_bar)
+            include_holder(board, &barrier, &holder.turn);
+    }
+    if (barrier.last_holder.submitter && hints->barrier_count < G_N_ELEMENTS(hints->barriers))
+        hints->barriers[hints->barrier_count++] = barrier;
+    return false;
+}
+
+bool seat_exists(Board *board, SeatHints *hints, const Bid *bid, const Need *need)
+{
+    Match match;
+
+    if (board->reserved_machines == 0 && is_plain_but_for_reservations(board, bid))
+        return true;
+    return (hints->free && seat_check(board, bid, need, hints->free, &match) == SEAT_FREE) ||
+           look_for_seat(board, hints, bid, need);
 }

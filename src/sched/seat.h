@@ -21,8 +21,21 @@ Seat seat_suits(Board *board, const Bid *bid, const Need *need, SchedMachine *ma
 /* The whole check. */
 Seat seat_check(Board *board, const Bid *bid, const Need *need, SchedMachine *machine, Match *match);
 
-/* True if for this bid the whole check can come to no more than the match and the room. */
-bool seat_is_plain(const Board *board, const Bid *bid);
+/* Every machine that would meet this need, or a greater one, is reserved for this turn or an earlier one. */
+typedef struct {
+    Need need;
+    Turn last_holder;
+} SeatBarrier;
+
+/* What the looks so far have shown, within one decision and one class. Begin with `free` and the count at zero. */
+typedef struct {
+    SchedMachine *free; /* for some job */
+    guint barrier_count;
+    SeatBarrier barriers[16];
+} SeatHints;
+
+/* Whether the whole check passes on some machine, given that one matches and has room. */
+bool seat_exists(Board *board, SeatHints *hints, const Bid *bid, const Need *need);
 
 /* Whether the machine is reserved for a job that would start if it were empty. Fills in that job's bid. */
 bool seat_holder_awaits(Board *board, SchedMachine *machine, Bid *bid);
@@ -31,4 +44,4 @@ bool seat_holder_awaits(Board *board, SchedMachine *machine, Bid *bid);
 bool seat_is_reserved(Board *board, const Turn *turn, const Need *need, SchedMachine *machine);
 
 /* When the duration limits of the machine's jobs will have freed enough for a request; INFINITY if they do not say. */
-double seat_free_time(const SchedMachine *machine, const Resources *request);
+double seat_free_time(SchedMachine *machine, const Resources *request);

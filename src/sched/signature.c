@@ -11,7 +11,13 @@ struct Signer {
     bool outdated[SIDE_COUNT];
     Trace trace;        /* scratch */
     GPtrArray *clauses; /* scratch */
-    Trace last_job;     /* all that bore on the job signed last */
+
+    /* Of the job signed last. */
+    Trace last_job;      /* all that bore on its signature and its requests */
+    Trace submitter;     /* and on whose it is */
+    Resources needs;     /* for the requests that are no literals, and do not vary */
+    Signature signature; /* without an ad if it cannot be used again */
+    GArray *grounds;     /* of Attribute: what the signature was made from; an expression is NULL if it was missing */
 };
 
 void signature_clear(Signature *signature)
@@ -26,7 +32,9 @@ guint signature_hash(const void *signature)
 
 gboolean signature_equal(const void *a, const void *b)
 {
-    return extracts_equal(((const Signature *)a)->ad, ((const Signature *)b)->ad);
+    const Ad *ad = ((const Signature *)a)->ad, *other = ((const Signature *)b)->ad;
+
+    return ad == other || extracts_equal(ad, other);
 }
 
 /* A sum, because attributes come in no particular order. */
@@ -98,7 +106,9 @@ Signer *signer_new(const Policy *policy)
     name_set_init(&signer->read[SIDE_MACHINE]);
     trace_init(&signer->trace);
     trace_init(&signer->last_job);
+    trace_init(&signer->submitter);
     signer->clauses = g_ptr_array_new();
+    signer->grounds = attributes_new();
     return signer;
 }
 
@@ -108,7 +118,10 @@ void signer_free(Signer *signer)
     name_set_clear(&signer->read[SIDE_MACHINE]);
     trace_clear(&signer->trace);
     trace_clear(&signer->last_job);
+    trace_clear(&signer->submitter);
     g_ptr_array_unref(signer->clauses);
+    g_array_unref(signer->grounds);
+    signature_clear(&signer->signature);
     probes_free(signer->probes);
     g_free(signer);
 }
@@ -120,6 +133,7 @@ void signer_reset(Signer *signer)
         signer->outdated[side] = true;
     }
     signer->reads_whole_jobs = false;
+    signature_clear(&signer->signature);
     probes_free(signer->probes);
     signer->probes = probes_new();
 }
@@ -181,9 +195,60 @@ static void note_last_job(Signer *signer)
     last_job->reads |= signer->trace.reads;
     for (Resource resource = 0; resource < RESOURCE_COUNT; resource++)
         trace_name(last_job, resource_name(resource)); /* a job's own Memory would hide the machine's */
-    trace_name(last_job, ATTR(AccountingGroup));
-    trace_name(last_job, ATTR(AcctGroupUser));
-    trace_name(last_job, ATTR(Owner));
+}
+
+static void add_ground(Signer *signer, const Ad *job, Name name)
+{
+    const Expr *expr = ad_lookup(job, name);
+
+    g_array_append_vals(signer->grounds, &(Attribute){name, expr ? expr_ref(expr) : NULL}, 1);
+}
+
+static void remember(Signer *signer, const Ad *job, const Signature *signature)
+{
+    const GArray *names = signer->last_job.own.names;
+
+    for (Resource resource = 0; resource < RESOURCE_COUNT; resource++) {
+        Name name = resource_request_name(resource);
+        if (signature->request_varies[resource] || is_literal(ad_lookup(job, name)))
+            continue;
+        g_auto(Value) request = ad_eval(job, name);
+        signer->needs.amount[resource] = resource_needed(&request);
+    }
+    signature_clear(&signer->signature);
+    if (signer->last_job.reads & READS_UNNAMED)
+        return;
+    signer->signature = *signature;
+    ad_ref(signature->ad);
+    g_array_set_size(signer->grounds, 0);
+    add_ground(signer, job, ATTR(Requirements));
+    for (guint i = 0; i < names->len; i++)
+        add_ground(signer, job, g_array_index(names, Name, i));
+}
+
+/* Workflow engines submit job after job that differ only in what matching never reads, each as its own cluster. */
+static bool has_same_grounds(const Signer *signer, const Ad *job)
+{
+    for (guint i = 0; i < signer->grounds->len; i++) {
+        const Attribute *ground = &g_array_index(signer->grounds, Attribute, i);
+        const Expr *expr = ad_lookup(job, ground->name);
+        if (expr != ground->expr && (!expr || !ground->expr || !expr_equal(expr, ground->expr)))
+            return false;
+    }
+    return true;
+}
+
+/* A request that was a literal need be no ground, but then it must be a literal again. */
+static bool signs_the_same(const Signer *signer, const Ad *job)
+{
+    if (!signer->signature.ad || !has_same_grounds(signer, job))
+        return false;
+    for (Resource resource = 0; resource < RESOURCE_COUNT; resource++) {
+        Name name = resource_request_name(resource);
+        if (!name_set_has(&signer->last_job.own, name) && !is_literal(ad_lookup(job, name)))
+            return false;
+    }
+    return true;
 }
 
 /* A request that anything else reads is in the signature already. */
@@ -198,7 +263,7 @@ static void add_stand_ins(Signer *signer, const Ad *job, Ad *extract)
     }
 }
 
-Signature signer_sign_job(Signer *signer, const Ad *job)
+static Signature sign_afresh(Signer *signer, const Ad *job)
 {
     Signature signature = {0};
 
@@ -222,7 +287,31 @@ Signature signer_sign_job(Signer *signer, const Ad *job)
     add_stand_ins(signer, job, signature.ad);
     signature.hash = hash_ad(signature.ad);
     note_last_job(signer);
+    remember(signer, job, &signature);
     return signature;
+}
+
+Signature signer_sign_job(Signer *signer, const Ad *job)
+{
+    const Name submitter[] = {ATTR(AccountingGroup), ATTR(AcctGroupUser), ATTR(Owner)};
+    Signature signature = signer->signature;
+
+    if (signs_the_same(signer, job))
+        ad_ref(signature.ad);
+    else
+        signature = sign_afresh(signer, job);
+    trace_restart(&signer->submitter, job);
+    for (size_t i = 0; i < G_N_ELEMENTS(submitter); i++)
+        trace_name(&signer->submitter, submitter[i]);
+    return signature;
+}
+
+int64_t signer_need(const Signer *signer, const Ad *job, Resource resource)
+{
+    const Expr *request = ad_lookup(job, resource_request_name(resource));
+    Value value;
+
+    return request && expr_as_literal(request, &value) ? resource_needed(&value) : signer->needs.amount[resource];
 }
 
 /* A machine reads the request for each of its custom resources. */
@@ -242,6 +331,7 @@ Signature signer_sign_machine(Signer *signer, const Ad *machine)
 {
     g_autoptr(Ad) probed = ad_new(NULL);
 
+    signature_clear(&signer->signature); /* the machine may read more of a job */
     start_signing(signer, machine, SIDE_MACHINE, probed);
     trace_stock(&signer->trace);
     trace_name(&signer->trace, ATTR(SlotWeight));
@@ -272,8 +362,9 @@ static bool differs_harmlessly(const Signer *signer, const Ad *job, const Ad *ot
     for (size_t i = 0; i < ad_size(job); i++) {
         const Attribute *attribute = ad_attribute(job, i);
         const Expr *expr = ad_lookup(other, attribute->name);
-        bool bore =
-            name_set_has(&signer->last_job.own, attribute->name) || name_equal(attribute->name, ATTR(Requirements));
+        bool bore = name_set_has(&signer->last_job.own, attribute->name) ||
+                    name_set_has(&signer->submitter.own, attribute->name) ||
+                    name_equal(attribute->name, ATTR(Requirements));
         if (!bore && is_literal(attribute->expr) && (!expr || is_literal(expr)))
             continue;
         if (!expr || !expr_equal(expr, attribute->expr))
@@ -284,6 +375,7 @@ static bool differs_harmlessly(const Signer *signer, const Ad *job, const Ad *ot
 
 bool signer_jobs_alike(const Signer *signer, const Ad *job, const Ad *other)
 {
-    return ad_parent(job) == ad_parent(other) && !(signer->last_job.reads & READS_UNNAMED) &&
+    return ad_parent(job) == ad_parent(other) &&
+           !((signer->last_job.reads | signer->submitter.reads) & READS_UNNAMED) &&
            differs_harmlessly(signer, job, other) && differs_harmlessly(signer, other, job);
 }

@@ -45,6 +45,9 @@ void signer_reset(Signer *signer);
 Signature signer_sign_job(Signer *signer, const Ad *job);
 Signature signer_sign_machine(Signer *signer, const Ad *machine);
 
+/* What must be free for a request that does not vary, of the job signed last or one that is alike to it. */
+int64_t signer_need(const Signer *signer, const Ad *job, Resource resource);
+
 /* Whether something new has been read of this side since the last call. If so, all its ads must be signed again. */
 bool signer_take_outdated(Signer *signer, Side side);
 

@@ -49,6 +49,11 @@ struct Submitter {
     JobId oldest_job;
     bool knows_oldest_job;
 
+    /* Kept by the reservations. */
+    unsigned overtaken_jobs;
+    GTree *due_jobs; /* those of them that are due a machine and have none; NULL if there is none */
+    GList due_link;
+
     guint pick; /* a search's scratch */
 };
 

@@ -74,7 +74,9 @@ void trace_restart(Trace *trace, const Ad *ad)
 
 static void note_references(Trace *trace, const Expr *expr)
 {
-    if (!expr)
+    Value literal;
+
+    if (!expr || expr_as_literal(expr, &literal))
         return;
     trace->reads |= expr_references(expr, g_array_set_size(trace->references, 0));
     for (guint i = 0; i < trace->references->len; i++) {

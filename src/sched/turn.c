@@ -3,6 +3,8 @@
 #include "sched/jobcount.h"
 #include "sched/quota.h"
 
+#include <float.h>
+
 /* A busy submitter's bucket is nearly always empty, so with no grace their wide jobs could never keep a machine. */
 static const double rate_grace_seconds = 1;
 
@@ -61,6 +63,60 @@ bool turn_precedes(Board *board, const Turn *turn, const Turn *other)
     double key = submitter_key(board, turn->submitter, turn->serial);
     double other_key = submitter_key(board, other->submitter, other->serial);
     return key != other_key ? key < other_key : submitter_wins_tie(turn->submitter, other->submitter);
+}
+
+/* How fast the default key moves now, per second. It only ever slows down. */
+static double key_speed(const Board *board, const Submitter *submitter)
+{
+    const Usage *usage = &submitter->usage;
+    double priority = usage_priority_at(usage, board->ledger->now, board->policy->half_life);
+
+    if (priority <= LOWEST_REAL_PRIORITY && usage->weight <= LOWEST_REAL_PRIORITY)
+        return 0;
+    return (usage->weight - priority) * G_LN2 / board->policy->half_life * submitter->factor * (usage->weight + 0.5);
+}
+
+static bool is_at_rest(Board *board, const Submitter *submitter)
+{
+    return submitter->usage.weight == 0 && key_speed(board, submitter) == 0;
+}
+
+/* The smaller key cannot pass the other before this. Rounding alone can swap two that are all but equal. */
+static double time_of_passing(Board *board, Submitter *smaller, Submitter *larger)
+{
+    double gap = submitter_key(board, larger, 0) * (1 - 1e-9) - submitter_key(board, smaller, 0);
+
+    if (gap <= 0)
+        return is_at_rest(board, smaller) && is_at_rest(board, larger) ? INFINITY : board->clock;
+    return board->clock + gap / (fmax(key_speed(board, smaller), 0) + fmax(-key_speed(board, larger), 0) + DBL_MIN);
+}
+
+static double time_of_key_change(Board *board, Submitter *submitter, Submitter *later)
+{
+    if (board->policy->shares_by_job_count)
+        return fmin(job_count_next_change(board->ledger, submitter), job_count_next_change(board->ledger, later));
+    if (board->policy->rules[SUBMITTER_SORT_EXPR])
+        return rules_drift(board->rules, SUBMITTER_SORT_EXPR) ? board->clock : INFINITY;
+    return time_of_passing(board, submitter, later);
+}
+
+static double time_of_reordering(Board *board, const Turn *turn, const Turn *later)
+{
+    double time = fmin(gate_express_time(board, turn->submitter), gate_express_time(board, later->submitter));
+
+    if (gates_drift(board) || board->policy->group_sort)
+        return board->clock;
+    if (turn->submitter == later->submitter || !turns_share_group(board, turn, later))
+        return time;
+    return fmin(time, time_of_key_change(board, turn->submitter, later->submitter));
+}
+
+void turns_watch_order(Board *board, const Turn *turn, const Turn *later)
+{
+    double next_second = board_next_second(board);
+
+    if (board->recheck_time > next_second)
+        board_recheck_at(board, fmax(floor(time_of_reordering(board, turn, later)), next_second));
 }
 
 static Stage stage_without_group(Board *board)
@@ -153,14 +209,19 @@ guint bids_of_queue(Board *board, const ClassQueue *queue, Bid bids[MOST_BIDS])
     return count + bid_by_stage(board, bid, bids + count);
 }
 
+static bool may_keep_room(Board *board, const ClassQueue *queue, const Need *need)
+{
+    return gate_check_caps(board, queue, need, board_least_weight(board, &need->request)) == GATE_OPEN &&
+           gate_submitter_ready_time(board, queue->submitter) <= board->clock + rate_grace_seconds;
+}
+
 bool bid_for_job(Board *board, const SchedJob *job, Bid *bid)
 {
     const ClassQueue *queue = job->batch->queue;
     Need need = job_need(job);
     Bid bids[MOST_BIDS];
 
-    if (gate_check_caps(board, queue, &need, board_least_weight(board, &need.request)) != GATE_OPEN ||
-        gate_submitter_ready_time(board, queue->submitter) > board->clock + rate_grace_seconds)
+    if (!may_keep_room(board, queue, &need))
         return false;
     for (guint i = 0, count = bids_of_queue(board, queue, bids); i < count; i++) {
         if (!bid_covers(board, &bids[i], &need))
@@ -170,6 +231,22 @@ bool bid_for_job(Board *board, const SchedJob *job, Bid *bid)
         return true;
     }
     return false;
+}
+
+bool submitter_bids_alike(Board *board, const Submitter *submitter)
+{
+    Bid bids[MOST_BIDS];
+    Stage stage = STAGE_NO_GROUP;
+
+    for (const GList *link = submitter->queues.head; link; link = link->next) {
+        const ClassQueue *queue = link->data;
+        Need most = {queue->place.largest, INT64_MAX, UNLIMITED_DURATION};
+        if (!may_keep_room(board, queue, &most) || bids_of_queue(board, queue, bids) == 0 ||
+            !bid_covers(board, &bids[0], &most) || (link->prev && bids[0].turn.stage != stage))
+            return false;
+        stage = bids[0].turn.stage;
+    }
+    return true;
 }
 
 static int compare_contenders(const void *a, const void *b, void *board)

@@ -32,6 +32,24 @@ void turn_take_job(Turn *turn, const SchedJob *job);
 /* The smallest goes first. The serial is that of the submitter's next job. */
 double submitter_key(Board *board, Submitter *submitter, int64_t serial);
 
+/* A quick test for most of the queues that a decision passes over: true if a larger key alone puts all its jobs behind
+ * the turn. False says nothing. */
+static inline bool queue_plainly_follows(Board *board, const ClassQueue *queue, const Turn *turn)
+{
+    Submitter *submitter = queue->submitter;
+    double now = board->ledger->now;
+
+    if (board->ledger->groups->len > 1 || board->policy->shares_by_job_count || submitter->floor > 0 ||
+        queue->place.need.duration <= board->policy->express_duration)
+        return false;
+    return (submitter->key_time == now ? submitter->key : submitter_key(board, submitter, 0)) >
+           (turn->submitter->key_time == now ? turn->submitter->key : submitter_key(board, turn->submitter, 0));
+}
+
+/* The first turn precedes the second. Has the board look again by the first whole second at which time alone could
+ * have changed that, or blocked the first. */
+void turns_watch_order(Board *board, const Turn *turn, const Turn *later);
+
 /* For equal keys: by the latest start, then by the oldest waiting job. */
 bool submitter_wins_tie(Submitter *submitter, Submitter *other);
 
@@ -58,6 +76,9 @@ static inline bool bid_covers(const Board *board, const Bid *bid, const Need *ne
 /* The earliest bid that covers a waiting job, with that job's own turn. False if a cap holds the job back, or its
  * submitter's rate will for more than a moment: no room is kept for such a job. */
 bool bid_for_job(Board *board, const SchedJob *job, Bid *bid);
+
+/* True if each of the submitter's waiting jobs has a bid, and nothing but priority and age orders them. */
+bool submitter_bids_alike(Board *board, const Submitter *submitter);
 
 /* A waiting job with its bid. */
 typedef struct {
