@@ -1,4 +1,5 @@
 #include "classad/ad.h"
+#include "classad/cell.h"
 
 enum { FEW_ATTRIBUTES = 4 };
 
@@ -11,7 +12,7 @@ struct Ad {
 
 Ad *ad_new(const Ad *parent)
 {
-    Ad *ad = g_new(Ad, 1);
+    Ad *ad = cell_new(sizeof *ad);
 
     *ad = (Ad){.references = 1, .parent = ad_ref(parent)};
     return ad;
@@ -39,8 +40,14 @@ void ad_unref(Ad *ad)
     for (size_t i = 0; i < ad->size; i++)
         release(&ad->attributes[i]);
     ad_unref(ad->parent);
-    g_free(ad->attributes);
-    g_free(ad);
+    cell_free(ad->attributes, ad->size * sizeof(Attribute));
+    cell_free(ad, sizeof *ad);
+}
+
+static void resize(Ad *ad, size_t size)
+{
+    ad->attributes = cell_resize(ad->attributes, ad->size * sizeof(Attribute), size * sizeof(Attribute));
+    ad->size = size;
 }
 
 Ad *ad_parent(const Ad *ad)
@@ -112,8 +119,8 @@ void ad_set(Ad *ad, Name name, Expr *expr)
         ad->attributes[index].expr = expr;
         return;
     }
-    ad->attributes = g_renew(Attribute, ad->attributes, ad->size + 1);
-    memmove(&ad->attributes[index + 1], &ad->attributes[index], (ad->size++ - index) * sizeof(Attribute));
+    resize(ad, ad->size + 1);
+    memmove(&ad->attributes[index + 1], &ad->attributes[index], (ad->size - 1 - index) * sizeof(Attribute));
     ad->attributes[index] = (Attribute){name, expr};
     name_hold(name);
 }
@@ -145,7 +152,8 @@ void ad_remove(Ad *ad, Name name)
     if (!find(ad, name, &index))
         return;
     release(&ad->attributes[index]);
-    memmove(&ad->attributes[index], &ad->attributes[index + 1], (--ad->size - index) * sizeof(Attribute));
+    memmove(&ad->attributes[index], &ad->attributes[index + 1], (ad->size - 1 - index) * sizeof(Attribute));
+    resize(ad, ad->size - 1);
 }
 
 void ad_remove_if(Ad *ad, bool (*test)(Name name, void *data), void *data)
@@ -158,13 +166,15 @@ void ad_remove_if(Ad *ad, bool (*test)(Name name, void *data), void *data)
         else
             ad->attributes[kept++] = ad->attributes[i];
     }
-    ad->size = kept;
+    if (kept < ad->size)
+        resize(ad, kept);
 }
 
 /* The additions are sorted by key. A name keeps the spelling that it first had. */
 static void merge(Ad *ad, const Attribute *additions, size_t count)
 {
-    Attribute *merged = g_new(Attribute, ad->size + count);
+    size_t room = (ad->size + count) * sizeof(Attribute);
+    Attribute *merged = cell_new(room);
     size_t size = 0;
 
     for (size_t old = 0, added = 0; old < ad->size || added < count;) {
@@ -183,8 +193,8 @@ static void merge(Ad *ad, const Attribute *additions, size_t count)
         }
         merged[size++] = next;
     }
-    g_free(ad->attributes);
-    ad->attributes = g_renew(Attribute, merged, size);
+    cell_free(ad->attributes, ad->size * sizeof(Attribute));
+    ad->attributes = cell_resize(merged, room, size * sizeof(Attribute));
     ad->size = size;
 }
 

@@ -1,12 +1,13 @@
 #include "classad/expr.h"
+#include "classad/cell.h"
 #include "classad/node.h"
 
 #include <math.h>
 
 typedef struct {
     Expr head;
-    int32_t zone;
-    int64_t bits; /* of a boolean, an integer, a real or a time */
+    int64_t bits;   /* of a boolean, an integer, a real or a time */
+    int32_t zone[]; /* one, for an absolute time */
 } ScalarLiteral;
 
 typedef struct {
@@ -14,10 +15,23 @@ typedef struct {
     char text[];
 } StringLiteral;
 
+static size_t scalar_size(ValueType type)
+{
+    return sizeof(ScalarLiteral) + (type == VALUE_ABSTIME ? sizeof(int32_t) : 0);
+}
+
+static size_t literal_size(const Expr *literal)
+{
+    if (literal->type == VALUE_STRING)
+        return sizeof(StringLiteral) + strlen(((const StringLiteral *)literal)->text) + 1;
+    return scalar_size(literal->type);
+}
+
 Expr *literal_new_text(const char *text, size_t length)
 {
-    StringLiteral *literal = g_malloc(sizeof *literal + length + 1);
+    length = strnlen(text, length);
 
+    StringLiteral *literal = cell_new(sizeof *literal + length + 1);
     literal->head = (Expr){.references = 1, .kind = EXPR_LITERAL, .type = VALUE_STRING};
     memcpy(literal->text, text, length);
     literal->text[length] = '\0';
@@ -26,12 +40,13 @@ Expr *literal_new_text(const char *text, size_t length)
 
 static Expr *new_scalar(Value value)
 {
-    ScalarLiteral *literal = g_new(ScalarLiteral, 1);
+    ScalarLiteral *literal = cell_new(scalar_size(value.type));
 
     if (value.type == VALUE_REAL && isnan(value.real))
         value.real = NAN; /* there are many, and text can tell none from another */
     literal->head = (Expr){.references = 1, .kind = EXPR_LITERAL, .type = value.type};
-    literal->zone = value.zone;
+    if (value.type == VALUE_ABSTIME)
+        *literal->zone = value.zone;
     literal->bits = value.type == VALUE_BOOL ? value.boolean : value.integer;
     return &literal->head;
 }
@@ -44,7 +59,8 @@ Value literal_value(const Expr *literal)
     const ScalarLiteral *scalar = (const ScalarLiteral *)literal;
     if (literal->type == VALUE_BOOL)
         return value_of_bool(scalar->bits);
-    return (Value){.type = literal->type, .zone = scalar->zone, .integer = scalar->bits};
+    return (Value){
+        .type = literal->type, .zone = literal->type == VALUE_ABSTIME ? *scalar->zone : 0, .integer = scalar->bits};
 }
 
 Expr *expr_new_bool(bool value)
@@ -157,9 +173,13 @@ void expr_unref(Expr *expr)
 {
     if (!expr || --expr->references)
         return;
+    if (expr->kind == EXPR_LITERAL) {
+        cell_free(expr, literal_size(expr));
+        return;
+    }
     if (expr->kind == EXPR_AD) {
         ad_unref(node_of(expr)->ad);
-    } else if (expr->kind != EXPR_LITERAL) {
+    } else {
         for (size_t i = 0; i < node_of(expr)->count; i++)
             expr_unref(node_of(expr)->operands[i].expr);
         if (node_of(expr)->name.key)

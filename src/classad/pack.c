@@ -44,19 +44,19 @@ void ad_pack(msgpack_packer *packer, const Ad *ad)
     }
 }
 
-static char *unpack_text(const char *bytes, size_t length, GError **error)
+/* As a string literal. */
+static Expr *unpack_text(const char *bytes, size_t length, GError **error)
 {
     if (length && memchr(bytes, '\0', length)) {
         fail(error, "its text holds a NUL");
         return NULL;
     }
-    return g_strndup(length ? bytes : "", length);
+    return literal_new_text(length ? bytes : "", length);
 }
 
 static Expr *unpack_expr(const msgpack_object *object, GError **error)
 {
     const msgpack_object_union *via = &object->via;
-    g_autofree char *text = NULL;
 
     if (object->type == MSGPACK_OBJECT_NIL)
         return expr_new_value(&UNDEFINED_VALUE);
@@ -67,13 +67,11 @@ static Expr *unpack_expr(const msgpack_object *object, GError **error)
         return expr_new_int(via->i64);
     if (object->type == MSGPACK_OBJECT_FLOAT32 || object->type == MSGPACK_OBJECT_FLOAT64)
         return expr_new_real(via->f64);
-    if (object->type == MSGPACK_OBJECT_STR) {
-        text = unpack_text(via->str.ptr, via->str.size, error);
-        return text ? expr_new_string(text) : NULL;
-    }
+    if (object->type == MSGPACK_OBJECT_STR)
+        return unpack_text(via->str.ptr, via->str.size, error);
     if (object->type == MSGPACK_OBJECT_EXT && via->ext.type == EXTENSION_EXPR) {
-        text = unpack_text(via->ext.ptr, via->ext.size, error);
-        return text ? expr_parse(text, SYNTAX_NEW, error) : NULL;
+        g_autoptr(Expr) text = unpack_text(via->ext.ptr, via->ext.size, error);
+        return text ? expr_parse(literal_value(text).string, SYNTAX_NEW, error) : NULL;
     }
     fail(error, "its value is of no type that an ad holds");
     return NULL;
@@ -84,10 +82,10 @@ static bool unpack_attribute(const msgpack_object_kv *pair, GArray *attributes, 
     if (pair->key.type != MSGPACK_OBJECT_STR)
         return fail(error, "its name is not a string");
 
-    g_autofree char *name = unpack_text(pair->key.via.str.ptr, pair->key.via.str.size, error);
+    g_autoptr(Expr) name = unpack_text(pair->key.via.str.ptr, pair->key.via.str.size, error);
     Expr *expr = name ? unpack_expr(&pair->val, error) : NULL;
     if (expr)
-        g_array_append_vals(attributes, &(Attribute){name_borrow(name), expr}, 1);
+        g_array_append_vals(attributes, &(Attribute){name_borrow(literal_value(name).string), expr}, 1);
     return expr != NULL;
 }
 
