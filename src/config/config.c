@@ -52,14 +52,14 @@ static Typed *add_value(Config *config, const char *name)
 }
 
 /* After a mistake, the value is the default. */
-static bool read_value(Config *config, const char *name, GError **error)
+static bool read_value(Config *config, const Setting *setting, const char *name, GError **error)
 {
     Typed *value = add_value(config, name);
 
-    if (typed_read(config->sources->macros, name, value, error))
+    if (typed_read(config->sources->macros, setting, name, value, error))
         return true;
     typed_clear(value);
-    typed_read_default(config->sources->macros, setting_find(name), value, NULL);
+    typed_read_default(config->sources->macros, setting, value, NULL);
     return false;
 }
 
@@ -68,7 +68,7 @@ static bool read_setting(Config *config, const Setting *setting, GError **error)
     if (!setting_is_for(setting, config->reader))
         return true;
     if (!setting_is_family(setting))
-        return read_value(config, setting->name, error);
+        return read_value(config, setting, setting->name, error);
     typed_read_default(config->sources->macros, setting, add_value(config, setting->name), NULL);
     return true;
 }
@@ -85,12 +85,15 @@ static bool is_referred_to(Config *config, const Macro *macro)
  * value does not suit the family and a setting refers to it. */
 static bool read_member(Config *config, const Macro *macro, GError **error)
 {
-    Scoped scoped = setting_scope(name_text(macro->name));
-
-    if (is_predefined(macro) || (scoped.has_prefix && scoped.reader != config->reader) ||
-        !setting_is_for(setting_find(scoped.bare), config->reader) || lookup(config, scoped.bare))
+    if (is_predefined(macro))
         return true;
-    if (!read_value(config, scoped.bare, error) && !is_referred_to(config, macro))
+
+    Scoped scoped = setting_scope(name_text(macro->name));
+    const Setting *setting = setting_find(scoped.bare);
+    if ((scoped.has_prefix && scoped.reader != config->reader) || !setting_is_for(setting, config->reader) ||
+        lookup(config, scoped.bare))
+        return true;
+    if (!read_value(config, setting, scoped.bare, error) && !is_referred_to(config, macro))
         return false;
     g_clear_error(error);
     if (config_is_set(config, scoped.bare))
@@ -114,7 +117,7 @@ static bool read_values(Config *config, GError **error)
             return false;
     }
     for (size_t index = 0; index < macro_table_size(sources->macros); index++) {
-        if (!read_member(config, macro_table_at(sources->macros, index), error) && !forgive(sources, error))
+        if (!read_member(config, macro_table_peek(sources->macros, index), error) && !forgive(sources, error))
             return false;
     }
 
@@ -182,8 +185,8 @@ Config *config_examine(Reader reader, const char *main_file, GPtrArray *errors, 
 
 static const Typed *find_value(const Config *config, const char *name, SettingType type)
 {
-    const Setting *setting = setting_find(name);
     const Typed *value = lookup(config, name);
+    const Setting *setting = value ? value->setting : setting_find(name);
 
     if (!setting_is_for(setting, config->reader) ||
         (setting->type != type && !(setting->type == SETTING_INT && type == SETTING_REAL)))

@@ -143,6 +143,11 @@ const Macro *macro_table_at(const MacroTable *table, size_t index)
     return entry_macro(table->order->pdata[index]);
 }
 
+const Macro *macro_table_peek(const MacroTable *table, size_t index)
+{
+    return &((Entry *)table->order->pdata[index])->macro;
+}
+
 const Macro *macro_find(const MacroTable *table, Name name)
 {
     return visible_macro(find_entry(table, name));

@@ -42,6 +42,9 @@ void macro_table_set_subsystems(MacroTable *table, const char *const *subsystems
 size_t macro_table_size(const MacroTable *table);
 const Macro *macro_table_at(const MacroTable *table, size_t index);
 
+/* The same without looking up a lazy value, which is then NULL. */
+const Macro *macro_table_peek(const MacroTable *table, size_t index);
+
 /* Letters, digits, underscores and dots. */
 bool macro_name_is_valid(const char *name);
 

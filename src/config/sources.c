@@ -98,7 +98,7 @@ static bool read_setting(const Sources *sources, const char *name, Typed *value,
 {
     if (origin)
         *origin = macro_find(sources->macros, name_intern(name))->origin;
-    return typed_read(sources->macros, name, value, error);
+    return typed_read(sources->macros, setting_find(name), name, value, error);
 }
 
 static GRegex *compile_exclusion(const Sources *sources, GError **error)

@@ -90,19 +90,18 @@ bool typed_read_default(const MacroTable *table, const Setting *setting, Typed *
 {
     g_autofree char *text = macro_expand(table, setting->preset, NULL, error);
 
-    *typed = (Typed){.origin = default_origin};
+    *typed = (Typed){.setting = setting, .origin = default_origin};
     return text && convert(setting, text, typed, error);
 }
 
-bool typed_read(const MacroTable *table, const char *name, Typed *typed, GError **error)
+bool typed_read(const MacroTable *table, const Setting *setting, const char *name, Typed *typed, GError **error)
 {
-    const Setting *setting = setting_find(name);
     const Macro *macro = macro_find(table, name_intern(name));
     g_autofree char *text = written_text(table, setting, macro, error);
 
     if (!text)
         return error_locate(error, &macro->origin);
-    *typed = (Typed){.is_set = *text && !is_predefined(macro), .origin = macro->origin};
+    *typed = (Typed){.setting = setting, .is_set = *text && !is_predefined(macro), .origin = macro->origin};
     if (*text ? convert(setting, text, typed, error) : typed_read_default(table, setting, typed, error))
         return true;
     g_prefix_error(error, "%s is \"%.200s\"%s: ", name_text(macro->name), *text ? text : setting->preset,
