@@ -167,7 +167,7 @@ static void tally_add(const Ad *job, void *data)
 {
     Tally *tally = data;
     uint64_t state = ad_get_int(job, ATTR(JobStatus), 0);
-    bool counts = !batches_is_dag(job);
+    int counts = batches_is_dag(job) ? 0 : row_job_count(job);
 
     tally->jobs += counts;
     if (state < G_N_ELEMENTS(tally->in_state))
@@ -191,6 +191,8 @@ static bool print_totals(Listing *listing, const Tally *listed, GError **error)
 {
     const Filter *filter = listing->filter;
     bool is_narrowed = filter->names->len || filter->constraints->len || listing->limit;
+    g_autoptr(GArray) attributes = batches_attributes();
+    Query all = {.table = TABLE_QUEUE, .attributes = attributes, .folds = true};
     Tally everyone = {0};
 
     tally_print(listed, "query", " \n");
@@ -198,7 +200,7 @@ static bool print_totals(Listing *listing, const Tally *listed, GError **error)
         putchar('\n');
         return true;
     }
-    if (is_narrowed && !client_query(listing->client, &(Query){.table = TABLE_QUEUE}, tally_add, &everyone, error))
+    if (is_narrowed && !client_query(listing->client, &all, tally_add, &everyone, error))
         return false;
     tally_print(is_narrowed ? &everyone : listed, "all users", "\n\n");
     return true;
@@ -215,12 +217,20 @@ static bool lists_whole_clusters(const Listing *listing)
     return !listing->filter->constraints->len && !listing->limit;
 }
 
+/* For a tally whose jobs go no further than to the batches. */
+static bool fetch_summary(Listing *listing, Tally *tally, GError **error)
+{
+    g_autoptr(GArray) attributes = batches_attributes();
+
+    return listing_fetch_excerpt(listing, attributes, true, tally_add, tally, error);
+}
+
 static bool print_batches(Listing *listing, Tally *tally, GError **error)
 {
     g_autoptr(Batches) batches = batches_new();
 
     *tally = (Tally){.next = batches_add, .next_data = batches};
-    if (!listing_fetch(listing, tally_add, tally, error))
+    if (!fetch_summary(listing, tally, error))
         return false;
     batches_print(batches, lists_whole_clusters(listing), listing->line_width);
     return true;
@@ -256,7 +266,7 @@ static bool print_table(Listing *listing, const Options *options, GError **error
 
     print_banner();
     if (options->totals_only)
-        return listing_fetch(listing, tally_add, &tally, error) && print_totals(listing, &tally, error);
+        return fetch_summary(listing, &tally, error) && print_totals(listing, &tally, error);
     if (in_batches ? !print_batches(listing, &tally, error) : !print_jobs(listing, options, &tally, error))
         return false;
     if (!in_batches && (options->state == JOB_IDLE || options->state == JOB_RUNNING))

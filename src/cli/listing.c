@@ -194,15 +194,25 @@ static bool fetch_through_sieve(const Listing *listing, Selection selection, Row
     return true;
 }
 
-bool listing_fetch(Listing *listing, RowHandler *handler, void *data, GError **error)
+bool listing_fetch_excerpt(Listing *listing, const GArray *attributes, bool folds, RowHandler *handler, void *data,
+                           GError **error)
 {
-    Query query = {.table = listing->filter->table, .limit = listing->limit, .forwards = listing->forwards};
+    Query query = {.table = listing->filter->table,
+                   .limit = listing->limit,
+                   .forwards = listing->forwards,
+                   .attributes = attributes,
+                   .folds = folds};
 
     if (!filter_selection(listing->filter, &query.selection, error))
         return false;
     if (listing->file || listing->source || listing->order->len || listing->scan_limit || listing->until)
         return fetch_through_sieve(listing, query.selection, handler, data, error);
     return client_query(listing->client, &query, handler, data, error);
+}
+
+bool listing_fetch(Listing *listing, RowHandler *handler, void *data, GError **error)
+{
+    return listing_fetch_excerpt(listing, NULL, false, handler, data, error);
 }
 
 bool listing_is_custom(const Listing *listing)
@@ -224,7 +234,8 @@ bool listing_print(Listing *listing, GError **error)
 {
     if (!printer_is_chosen(listing->printer))
         return print_by_format(listing, error);
-    if (!listing_fetch(listing, printer_print, listing->printer, error))
+    if (!listing_fetch_excerpt(listing, printer_attributes(listing->printer), false, printer_print, listing->printer,
+                               error))
         return false;
     printer_finish(listing->printer, listing->filter->table == TABLE_HISTORY);
     return true;

@@ -68,6 +68,10 @@ bool listing_connect(Listing *listing, GError **error);
 
 bool listing_fetch(Listing *listing, RowHandler *handler, void *data, GError **error);
 
+/* The same, with the `attributes` and `folds` of a Query. */
+bool listing_fetch_excerpt(Listing *listing, const GArray *attributes, bool folds, RowHandler *handler, void *data,
+                           GError **error);
+
 /* Whether the flags ask for something else than the command's own tables. */
 bool listing_is_custom(const Listing *listing);
 

@@ -25,6 +25,7 @@ typedef struct {
 struct Printer {
     AdForm form;
     GArray *attributes; /* of Reference; empty for all */
+    Reads reads;        /* what else the items read */
     GArray *items;      /* of Item */
     Spacing spacing;
     bool has_headings;
@@ -66,7 +67,7 @@ static bool add_item(Printer *printer, const char *format, const char *expressio
     item.field = field_new(format, expression, error);
     if (!item.field)
         return false;
-    expr_references(field_expression(item.field), printer->attributes);
+    printer->reads |= expr_references(field_expression(item.field), printer->attributes);
     g_array_append_val(printer->items, item);
     return true;
 }
@@ -128,6 +129,11 @@ void printer_add_attributes(Printer *printer, const char *list)
 bool printer_is_chosen(const Printer *printer)
 {
     return printer->form || printer->items->len;
+}
+
+const GArray *printer_attributes(const Printer *printer)
+{
+    return printer->form || printer->reads & READS_UNNAMED ? NULL : printer->attributes;
 }
 
 static bool is_wanted(const Printer *printer, Name name)

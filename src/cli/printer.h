@@ -25,6 +25,9 @@ void printer_add_attributes(Printer *printer, const char *list);
 /* Whether any form or expression was asked for. */
 bool printer_is_chosen(const Printer *printer);
 
+/* Of Reference, borrowed: all that the expressions read. NULL if whole ads are needed. */
+const GArray *printer_attributes(const Printer *printer);
+
 /* A RowHandler whose data is the printer. */
 void printer_print(const Ad *ad, void *data);
 

@@ -1,5 +1,7 @@
 #include "client/client.h"
 #include "base/fd.h"
+#include "classad/inspect.h"
+#include "job/attr.h"
 #include "sandbox/conduit.h"
 #include "wire/dial.h"
 #include "wire/frame.h"
@@ -183,6 +185,40 @@ static Message *request_for(MessageType type, const Selection *selection)
     return request;
 }
 
+static void add_names(Ad *names, const GArray *references)
+{
+    for (guint i = 0; i < references->len; i++)
+        ad_set_bool(names, g_array_index(references, Reference, i).name, true);
+}
+
+/* The server puts the constraint to the first job of a fold alone, so the others must agree in all that it reads. */
+static bool prepare_to_fold(Ad *names, const Expr *constraint)
+{
+    g_autoptr(GArray) references = g_array_new(FALSE, FALSE, sizeof(Reference));
+    g_autoptr(Ad) read = ad_new(NULL);
+
+    if (constraint && expr_references(constraint, references))
+        return false;
+    add_names(read, references);
+    ad_update(names, read);
+    return !ad_lookup(read, ATTR(ProcId));
+}
+
+static void ask_for_excerpt(Ad *request, const Query *query)
+{
+    g_autoptr(Ad) names = ad_new(NULL);
+
+    add_names(names, query->attributes);
+    ad_set_bool(request, FIELD(Folds),
+                query->folds && !query->limit && prepare_to_fold(names, query->selection.constraint));
+    ad_set(request, FIELD(Attributes), expr_new_value(&(Value){.type = VALUE_AD, .ad = names}));
+}
+
+int row_job_count(const Ad *row)
+{
+    return (int)ad_get_int(row, FIELD(KunturFolded), 1);
+}
+
 bool client_query(Client *client, const Query *query, RowHandler *handler, void *data, GError **error)
 {
     static const MessageType types[] = {
@@ -194,6 +230,8 @@ bool client_query(Client *client, const Query *query, RowHandler *handler, void 
 
     ad_set_int(request->head, FIELD(Limit), query->limit);
     ad_set_bool(request->head, FIELD(Forwards), query->forwards);
+    if (query->attributes)
+        ask_for_excerpt(request->head, query);
     if (!transmit(client, request, error))
         return false;
     for (;;) {

@@ -52,7 +52,15 @@ typedef struct {
     Selection selection;
     int64_t limit; /* 0 for none */
     bool forwards; /* the history from its oldest job */
+    /* Of Reference (classad/inspect.h): all that the caller will read, so rows may lack the rest. NULL for whole ads.
+     */
+    const GArray *attributes;
+    /* With those, one row may stand for consecutive jobs of a cluster that differ in none of them but ProcId. */
+    bool folds;
 } Query;
+
+/* How many jobs a row of such a query stands for; it has the first one's ProcId. */
+int row_job_count(const Ad *row);
 
 /* Gets each ad, borrowed, as it arrives. */
 typedef void RowHandler(const Ad *ad, void *data);
