@@ -1,6 +1,7 @@
 #include "cli/batches.h"
 #include "base/printable.h"
 #include "classad/eval.h"
+#include "classad/inspect.h"
 #include "cli/cells.h"
 #include "job/attr.h"
 #include "job/id.h"
@@ -70,6 +71,18 @@ void batches_free(Batches *batches)
     g_hash_table_unref(batches->index);
     g_ptr_array_unref(batches->list);
     g_free(batches);
+}
+
+GArray *batches_attributes(void)
+{
+    const Name names[] = {ATTR(ClusterId),          ATTR(ProcId),      ATTR(Owner),          ATTR(QDate),
+                          ATTR(JobStatus),          ATTR(JobUniverse), ATTR(JobBatchName),   ATTR(TotalSubmitProcs),
+                          ATTR(JobMaterializeDate), ATTR(DAGManJobId), ATTR(DAG_NodesTotal), ATTR(DAG_NodesDone)};
+    GArray *references = g_array_new(FALSE, FALSE, sizeof(Reference));
+
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        g_array_append_vals(references, &(Reference){.name = names[i]}, 1);
+    return references;
 }
 
 bool batches_is_dag(const Ad *job)
@@ -145,17 +158,19 @@ static void add_job(Batches *batches, Batch *batch, const Ad *job, JobId id)
     int64_t status = ad_get_int(job, ATTR(JobStatus), 0);
     int64_t size = CLAMP(ad_get_int(job, ATTR(TotalSubmitProcs), 1), 1, INT32_MAX);
     bool begins_cluster = batch->last.cluster != id.cluster;
+    int jobs = row_job_count(job);
+    JobId last = {id.cluster, id.proc + jobs - 1};
 
     if (begins_cluster)
         batch->counts[TOTAL] += size;
     /* Such jobs enter in order, so none after the last one in the queue is known to be done. */
     if (ad_lookup(job, ATTR(JobMaterializeDate)))
-        batch->to_come += begins_cluster ? size - 1 - id.proc : (int64_t)batch->last.proc - id.proc;
+        batch->to_come += begins_cluster ? size - 1 - last.proc : (int64_t)batch->last.proc - last.proc;
     if (!batch->first.cluster)
         batch->first = id;
-    batch->last = id;
+    batch->last = last;
     bool is_idle = status == JOB_IDLE || status == JOB_SUSPENDED;
-    batch->counts[status == JOB_RUNNING ? RUN : is_idle ? IDLE : status == JOB_HELD ? HOLD : DONE]++;
+    batch->counts[status == JOB_RUNNING ? RUN : is_idle ? IDLE : status == JOB_HELD ? HOLD : DONE] += jobs;
     batches->has_held |= status == JOB_HELD;
 }
 
@@ -164,10 +179,12 @@ void batches_add(const Ad *job, void *data)
     JobId id = job_id_of(job);
     Batch *batch = batch_of(data, job, id);
 
-    if (batches_is_dag(job))
-        add_dag(batch, job, id);
-    else
+    if (!batches_is_dag(job)) {
         add_job(data, batch, job, id);
+        return;
+    }
+    for (int left = row_job_count(job); left > 0; left--)
+        add_dag(batch, job, id);
 }
 
 static char *describe_ids(const Batch *batch)

@@ -15,7 +15,10 @@ bool batches_is_dag(const Ad *job);
 /* Adds to an array of JobId the clusters of the nodes of each DAG in it, and of their SUBDAGs' nodes. */
 bool batches_include_nodes(Client *client, GArray *ids, GError **error);
 
-/* A RowHandler whose data is the batches. Jobs must come in the order of their ids. */
+/* A new array of Reference: all that is read here of a job. */
+GArray *batches_attributes(void);
+
+/* A RowHandler whose data is the batches. Jobs must come in the order of their ids, and may be folded. */
 void batches_add(const Ad *job, void *data);
 
 /* `whole_clusters` says that no job of a listed cluster was left out, so that those not seen must be done. */

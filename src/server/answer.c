@@ -1,11 +1,12 @@
 #include "server/answer.h"
 #include "base/clock.h"
-#include "server/walk.h"
+#include "server/excerpt.h"
 
 static const double SLICE_SECONDS = 0.002;
 
 struct Answer {
     Walk walk;
+    Excerpt excerpt;
     int64_t rows_left;
     Veil veil;
     /* The source is one of these. */
@@ -25,6 +26,7 @@ static Answer *answer_new(const Ad *request, GError **error)
 
     answer->veil.rights.administers = true;
     answer->rows_left = limit > 0 ? limit : INT64_MAX;
+    excerpt_read(&answer->excerpt, request);
     return walk_read(&answer->walk, request, error) ? g_steal_pointer(&answer) : NULL;
 }
 
@@ -67,6 +69,7 @@ void answer_veil(Answer *answer, Rights rights)
 void answer_free(Answer *answer)
 {
     veil_clear(&answer->veil);
+    excerpt_clear(&answer->excerpt);
     walk_clear(&answer->walk);
     g_clear_pointer(&answer->history, history_cursor_free);
     g_clear_pointer(&answer->ads, g_ptr_array_unref);
@@ -81,9 +84,11 @@ static Ad *row_if_selected(Answer *answer, const Job *job)
 
     g_autoptr(Ad) whole = row_for_job(answer->sched, job);
     g_autoptr(Ad) shown = veil_apply(&answer->veil, whole);
+    int jobs = excerpt_fold(&answer->excerpt, &answer->walk, job, shown);
     if (!walk_admits(&answer->walk, shown))
         return NULL;
-    return answer->make_row == row_for_job ? g_steal_pointer(&shown) : answer->make_row(answer->sched, job);
+    return answer->make_row == row_for_job ? excerpt_cut(&answer->excerpt, shown, jobs)
+                                           : answer->make_row(answer->sched, job);
 }
 
 /* Looks at one more candidate, and sets *row if it is selected. Returns false if there is none. */
@@ -102,7 +107,7 @@ static bool take_candidate(Answer *answer, Ad **row, GError **error)
         ad = ad_ref(answer->ads->pdata[answer->next_ad++]);
 
     g_autoptr(Ad) shown = ad ? veil_apply(&answer->veil, ad) : NULL;
-    *row = shown && walk_admits(&answer->walk, shown) ? g_steal_pointer(&shown) : NULL;
+    *row = shown && walk_admits(&answer->walk, shown) ? excerpt_cut(&answer->excerpt, shown, 1) : NULL;
     return ad != NULL;
 }
 

@@ -9,7 +9,8 @@ typedef enum {
     MSG_FAILED = 2, /* Message */
     MSG_ROWS = 3,   /* the head is the parent of each of the ads */
 
-    /* A client's requests, one at a time. Jobs are selected by Jobs (ids with spaces between) and Constraint. */
+    /* A client's requests, one at a time. Jobs are selected by Jobs (ids with spaces between) and Constraint. A LIST
+     * may have Attributes (an ad, for its names) and Folds, as a Query of client/client.h describes them. */
     MSG_NEW_CLUSTER = 10,     /* begins a submission. DONE: Cluster */
     MSG_ADD_JOBS = 11,        /* has no reply. The ads are jobs in order, without what the cluster's ad supplies */
     MSG_COMMIT = 12,          /* the one ad is the cluster's. DONE: an ad with Message for each warning */
@@ -66,6 +67,7 @@ typedef enum {
 #define MESSAGE_FIELDS(X)                                                                                             \
     X(Action) X(Beat) X(Change) X(Changed) X(Cluster) X(Constraint) X(Count) X(Data) X(Evaluate) X(File) X(Forwards)  \
     X(Frozen) X(Jobs) X(Lease) X(Limit) X(Machine) X(Message) X(Mode) X(Offset) X(Resume) X(Run) X(Selected)          \
+    X(Attributes) X(Folds) X(KunturFolded)                                                                            \
     X(Log)                                                                                                            \
     X(Created) X(Digest) X(Expires) X(Id) X(Instance) X(Note) X(Process) X(Revoked) X(Role) X(State) X(User)          \
     X(Subcode) X(Submitter) X(Ticket) X(Time) X(Value)
