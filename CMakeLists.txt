@@ -87,6 +87,11 @@ add_executable(witness EXCLUDE_FROM_ALL tests/chaos/witness.c)
 set_target_properties(witness PROPERTIES RUNTIME_OUTPUT_DIRECTORY tests)
 add_dependencies(unit-tests witness)
 
+add_executable(crowd EXCLUDE_FROM_ALL bench/crowd.c)
+set_target_properties(crowd PROPERTIES RUNTIME_OUTPUT_DIRECTORY tests)
+target_link_libraries(crowd worker)
+add_dependencies(unit-tests crowd)
+
 file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/condor)
 foreach(tool dag_checker dagman submit_dag
              config_val continue drain history hold off on prio q qedit reconfig release rm status submit suspend tail

@@ -43,7 +43,8 @@ lint: packages-lint configure
 	@scripts/lint $(BUILD)
 
 bench: packages-bench all
-	@$(PYTHON) bench/bench.py $(BUILD)
+	@cmake --build $(BUILD) --target crowd
+	@$(PYTHON) bench/bench.py $(BUILD) $(if $(ONLY),--only $(ONLY))
 
 clean:
 	rm -rf build

@@ -1,7 +1,7 @@
 """Measures Kuntur's job rate and submit-to-start time beside `xargs -P`, and beside HTCondor if it is installed;
-then what a full policy costs, and how fast DAGs run.
+then what a full policy and TLS cost, how fast DAGs and replays run, and what size costs.
 
-    bench.py BUILD_FOLDER [--jobs N]
+    bench.py BUILD_FOLDER [--jobs N] [--size N] [--only PART...]
 
 HTCondor is looked for in $HTCONDOR_PREFIX (the folder that holds usr/sbin/condor_master), else in
 /opt/htcondor-reference and /.
@@ -20,6 +20,7 @@ from policy import GROUPS, LOOSE_POLICY, SUBMITTERS, policy_rate
 from pools import SLOTS, SMALL, TRUE, Pool, find_htcondor, htcondor_pool, kuntur_pool, seconds
 from remote import measure_remote
 from replay import measure_replays
+from scale import SIZE, measure_scale, read_size
 
 DATE = str(shutil.which("date"))
 LATENCY_SAMPLES = 9
@@ -69,30 +70,40 @@ def compare_policies(build: Path, count: int) -> None:
     print(f"{'every limit set, and none binding':40}{full:10.1f} jobs/s{full / bare:8.2f}x")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("build", type=Path)
-    parser.add_argument("--jobs", type=int, default=2000, help="no-op jobs for each system (default: %(default)s)")
-    args = parser.parse_args()
-
-    with kuntur_pool(args.build.resolve()) as pool:
-        figures = {"Kuntur": measure_pool(pool, args.jobs)}
-    figures["xargs -P"] = measure_xargs(args.jobs)
+def compare_peers(build: Path, count: int) -> None:
+    with kuntur_pool(build) as pool:
+        figures = {"Kuntur": measure_pool(pool, count)}
+    figures["xargs -P"] = measure_xargs(count)
     if prefix := find_htcondor():
         with htcondor_pool(prefix) as pool:
-            figures["HTCondor"] = measure_pool(pool, args.jobs)
+            figures["HTCondor"] = measure_pool(pool, count)
 
     own_rate, own_delay = figures["Kuntur"]
-    print(f"{args.jobs} no-op jobs on {SLOTS} slots; the median of {LATENCY_SAMPLES} single jobs on an idle pool")
+    print(f"{count} no-op jobs on {SLOTS} slots; the median of {LATENCY_SAMPLES} single jobs on an idle pool")
     print(f"{'':10}{'jobs/s':>10}{'Kuntur is':>12}{'ms to start':>16}{'Kuntur is':>12}")
     for system, (rate, delay) in figures.items():
         print(f"{system:10}{rate:10.1f}{own_rate / rate:11.2f}x{delay:16.1f}{delay / own_delay:11.2f}x")
     if not prefix:
         print("HTCondor was not found; set HTCONDOR_PREFIX to measure beside it.")
-    compare_policies(args.build.resolve(), args.jobs)
-    measure_remote(args.build.resolve(), args.jobs)
-    measure_dags(args.build.resolve())
-    measure_replays(args.build.resolve())
+
+
+def main() -> None:
+    parts: dict[str, Callable[[Path], None]] = {
+        "peers": lambda build: compare_peers(build, args.jobs),
+        "policy": lambda build: compare_policies(build, args.jobs),
+        "remote": lambda build: measure_remote(build, args.jobs),
+        "dags": measure_dags,
+        "replay": measure_replays,
+        "scale": lambda build: measure_scale(build, args.size),
+    }
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("build", type=Path)
+    parser.add_argument("--jobs", type=int, default=2000, help="no-op jobs for each system (default: %(default)s)")
+    parser.add_argument("--size", type=read_size, default=SIZE, help="jobs for the part `scale` (default: %(default)s)")
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts, metavar="PART", help=", ".join(parts))
+    args: argparse.Namespace = parser.parse_args()
+    for part in args.only:
+        parts[part](args.build.resolve())
 
 
 if __name__ == "__main__":

@@ -47,7 +47,8 @@ Answer *answer_from_history(History *history, const Ad *request, GError **error)
     g_autoptr(Answer) answer = answer_new(request, error);
     bool forwards = ad_get_bool(request, FIELD(Forwards), false);
 
-    if (!answer || !(answer->history = history_cursor_new(history, answer->walk.ids, forwards, error)))
+    if (!answer ||
+        !(answer->history = history_cursor_new(history, answer->walk.ids, &answer->walk.clues, forwards, error)))
         return NULL;
     return g_steal_pointer(&answer);
 }

@@ -94,7 +94,7 @@ static void retire(void *item, void *data)
     Job *job = item;
     Queue *queue = data;
 
-    batch_retire_job(open_batch(queue), job->id);
+    batch_retire_job(open_batch(queue), job->id, job->ad);
     transfers_forget_job(queue->transfers, job->ad);
     stir(queue, job);
     forget(queue, job);

@@ -8,6 +8,7 @@ bool walk_read(Walk *walk, const Ad *request, GError **error)
     *walk = (Walk){
         .ids = job_ids_parse(ad_get_string(request, FIELD(Jobs), ""), error),
         .constraint = constraint ? expr_ref(constraint) : NULL,
+        .clues = clues_read(constraint),
     };
     if (!walk->ids)
         return false;
@@ -24,22 +25,43 @@ void walk_clear(Walk *walk)
 {
     g_clear_pointer(&walk->ids, g_array_unref);
     g_clear_pointer(&walk->constraint, expr_unref);
+    clues_clear(&walk->clues);
+}
+
+static Job *next_selected(const Walk *walk, const JobTable *table, JobId id)
+{
+    Job *job = table_first_from(table, job_id_compare(id, walk->next_job) > 0 ? id : walk->next_job);
+
+    return job && job_id_selects(id, job->id) ? job : NULL;
 }
 
 static Job *next_named(Walk *walk, const JobTable *table)
 {
     for (; walk->next_id < walk->ids->len; walk->next_id++) {
-        JobId id = g_array_index(walk->ids, JobId, walk->next_id);
-        Job *job = table_first_from(table, job_id_compare(id, walk->next_job) > 0 ? id : walk->next_job);
-        if (job && job_id_selects(id, job->id))
+        Job *job = next_selected(walk, table, g_array_index(walk->ids, JobId, walk->next_id));
+        if (job)
             return job;
     }
     return NULL;
 }
 
+/* It stops now and then at a job that does not fit, so that the caller can look at the clock. */
+static Job *next_likely(const Walk *walk, const JobTable *table)
+{
+    enum { LONGEST_STRIDE = 1000 };
+
+    if (walk->clues.id.cluster)
+        return next_selected(walk, table, walk->clues.id);
+
+    Job *job = table_first_from(table, walk->next_job);
+    for (int i = 0; job && i < LONGEST_STRIDE && !job->dormant && !clues_fit(&walk->clues, job->ad); i++)
+        job = table_first_from(table, job_id_after(job->id));
+    return job;
+}
+
 Job *walk_next(Walk *walk, const JobTable *table)
 {
-    Job *job = walk->ids->len ? next_named(walk, table) : table_first_from(table, walk->next_job);
+    Job *job = walk->ids->len ? next_named(walk, table) : next_likely(walk, table);
 
     if (job)
         walk->next_job = job_id_after(job->id);

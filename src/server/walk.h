@@ -1,10 +1,12 @@
 /* The jobs that a request names, by id and by constraint, and a walk over those of them that are in the queue. */
 #pragma once
+#include "job/tag.h"
 #include "server/table.h"
 
 typedef struct {
     GArray *ids;      /* of JobId, sorted; empty for any */
     Expr *constraint; /* NULL for any */
+    Clues clues;      /* from the constraint */
     guint next_id;    /* the walk's place, which outlives any job */
     JobId next_job;
     const char *limit; /* one that the constraint has passed, after which it allows nothing; else NULL */
@@ -18,7 +20,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Walk, walk_clear)
 /* Fails if the walk was cut short, rather than pay the limit on an evaluation for every job. */
 bool walk_check(const Walk *walk, GError **error);
 
-/* The next job that the ids allow, dormant or not; NULL at the end. */
+/* The next job that the ids allow, dormant or not; NULL at the end. Without ids, it passes over many of those that
+ * the constraint cannot allow. */
 Job *walk_next(Walk *walk, const JobTable *table);
 
 /* Whether the job that the walk is at is named by its own id, rather than by its cluster's or not at all. */

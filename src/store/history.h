@@ -1,7 +1,7 @@
 /* Reads the jobs that have left the queue, on a connection of its own, so that no commit waits for a reader.
  * `error` must not be NULL. */
 #pragma once
-#include "job/id.h"
+#include "job/tag.h"
 
 typedef struct History History;
 typedef struct HistoryCursor HistoryCursor;
@@ -11,9 +11,11 @@ History *history_open(const char *path, GError **error);
 void history_free(History *history);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(History, history_free)
 
-/* The jobs that `ids` selects (no two may overlap), or all if it is empty, from the last to leave or the first. A
- * cursor holds no transaction open, so it may be read as slowly as its client likes. NULL on error. */
-HistoryCursor *history_cursor_new(History *history, const GArray *ids, bool forwards, GError **error);
+/* The jobs that `ids` selects (no two may overlap), or all if it is empty, from the last to leave or the first. It
+ * may leave out those that the clues rule out. A cursor holds no transaction open, so it may be read as slowly as its
+ * client likes. NULL on error. */
+HistoryCursor *history_cursor_new(History *history, const GArray *ids, const Clues *clues, bool forwards,
+                                  GError **error);
 void history_cursor_free(HistoryCursor *cursor);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HistoryCursor, history_cursor_free)
 

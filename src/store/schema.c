@@ -1,4 +1,5 @@
 #include "store/schema.h"
+#include "store/shelves.h"
 
 enum { APPLICATION_ID = 0x4b4e5452 }; /* "KNTR" */
 
@@ -25,7 +26,14 @@ static const char *const migrations[] = {
     "INSERT INTO records SELECT 1, name, ad FROM submitters UNION ALL SELECT 2, name, ad FROM machines;"
     "DROP TABLE submitters;"
     "DROP TABLE machines;",
+
+    /* See shelves.h. */
+    ("CREATE TABLE history_tags (volume INTEGER, tag INTEGER, shelf INTEGER, PRIMARY KEY (volume, tag, shelf))"
+     " WITHOUT ROWID;"),
 };
+
+/* What a step does after its SQL, where it must read ads. */
+static bool (*const sequels[G_N_ELEMENTS(migrations)])(sqlite3 *db, GError **error) = {[2] = shelves_fill};
 
 static bool read_version(sqlite3 *db, size_t *version, GError **error)
 {
@@ -59,10 +67,10 @@ bool schema_migrate(sqlite3 *db, GError **error)
     if (!read_version(db, &version, error))
         return false;
     for (; version < G_N_ELEMENTS(migrations); version++) {
-        g_autofree char *step =
-            g_strdup_printf("BEGIN; %s PRAGMA application_id = %d; PRAGMA user_version = %zu; COMMIT",
-                            migrations[version], APPLICATION_ID, version + 1);
-        if (!database_run(db, step, error))
+        g_autofree char *step = g_strdup_printf("BEGIN; %s PRAGMA application_id = %d; PRAGMA user_version = %zu",
+                                                migrations[version], APPLICATION_ID, version + 1);
+        if (!database_run(db, step, error) || (sequels[version] && !sequels[version](db, error)) ||
+            !database_run(db, "COMMIT", error))
             return false;
     }
     return true;

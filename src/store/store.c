@@ -1,5 +1,7 @@
 #include "classad/pack.h"
+#include "job/tag.h"
 #include "store/file.h"
+#include "store/shelves.h"
 #include "store/store_private.h"
 
 typedef enum {
@@ -7,8 +9,10 @@ typedef enum {
     ADD_CLUSTER,
     PUT_JOB,
     ARCHIVE_JOB,
+    TAG_ARCHIVED_JOB,
     DROP_JOB,
     TRIM_HISTORY,
+    TRIM_TAGS,
     ADD_SUBMISSION,
     DROP_SUBMISSIONS,
     PUT_RECORD,
@@ -26,9 +30,11 @@ static const char *const change_sql[CHANGE_KINDS] = {
     [ADD_CLUSTER] = "INSERT INTO clusters VALUES (?1, ?3, ?2)",
     [PUT_JOB] = "REPLACE INTO jobs VALUES (?1, ?2)",
     [ARCHIVE_JOB] = "INSERT INTO history (key, ad) SELECT key, ad FROM jobs WHERE key = ?1",
+    [TAG_ARCHIVED_JOB] = SHELVE_SQL("?1", "last_insert_rowid()"),
     [DROP_JOB] = "DELETE FROM jobs WHERE key = ?1",
     [TRIM_HISTORY] = ("DELETE FROM history WHERE position <= "
                       "min((SELECT max(position) FROM history) - ?1, (SELECT min(position) FROM history) + ?3)"),
+    [TRIM_TAGS] = "DELETE FROM history_tags WHERE volume < (SELECT min(position) FROM history) / ?1",
     [ADD_SUBMISSION] = "REPLACE INTO submissions VALUES (?6, ?4, ?1, ?3)",
     [DROP_SUBMISSIONS] = "DELETE FROM submissions WHERE time <= ?6",
     [PUT_RECORD] = "REPLACE INTO records VALUES (?1, ?4, ?2)",
@@ -185,9 +191,13 @@ void batch_drop_job(Batch *batch, JobId id)
     add(batch, (Change){.kind = DROP_JOB, .key = job_key(id)});
 }
 
-void batch_retire_job(Batch *batch, JobId id)
+void batch_retire_job(Batch *batch, JobId id, const Ad *ad)
 {
+    Tag tags[MOST_JOB_TAGS];
+
     add(batch, (Change){.kind = ARCHIVE_JOB, .key = job_key(id)});
+    for (size_t i = job_tags(ad, tags); i--;)
+        add(batch, (Change){.kind = TAG_ARCHIVED_JOB, .key = tags[i]});
     batch_drop_job(batch, id);
     batch->retired++;
 }
@@ -196,8 +206,10 @@ void batch_trim_history(Batch *batch, int64_t kept)
 {
     enum { CATCHING_UP = 500 };
 
-    if (kept && batch->retired)
-        add(batch, (Change){.kind = TRIM_HISTORY, .key = kept, .number = batch->retired + CATCHING_UP});
+    if (!kept || !batch->retired)
+        return;
+    add(batch, (Change){.kind = TRIM_HISTORY, .key = kept, .number = batch->retired + CATCHING_UP});
+    add(batch, (Change){.kind = TRIM_TAGS, .key = VOLUME_SIZE});
 }
 
 void batch_add_submission(Batch *batch, const SchedSubmission *submission)

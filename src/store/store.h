@@ -42,7 +42,7 @@ void batch_set_counter(Batch *batch, const char *name, int64_t value);
 void batch_add_cluster(Batch *batch, int id, int size, const Ad *ad);
 void batch_put_job(Batch *batch, JobId id, const Ad *ad);
 void batch_drop_job(Batch *batch, JobId id);
-void batch_retire_job(Batch *batch, JobId id); /* from the queue to the history, as it was last put */
+void batch_retire_job(Batch *batch, JobId id, const Ad *ad); /* from the queue to the history, as it was last put */
 void batch_add_submission(Batch *batch, const SchedSubmission *submission);
 void batch_drop_submissions(Batch *batch, double until);
 /* If the batch retires jobs, forgets the history's oldest beyond `kept` (0: none). A history that is far too long

@@ -37,6 +37,7 @@ def test_each_recorded_store_opens_whole(shell, store):
     (shell.home / "store.db").write_bytes(gzip.decompress(store.read_bytes()))
     shell.start_server(DOMAINS)
     assert shell.finished(1, "ProcId", "ExitCode", "AcctGroupUser", count=3) == ["0 0 ann", "1 1 ann", "2 2 ann"]
+    assert shell.lines("condor_history", "-constraint", 'AcctGroupUser == "ann"', "-af", "ClusterId") == ["1"] * 3
     assert shell.lines("condor_q", "-all", "-af:j", "JobStatus", "Note") == [
         f"2.0 {IDLE} größer", f"2.1 {IDLE} größer", f"3.0 {HELD} undefined", f"4.0 {IDLE} undefined"]
     assert "ann@example.org 42.0" in shell.lines("condor_userprio", "-allusers", "-af", "Name", "PriorityFactor")

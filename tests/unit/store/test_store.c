@@ -3,6 +3,7 @@
 #include "store/database.h"
 #include "store/history.h"
 #include "store/load.h"
+#include "store/shelves.h"
 
 #include <stdio.h>
 #include <sys/stat.h>
@@ -68,6 +69,14 @@ static void add_cluster(Batch *batch, int id, int size)
     }
 }
 
+static void add_retirement(Batch *batch, JobId id)
+{
+    g_autoptr(Ad) ad = ad_new(NULL);
+
+    ad_set_int(ad, name_intern("ClusterId"), id.cluster);
+    batch_retire_job(batch, id, ad);
+}
+
 static void note_job(JobId id, int size, Ad *ad, void *notes)
 {
     g_assert_cmpint(job_id_compare(id, job_id_of(ad)), ==, 0);
@@ -89,7 +98,7 @@ static void assert_history(const char *selection, bool forwards, const char *exp
     g_autoptr(GError) error = NULL;
     g_autoptr(GArray) ids = job_ids_parse(selection, NULL);
     g_autoptr(History) history = history_open(path, &error);
-    g_autoptr(HistoryCursor) cursor = history_cursor_new(history, ids, forwards, &error);
+    g_autoptr(HistoryCursor) cursor = history_cursor_new(history, ids, &(Clues){0}, forwards, &error);
     g_autoptr(GString) notes = g_string_new(NULL);
 
     for (Ad *ad; (ad = history_cursor_next(cursor, &error)); ad_unref(ad))
@@ -108,7 +117,7 @@ static void test_jobs_move_from_the_queue_to_the_history(void)
     add_cluster(batch, 2, 3);
     add_cluster(batch, 3, 2);
     for (size_t i = 0; i < G_N_ELEMENTS(leaving); i++)
-        batch_retire_job(batch, leaving[i]);
+        add_retirement(batch, leaving[i]);
     commit(first, batch);
     store_free(first);
 
@@ -240,7 +249,7 @@ static void retire(Store *store, JobId id, int64_t kept)
 {
     Batch *batch = batch_new();
 
-    batch_retire_job(batch, id);
+    add_retirement(batch, id);
     batch_trim_history(batch, kept);
     commit(store, batch);
 }
@@ -263,13 +272,95 @@ static void test_the_history_forgets_its_oldest_jobs(void)
 
     g_autoptr(GArray) ids = job_ids_parse("1", NULL);
     g_autoptr(History) history = history_open(path, &error);
-    g_autoptr(HistoryCursor) overtaken = history_cursor_new(history, ids, true, &error);
+    g_autoptr(HistoryCursor) overtaken = history_cursor_new(history, ids, &(Clues){0}, true, &error);
     retire(store, (JobId){3, 1}, 1);
     assert_history("", true, "3.1 ");
     assert_queue(store, "2.1/2 3.2/3 ");
     g_assert_cmpint(count_rows("SELECT count(*) FROM clusters"), ==, 2);
     g_assert_null(history_cursor_next(overtaken, &error));
     g_assert_no_error(error);
+}
+
+/* Cluster 2's five jobs are far apart among those of cluster 1. */
+static void fill_volumes(void)
+{
+    enum { GAP = VOLUME_SIZE / 2, JOBS = 4 * GAP + 1 };
+    g_autoptr(Store) store = open_store();
+    Batch *batch = batch_new();
+
+    add_cluster(batch, 1, JOBS);
+    add_cluster(batch, 2, 5);
+    add_cluster(batch, 3, 100);
+    for (int proc = 0; proc < JOBS; proc++) {
+        if (proc % GAP == 0)
+            add_retirement(batch, (JobId){2, proc / GAP});
+        add_retirement(batch, (JobId){1, proc});
+    }
+    commit(store, batch);
+}
+
+static void assert_found(const char *constraint, bool forwards, const char *expected)
+{
+    g_autofree char *path = store_path();
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GArray) no_ids = job_ids_parse("", NULL);
+    g_autoptr(Expr) test = expr_parse(constraint, SYNTAX_NEW, NULL);
+    g_auto(Clues) clues = clues_read(test);
+    g_autoptr(History) history = history_open(path, &error);
+    g_autoptr(HistoryCursor) cursor = history_cursor_new(history, no_ids, &clues, forwards, &error);
+    g_autoptr(GString) notes = g_string_new(NULL);
+    size_t read = 0;
+
+    for (Ad *ad; (ad = history_cursor_next(cursor, &error)); ad_unref(ad), read++) {
+        if (expr_holds(test, ad, NULL, NULL))
+            g_string_append_printf(notes, "%d ", job_id_of(ad).proc);
+    }
+    g_assert_no_error(error);
+    g_assert_cmpstr(notes->str, ==, expected);
+    g_assert_cmpuint(read, <=, notes->len / 2 * SHELF_SIZE);
+}
+
+static void assert_index_whole(void)
+{
+    assert_found("ClusterId == 2", true, "0 1 2 3 4 ");
+    assert_found("ClusterId == 2 || ClusterId == 4", false, "4 3 2 1 0 ");
+    assert_found("ClusterId == 1 && ProcId == 7", false, "7 ");
+    assert_found("Owner == \"ann\"", false, "");
+}
+
+static void test_a_search_reads_only_likely_jobs(void)
+{
+    store_free(open_store());
+    assert_found("ClusterId == 2", false, "");
+    fill_volumes();
+    assert_index_whole();
+    tamper("DROP TABLE history_tags; PRAGMA user_version = 2");
+    store_free(open_store());
+    assert_index_whole();
+}
+
+static void test_the_index_is_trimmed_with_the_history(void)
+{
+    fill_volumes();
+
+    g_autoptr(Store) store = open_store();
+    for (int proc = 0; proc < 60; proc++)
+        retire(store, (JobId){3, proc}, VOLUME_SIZE * 3 / 4);
+    assert_found("ClusterId == 2", true, "3 4 ");
+    g_assert_cmpint(count_rows("SELECT min(volume) FROM history_tags"), ==, 1);
+}
+
+static void test_a_failed_migration_leaves_the_old_version(void)
+{
+    g_autofree char *path = store_path();
+
+    fill_volumes();
+    tamper("DROP TABLE history_tags; PRAGMA user_version = 2; UPDATE history SET ad = x'c1' WHERE position = 20000");
+    g_autoptr(GError) error = NULL;
+    g_assert_null(store_open(path, &error));
+    g_assert_nonnull(strstr(error->message, "is damaged"));
+    g_assert_cmpint(count_rows("PRAGMA user_version"), ==, 2);
+    g_assert_cmpint(count_rows("SELECT count(*) FROM sqlite_schema WHERE name = 'history_tags'"), ==, 0);
 }
 
 static void fill_store(void)
@@ -279,7 +370,7 @@ static void fill_store(void)
 
     add_cluster(batch, 1, 3000);
     for (int proc = 0; proc < 1500; proc++)
-        batch_retire_job(batch, (JobId){1, proc});
+        add_retirement(batch, (JobId){1, proc});
     commit(store, batch);
 }
 
@@ -337,6 +428,9 @@ int main(int argc, char **argv)
         {"/store/the-file-is-private", test_the_file_is_private},
         {"/store/a-newer-store-is-refused", test_a_newer_store_is_refused},
         {"/store/the-history-forgets-its-oldest-jobs", test_the_history_forgets_its_oldest_jobs},
+        {"/store/a-search-reads-only-likely-jobs", test_a_search_reads_only_likely_jobs},
+        {"/store/the-index-is-trimmed", test_the_index_is_trimmed_with_the_history},
+        {"/store/a-failed-migration-leaves-the-old-version", test_a_failed_migration_leaves_the_old_version},
         {"/store/a-store-cut-short-is-refused", test_a_store_cut_short_is_refused},
         {"/store/damage-to-any-page-is-found", test_damage_to_any_page_in_use_is_found},
         {"/store/a-backup-is-not-mixed-with-an-old-log", test_a_backup_is_not_mixed_with_an_old_log},
