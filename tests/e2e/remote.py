@@ -12,6 +12,10 @@ def free_port(host="127.0.0.1"):
         return probe.getsockname()[1]
 
 
+def keys(token):
+    return dict(zip(("fingerprint", "secret"), token.read_text().strip().split("/")[3:]))
+
+
 class Site:
     def __init__(self, pool, host="127.0.0.1", config="", port=None, prefix=()):
         self.pool = pool

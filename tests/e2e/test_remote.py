@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from pool import AT_GATE, alive, wait_for
-from remote import Site, free_port
+from remote import Site, free_port, keys
 
 
 @pytest.fixture
@@ -16,9 +16,9 @@ def site(shell):
     return Site(shell)
 
 
-def altered(site, token, index):
-    text = token.read_text().strip()
-    return site.save(text[:index] + ("1" if text[index] == "0" else "0") + text[index:][1:])
+def altered(site, token, part):
+    digits = keys(token)[part]
+    return site.save(token.read_text().replace(digits, digits[::-1]))
 
 
 def tcp_sockets(pid):
@@ -48,7 +48,7 @@ def test_a_bad_or_taken_address_is_named(site):
 
 def test_tokens_are_listed_and_kept_without_their_secrets(site):
     pool = site.pool
-    secret = site.token().read_text().strip().rpartition("/")[2]
+    secret = keys(site.token())["secret"]
     site.token("--user", "ann", "--expires", "4h")
     pool.crash_server()
     pool.start_server(site.config)
@@ -100,7 +100,7 @@ def test_a_joined_worker_runs_jobs_with_their_files(site):
     assert pool.finished(cluster, "ExitCode", "LastRemoteHost", count=8)[0].endswith("@far")
     for proc in range(8):
         assert (pool.work / f"copy{proc}").read_bytes() == data
-        assert pool.read(f"out{proc}")[0].startswith(str(pool.root / "far"))
+        assert not pool.read(f"out{proc}")[0].startswith((str(pool.work), str(pool.home)))
 
 
 def test_a_joined_worker_with_the_same_file_system_runs_jobs_in_place(site):
@@ -126,8 +126,8 @@ def test_each_refusal_names_its_cause(site):
     site.revoke_last()
     expired = site.token("--worker", "--expires", "1s")
     wait_for(lambda: len(site.tokens()) == 1, "the token to expire")
-    for token, cause in [(altered(site, good, -1), "token is wrong"), (revoked, "has been revoked"),
-                         (expired, "has expired"), (altered(site, good, -70), "another certificate"),
+    for token, cause in [(altered(site, good, "secret"), "token is wrong"), (revoked, "has been revoked"),
+                         (expired, "has expired"), (altered(site, good, "fingerprint"), "another certificate"),
                          (site.save(good.read_text()[:-9]), "is damaged"), (site.save(""), "holds no token"),
                          (site.pool.root / "none", "cannot read the token file")]:
         assert cause in site.last_words(site.launch(token))

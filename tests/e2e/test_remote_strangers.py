@@ -10,7 +10,7 @@ import time
 import pytest
 
 from pool import wait_for
-from remote import Site
+from remote import Site, keys
 
 VERSION, JOIN, TRANSFER = 1, 30, 37
 HANG_UP = bytes(4)
@@ -36,7 +36,7 @@ def shake_hands(site, newest=ssl.TLSVersion.TLSv1_3):
 def greet(site, token, version=VERSION):
     """Returns the connection and the server's verdict."""
     link = shake_hands(site)
-    link.sendall(b"KUNTUR" + bytes([version]) + token.read_bytes().strip()[-64:])
+    link.sendall(b"KUNTUR" + bytes([version]) + keys(token)["secret"].encode())
     return link, link.recv(1000)[4:].decode().strip()
 
 
