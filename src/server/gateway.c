@@ -11,7 +11,7 @@
 #include <net/if.h>
 #include <sys/resource.h>
 
-enum { MOST_STRANGERS = 256, DESCRIPTORS_PER_STRANGER = 16 /* each takes three, and must leave the most to others */ };
+enum { MOST_STRANGERS = 256, DESCRIPTORS_PER_STRANGER = 16 /* they must leave the most to those who are in */ };
 
 /* Seconds. Within the grace a stranger keeps its place, or a crowd of real callers would push one another out. */
 static const double GRACE = 0.25;
@@ -37,9 +37,8 @@ struct Gateway {
 typedef struct {
     Gateway *gateway;
     Tunnel *tunnel;
-    Fd socket;   /* the plain end, until the verdict */
-    char *token; /* its id, once this guest or the last on its connection is let in */
-    bool has_opened;
+    bool has_called;
+    char *token; /* its id, once the guest is let in */
     double arrival;
     char origin[INET6_ADDRSTRLEN + IF_NAMESIZE];
 } Guest;
@@ -49,7 +48,6 @@ static void guest_free(void *item)
     Guest *guest = item;
 
     g_clear_pointer(&guest->tunnel, tunnel_free);
-    fd_close(&guest->socket);
     g_free(guest->token);
     g_free(guest);
 }
@@ -65,33 +63,38 @@ static bool identify(const Guest *guest, const char **id, const char **user, GEr
            tokens_check(guest->gateway->tokens, secret, id, user, error);
 }
 
-static void turn_away(Guest *guest, const char *sentence)
+static void turn_away(Guest *guest, int socket, const char *sentence)
 {
     g_autofree char *verdict = g_strconcat(sentence, "\n", NULL);
 
-    fd_write_all(guest->socket, verdict, strlen(verdict));
-    fd_close(&guest->socket);
+    fd_write_all(socket, verdict, strlen(verdict));
     if (clock_boot() < guest->gateway->next_log)
         return;
     guest->gateway->next_log = clock_boot() + LOG_INTERVAL;
     log_warning("refused a caller from %s: %s", guest->origin, sentence);
 }
 
-static void judge(Gateway *gateway, Guest *guest)
+/* Every call is judged, but only the first on a connection awaits a verdict. */
+static void judge(Gateway *gateway, Guest *guest, int fd)
 {
+    g_auto(Fd) socket = fd;
     g_autoptr(GError) error = NULL;
     const char *id, *user;
+    bool is_known = identify(guest, &id, &user, &error);
 
-    g_clear_pointer(&guest->token, g_free);
-    if (!identify(guest, &id, &user, &error)) {
-        turn_away(guest, error->message);
-    } else if (fd_write_all(guest->socket, "\n", 1)) {
+    if (!is_known && guest->has_called) {
+        tunnel_cut(guest->tunnel);
+    } else if (!is_known) {
+        turn_away(guest, socket, error->message);
+    } else if (guest->has_called || fd_write_all(socket, "\n", 1)) {
+        if (!guest->token)
+            guest->token = g_strdup(id);
         g_ptr_array_remove(gateway->strangers, guest);
-        guest->token = g_strdup(id);
-        Peer *peer = peer_new(gateway->loop, gateway->journal, g_steal_fd(&guest->socket));
+        Peer *peer = peer_new(gateway->loop, gateway->journal, g_steal_fd(&socket));
         peer_set_token(peer, id);
         desk_admit(gateway->desk, peer, &(Caller){user, .may_work = !user, .is_remote = true});
     }
+    guest->has_called = true;
 }
 
 /* On the tunnel's thread. */
@@ -100,40 +103,18 @@ static void post_news(void *guest)
     mailbox_post(((Guest *)guest)->gateway->news, guest);
 }
 
-/* The next call on the connection must show a token again, but is no stranger meanwhile. */
-static void await_next_call(Gateway *gateway, const Guest *last)
-{
-    Guest *guest = g_memdup2(last, sizeof *last);
-
-    guest->token = g_strdup(last->token);
-    guest->has_opened = false;
-    guest->tunnel = tunnel_follow(last->tunnel, guest, &guest->socket);
-    if (guest->tunnel)
-        g_hash_table_add(gateway->guests, guest);
-    else
-        guest_free(guest);
-}
-
-static bool is_in(const Guest *guest)
-{
-    return guest->token && guest->socket < 0;
-}
-
 static void on_news(void *item, void *data)
 {
     Guest *guest = item;
     Gateway *gateway = data;
+    int socket = tunnel_take_call(guest->tunnel);
 
-    if (guest->has_opened) {
-        if (is_in(guest))
-            await_next_call(gateway, guest);
-        g_ptr_array_remove(gateway->strangers, guest);
-        g_hash_table_remove(gateway->guests, guest);
+    if (socket >= 0) {
+        judge(gateway, guest, socket);
         return;
     }
-    guest->has_opened = true;
-    if (tunnel_await_opening(guest->tunnel, NULL))
-        judge(gateway, guest);
+    g_ptr_array_remove(gateway->strangers, guest);
+    g_hash_table_remove(gateway->guests, guest);
 }
 
 static void on_token_ended(const char *id, void *data)
@@ -211,9 +192,9 @@ static void on_accepted(struct evconnlistener *listener G_GNUC_UNUSED, evutil_so
     Gateway *gateway = data;
     Guest *guest = g_new(Guest, 1);
 
-    *guest = (Guest){gateway, .socket = -1, .arrival = clock_boot()};
+    *guest = (Guest){gateway, .arrival = clock_boot()};
     getnameinfo(address, length, guest->origin, sizeof guest->origin, NULL, 0, NI_NUMERICHOST);
-    guest->tunnel = tunnel_accept(fd, tokens_identity(gateway->tokens), post_news, guest, &guest->socket);
+    guest->tunnel = tunnel_accept(fd, tokens_identity(gateway->tokens), post_news, guest);
     if (!guest->tunnel) {
         guest_free(guest);
         pause_accepting(gateway);
@@ -222,7 +203,7 @@ static void on_accepted(struct evconnlistener *listener G_GNUC_UNUSED, evutil_so
     g_hash_table_add(gateway->guests, guest);
     g_ptr_array_add(gateway->strangers, guest);
     /* The last quarter of the descriptors is for answering those who are in. */
-    if (!make_room(gateway) || (rlim_t)guest->socket > gateway->descriptor_limit / 4 * 3)
+    if (!make_room(gateway) || (rlim_t)fd > gateway->descriptor_limit / 4 * 3)
         pause_accepting(gateway);
 }
 
@@ -309,10 +290,7 @@ static void see_off(void *item, void *value G_GNUC_UNUSED, void *deadline)
 {
     Guest *guest = item;
 
-    if (is_in(guest) && tunnel_await_end(guest->tunnel, *(gint64 *)deadline))
-        return;
-    tunnel_cut(guest->tunnel);
-    tunnel_await_end(guest->tunnel, G_MAXINT64);
+    tunnel_finish(guest->tunnel, guest->token ? *(gint64 *)deadline : 0);
 }
 
 void gateway_free(Gateway *gateway)

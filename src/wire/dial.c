@@ -1,6 +1,7 @@
 #include "wire/dial.h"
 #include "base/fd.h"
 #include "wire/socket.h"
+#include "wire/spares.h"
 
 static const char *chosen_file;
 static Token *token;
@@ -44,9 +45,11 @@ bool dial_require_home(GError **error)
 
 int dial_pool_soon(Tunnel **tunnel, GError **error)
 {
-    int fd = -1;
+    int fd = tunnel ? -1 : spares_take();
     g_autoptr(Tunnel) dialled = NULL;
 
+    if (fd >= 0)
+        return fd;
     if (!dial_token_file())
         fd = socket_connect(error);
     else if (dial_token(error))
@@ -59,7 +62,9 @@ int dial_pool_soon(Tunnel **tunnel, GError **error)
 int dial_pool(GError **error)
 {
     g_autoptr(Tunnel) tunnel = NULL;
-    g_auto(Fd) fd = dial_pool_soon(&tunnel, error);
+    g_auto(Fd) fd = spares_take();
 
+    if (fd < 0)
+        fd = dial_pool_soon(&tunnel, error);
     return !tunnel || tunnel_await_opening(tunnel, error) ? g_steal_fd(&fd) : -1;
 }

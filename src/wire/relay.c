@@ -103,13 +103,13 @@ static bool step_inward(Relay *relay)
         if (is_empty(lane))
             return false;
     }
-    ssize_t sent = send(relay->local, lane->bytes + lane->start, lane->end - lane->start, 0);
+    ssize_t sent = send(relay->local, lane->bytes + lane->start, lane->end - lane->start, MSG_DONTWAIT);
     if (sent < 0 && errno == EAGAIN) {
         relay->local_wants |= POLLOUT;
         return false;
     }
     lane->start = sent < 0 ? lane->end : lane->start + sent; /* what an owner that has gone wrote must still leave */
-    return true;
+    return !is_empty(lane) || !relay->remote_wants;
 }
 
 static bool step_outward(Relay *relay)
@@ -117,7 +117,7 @@ static bool step_outward(Relay *relay)
     Lane *lane = &relay->outward;
 
     if (is_empty(lane)) {
-        ssize_t count = recv(relay->local, lane->bytes + HEAD_SIZE, LOAD_SIZE - HEAD_SIZE, 0);
+        ssize_t count = recv(relay->local, lane->bytes + HEAD_SIZE, LOAD_SIZE - HEAD_SIZE, MSG_DONTWAIT);
         if (count < 0 && errno == EAGAIN) {
             relay->local_wants |= POLLIN;
             return false;
@@ -128,7 +128,9 @@ static bool step_outward(Relay *relay)
     }
     int result = SSL_write(relay->remote, lane->bytes + lane->start, (int)(lane->end - lane->start));
     lane->start += count_moved(relay, result);
-    return result > 0;
+    if (is_empty(lane) && !lane->dry)
+        relay->local_wants |= POLLIN;
+    return result > 0 && !is_empty(lane);
 }
 
 /* TCP_USER_TIMEOUT would also cut off a reader that is merely slow, such as a pager. */

@@ -5,6 +5,6 @@
 #include <openssl/types.h>
 #include <stdbool.h>
 
-/* Borrows both, and neither may block. Returns when one end has hung up and the other has been given all that came
+/* Borrows both; the former must not block. Returns when one end has hung up and the other has been given all that came
  * before, or when the network has been dead for half a minute. True if the connection is fit for another call. */
 bool relay_run(SSL *remote, int local);

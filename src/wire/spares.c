@@ -1,40 +1,34 @@
 #include "wire/spares.h"
-#include "base/clock.h"
+#include "base/fd.h"
 
-#include <glib.h>
-#include <openssl/ssl.h>
+#include <poll.h>
 
-enum { SHELF_LIFE = 5 /* seconds; half of what a server waits for a greeting */ };
-
-typedef struct {
-    SSL *connection;
-    double since;
-} Spare;
+enum { SHELF_LIFE_MS = 5000 /* half of what a server waits for the next call */ };
 
 static GMutex lock;
-static GQueue spares; /* the oldest first */
+static GQueue shelf; /* of Fd, each on the stack of the thread that offers it */
 
-static SSL *unwrap(Spare *spare)
+bool spares_offer(int socket, int local, int remote)
 {
-    SSL *connection = spare ? spare->connection : NULL;
+    g_auto(Fd) offered = socket;
+    struct pollfd watched[] = {{.fd = local, .events = POLLIN}, {.fd = remote, .events = POLLIN}};
 
-    g_free(spare);
-    return connection;
+    g_mutex_lock(&lock);
+    g_queue_push_head(&shelf, &offered);
+    g_mutex_unlock(&lock);
+
+    poll(watched, G_N_ELEMENTS(watched), SHELF_LIFE_MS);
+
+    g_mutex_lock(&lock);
+    bool is_left = g_queue_remove(&shelf, &offered);
+    g_mutex_unlock(&lock);
+    return !is_left;
 }
 
-void spares_keep(SSL *connection)
+int spares_take(void)
 {
     g_mutex_lock(&lock);
-    g_queue_push_tail(&spares, g_memdup2(&(Spare){connection, clock_boot()}, sizeof(Spare)));
+    int socket = shelf.head ? g_steal_fd(g_queue_pop_head(&shelf)) : -1;
     g_mutex_unlock(&lock);
-}
-
-SSL *spares_take(void)
-{
-    g_mutex_lock(&lock);
-    while (spares.head && clock_boot() - ((Spare *)spares.head->data)->since > SHELF_LIFE)
-        SSL_free(unwrap(g_queue_pop_head(&spares)));
-    SSL *connection = unwrap(g_queue_pop_tail(&spares));
-    g_mutex_unlock(&lock);
-    return connection;
+    return socket;
 }

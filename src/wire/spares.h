@@ -1,10 +1,11 @@
 /* A caller's connections between calls. A handshake costs more than a short job does, and a job's files take two calls.
  * Any thread may use these. */
 #pragma once
-#include <openssl/types.h>
+#include <stdbool.h>
 
-/* Takes over the connection and its socket. */
-void spares_keep(SSL *connection);
+/* For a tunnel's thread: offers `socket`, the owner's end of its next call, and waits for a word at `local`, the other
+ * end. Takes over the former. False if nobody took it in time, or before the server hung up on `remote`. */
+bool spares_offer(int socket, int local, int remote);
 
-/* The one that was kept last, if the server will still be listening on it; else NULL. */
-SSL *spares_take(void);
+/* The socket that was offered last, or -1. */
+int spares_take(void);

@@ -6,9 +6,7 @@
 #include "wire/spares.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <netinet/tcp.h>
-#include <openssl/err.h>
 #include <openssl/ssl.h>
 #include <poll.h>
 #include <pthread.h>
@@ -21,7 +19,7 @@ enum { STACK_SIZE = 512 << 10, LONGEST_VERDICT = 1024 };
 
 static const char MAGIC[] = "KUNTUR";
 
-typedef enum { TUNNEL_OPENING, TUNNEL_OPEN, TUNNEL_ENDED } TunnelStage;
+typedef enum { TUNNEL_OPENING, TUNNEL_IN_CALL, TUNNEL_BETWEEN_CALLS, TUNNEL_ENDED } TunnelStage;
 
 /* Shared by its owner and its thread. */
 struct Tunnel {
@@ -29,14 +27,14 @@ struct Tunnel {
     GDestroyNotify notify;
     void *data;
     TlsContext *context;
-    SSL *tls; /* owns the TCP socket */
-    Fd local;
-    double deadline; /* of the opening, by clock_boot */
+    SSL *tls;        /* owns the TCP socket */
+    double deadline; /* of the wait for the far end, by clock_boot */
     Greeting greeting;
     GError *fault; /* of the opening */
-    bool is_reusable;
 
-    GMutex lock; /* for the stage, which says when the owner may read the three above */
+    GMutex lock; /* for the rest; the stage says when the owner may read the two above */
+    Fd local;    /* the thread's end of the current call */
+    Fd offered;  /* the owner's end, until it is taken */
     GCond advanced;
     TunnelStage stage;
 };
@@ -47,6 +45,7 @@ static void clear_tunnel(void *item)
 
     SSL_free(tunnel->tls);
     fd_close(&tunnel->local);
+    fd_close(&tunnel->offered);
     g_clear_error(&tunnel->fault);
     g_mutex_clear(&tunnel->lock);
     g_cond_clear(&tunnel->advanced);
@@ -116,9 +115,18 @@ static SSL *new_connection(TlsContext *context, int socket)
 static bool hear_greeting(Tunnel *tunnel)
 {
     tunnel->deadline = clock_boot() + SERVER_PATIENCE;
-    return (take(tunnel, &tunnel->greeting, sizeof tunnel->greeting) &&
-            memcmp(tunnel->greeting.magic, MAGIC, strlen(MAGIC)) == 0) ||
-           fail(&tunnel->fault, "the caller did not greet");
+    return take(tunnel, &tunnel->greeting, sizeof tunnel->greeting) &&
+           memcmp(tunnel->greeting.magic, MAGIC, strlen(MAGIC)) == 0;
+}
+
+static bool hear_next_call(Tunnel *tunnel)
+{
+    int result;
+
+    tunnel->deadline = clock_boot() + SERVER_PATIENCE;
+    while ((result = SSL_peek(tunnel->tls, &(char){0}, 1)) <= 0 && may_repeat(tunnel, result))
+        continue;
+    return result > 0;
 }
 
 static bool connect_to(Tunnel *tunnel, const AddressList *address)
@@ -162,12 +170,12 @@ static bool send_greeting(Tunnel *tunnel)
 }
 
 /* Whether the server gave a verdict; a refusal becomes the fault. It is all of the server's first load (relay.h). */
-static bool seek_verdict(Tunnel *tunnel, double patience)
+static bool seek_verdict(Tunnel *tunnel)
 {
     char verdict[LONGEST_VERDICT + 1] = "";
     uint32_t head;
 
-    tunnel->deadline = clock_boot() + patience;
+    tunnel->deadline = clock_boot() + CALLER_PATIENCE;
     if (!send_greeting(tunnel) || !take(tunnel, &head, sizeof head) || !head ||
         !take(tunnel, verdict, (int)MIN(g_ntohl(head), LONGEST_VERDICT)))
         return false;
@@ -180,13 +188,9 @@ static bool call_server(Tunnel *tunnel)
 {
     g_autofree char *server = address_format(&tunnel->token->server);
 
-    tunnel->tls = spares_take();
-    if (tunnel->tls && seek_verdict(tunnel, CONNECT_PATIENCE))
-        return !tunnel->fault;
-    ERR_clear_error();
     if (!reach_server(tunnel, server))
         return false;
-    if (seek_verdict(tunnel, CALLER_PATIENCE))
+    if (seek_verdict(tunnel))
         return !tunnel->fault;
 
     const char *cause = errno == ETIMEDOUT ? "it is silent" : tls_failure();
@@ -205,25 +209,57 @@ static void advance(Tunnel *tunnel, TunnelStage stage)
 {
     g_mutex_lock(&tunnel->lock);
     tunnel->stage = stage;
+    if (stage > TUNNEL_IN_CALL && tunnel->local >= 0) {
+        shutdown(tunnel->local, SHUT_RDWR); /* a child that is being started may hold a copy */
+        fd_close(&tunnel->local);
+    }
     g_cond_broadcast(&tunnel->advanced);
-    if (tunnel->notify)
+    if (tunnel->notify && stage != TUNNEL_BETWEEN_CALLS)
         tunnel->notify(tunnel->data);
     g_mutex_unlock(&tunnel->lock);
+}
+
+/* Fails if the last call has not been taken, so a caller cannot pile them up. */
+static bool prepare_call(Tunnel *tunnel)
+{
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&tunnel->lock);
+    int ends[2];
+
+    if (tunnel->offered >= 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+        return false;
+    tunnel->offered = ends[0];
+    tunnel->local = ends[1];
+    return true;
+}
+
+static bool relay_call(Tunnel *tunnel)
+{
+    advance(tunnel, TUNNEL_IN_CALL);
+    bool is_fit = relay_run(tunnel->tls, tunnel->local);
+    advance(tunnel, TUNNEL_BETWEEN_CALLS);
+    return is_fit;
+}
+
+static void make_calls(Tunnel *tunnel)
+{
+    for (bool has_call = call_server(tunnel); has_call && relay_call(tunnel);)
+        has_call =
+            prepare_call(tunnel) && spares_offer(tunnel_take_call(tunnel), tunnel->local, SSL_get_fd(tunnel->tls));
+}
+
+static void answer_calls(Tunnel *tunnel)
+{
+    for (bool has_call = hear_greeting(tunnel); has_call && prepare_call(tunnel) && relay_call(tunnel);)
+        has_call = hear_next_call(tunnel);
 }
 
 static void *run_tunnel(void *data)
 {
     g_autoptr(Tunnel) tunnel = data;
-    bool opened = tunnel->token ? call_server(tunnel) : hear_greeting(tunnel);
 
-    advance(tunnel, TUNNEL_OPEN);
-    tunnel->is_reusable = opened && relay_run(tunnel->tls, tunnel->local);
-    if (tunnel->is_reusable && tunnel->token)
-        spares_keep(g_steal_pointer(&tunnel->tls));
-    if (tunnel->is_reusable)
-        shutdown(tunnel->local, SHUT_RDWR);
-    else
-        tunnel_cut(tunnel);
+    (tunnel->token ? make_calls : answer_calls)(tunnel);
+    if (tunnel->tls)
+        shutdown(SSL_get_fd(tunnel->tls), SHUT_RDWR);
     advance(tunnel, TUNNEL_ENDED);
     return NULL;
 }
@@ -248,44 +284,45 @@ static bool start_thread(Tunnel *tunnel)
     return !fault;
 }
 
-static Tunnel *launch(Tunnel *plan, int *fd, GError **error)
+static Tunnel *tunnel_new(Tunnel plan)
 {
-    g_autoptr(Tunnel) tunnel = g_atomic_rc_box_dup(sizeof *plan, plan);
-    int ends[2] = {-1, -1};
+    Tunnel *tunnel = g_atomic_rc_box_dup(sizeof plan, &plan);
 
+    tunnel->local = tunnel->offered = -1;
     g_mutex_init(&tunnel->lock);
     g_cond_init(&tunnel->advanced);
-    bool paired = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0;
-    g_auto(Fd) owners = ends[0];
-    tunnel->local = ends[1];
-    if (!paired || fcntl(tunnel->local, F_SETFL, O_NONBLOCK) < 0 || !start_thread(tunnel)) {
-        fail_errno(error, "cannot make room for another connection");
-        return NULL;
-    }
-    *fd = g_steal_fd(&owners);
-    return g_steal_pointer(&tunnel);
+    return tunnel;
 }
 
 Tunnel *tunnel_dial(const Token *token, TlsContext *context, int *fd, GError **error)
 {
-    return launch(&(Tunnel){.token = token, .context = context}, fd, error);
+    g_autoptr(Tunnel) tunnel = tunnel_new((Tunnel){.token = token, .context = context});
+    g_auto(Fd) socket = prepare_call(tunnel) ? tunnel_take_call(tunnel) : -1;
+
+    if (socket < 0 || !start_thread(tunnel)) {
+        fail_errno(error, "cannot make room for another connection");
+        return NULL;
+    }
+    *fd = g_steal_fd(&socket);
+    return g_steal_pointer(&tunnel);
 }
 
-Tunnel *tunnel_accept(int socket, TlsContext *context, GDestroyNotify notify, void *data, int *fd)
+Tunnel *tunnel_accept(int socket, TlsContext *context, GDestroyNotify notify, void *data)
 {
-    SSL *tls = new_connection(context, socket);
+    g_autoptr(Tunnel) tunnel =
+        tunnel_new((Tunnel){.notify = notify, .data = data, .tls = new_connection(context, socket)});
 
-    if (!tls)
+    if (!tunnel->tls)
         return NULL;
-    SSL_set_accept_state(tls);
-    return launch(&(Tunnel){.notify = notify, .data = data, .tls = tls}, fd, NULL);
+    SSL_set_accept_state(tunnel->tls);
+    return start_thread(tunnel) ? g_steal_pointer(&tunnel) : NULL;
 }
 
-Tunnel *tunnel_follow(Tunnel *ended, void *data, int *fd)
+int tunnel_take_call(Tunnel *tunnel)
 {
-    if (!ended->is_reusable)
-        return NULL;
-    return launch(&(Tunnel){.notify = ended->notify, .data = data, .tls = g_steal_pointer(&ended->tls)}, fd, NULL);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&tunnel->lock);
+
+    return g_steal_fd(&tunnel->offered);
 }
 
 bool tunnel_is_opening(Tunnel *tunnel)
@@ -296,27 +333,20 @@ bool tunnel_is_opening(Tunnel *tunnel)
     return opening;
 }
 
-static bool await_stage(Tunnel *tunnel, TunnelStage stage, gint64 deadline)
+static void await_stage(Tunnel *tunnel, TunnelStage stage, gint64 deadline)
 {
     g_mutex_lock(&tunnel->lock);
     while (tunnel->stage < stage && g_cond_wait_until(&tunnel->advanced, &tunnel->lock, deadline))
         continue;
-    bool reached = tunnel->stage >= stage;
     g_mutex_unlock(&tunnel->lock);
-    return reached;
 }
 
 bool tunnel_await_opening(Tunnel *tunnel, GError **error)
 {
-    await_stage(tunnel, TUNNEL_OPEN, G_MAXINT64);
+    await_stage(tunnel, TUNNEL_IN_CALL, G_MAXINT64);
     if (tunnel->fault)
         g_propagate_error(error, g_error_copy(tunnel->fault));
     return !tunnel->fault;
-}
-
-bool tunnel_await_end(Tunnel *tunnel, gint64 deadline)
-{
-    return await_stage(tunnel, TUNNEL_ENDED, deadline);
 }
 
 const Greeting *tunnel_greeting(const Tunnel *tunnel)
@@ -326,7 +356,15 @@ const Greeting *tunnel_greeting(const Tunnel *tunnel)
 
 void tunnel_cut(Tunnel *tunnel)
 {
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&tunnel->lock);
+
     shutdown(tunnel->local, SHUT_RDWR);
-    if (tunnel->tls)
-        shutdown(SSL_get_fd(tunnel->tls), SHUT_RDWR);
+    shutdown(SSL_get_fd(tunnel->tls), SHUT_RDWR);
+}
+
+void tunnel_finish(Tunnel *tunnel, gint64 deadline)
+{
+    await_stage(tunnel, TUNNEL_BETWEEN_CALLS, deadline);
+    tunnel_cut(tunnel);
+    await_stage(tunnel, TUNNEL_ENDED, G_MAXINT64);
 }

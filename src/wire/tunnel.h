@@ -2,8 +2,7 @@
  * and then relays, so no event loop ever waits for the network or spends its time on ciphers.
  *
  * A caller opens with a Greeting. The server's verdict is one line: empty, or a sentence that says why not.
- * A connection that a tunnel leaves in good order serves the next, which opens in the same way but for the handshake.
- */
+ * After a call that ends in good order the connection serves the next (wire/spares.h), with no greeting or verdict. */
 #pragma once
 #include "wire/tls.h"
 #include "wire/token.h"
@@ -17,18 +16,17 @@ typedef struct {
     char secret[TOKEN_DIGITS];
 } Greeting;
 
-/* These three return at once, and set *fd to the owner's socket, which blocks. Closing that ends the tunnel. NULL on
- * error. */
-
-/* The token and the context must be the same in every call. The socket hangs up if the server is not reached. */
+/* Returns at once, and sets *fd to the owner's socket, which blocks. Closing that ends the call, and it hangs up if the
+ * server is not reached. The token and the context must be the same every time. NULL on error. */
 Tunnel *tunnel_dial(const Token *token, TlsContext *context, int *fd, GError **error);
 
-/* Takes over an accepted socket that does not block. The thread calls notify(data) exactly twice: when the caller has
- * greeted or failed to, and at the end. The first thing that the owner writes must be its verdict. */
-Tunnel *tunnel_accept(int socket, TlsContext *context, GDestroyNotify notify, void *data, int *fd);
+/* Takes over an accepted socket that does not block. The thread calls notify(data) when each call begins, and once more
+ * at the end. NULL on error. */
+Tunnel *tunnel_accept(int socket, TlsContext *context, GDestroyNotify notify, void *data);
 
-/* Takes over the connection of an accepted tunnel that has ended, for the next call. NULL if it is unfit for one. */
-Tunnel *tunnel_follow(Tunnel *ended, void *data, int *fd);
+/* To be called once after each notice: the owner's socket for that call, which blocks, or -1 at the end. The first
+ * thing that the owner writes in the first call must be its verdict. */
+int tunnel_take_call(Tunnel *tunnel);
 
 /* Leaves the thread to finish by itself. */
 void tunnel_free(Tunnel *tunnel);
@@ -40,11 +38,11 @@ bool tunnel_is_opening(Tunnel *tunnel);
  * again is of no use. */
 bool tunnel_await_opening(Tunnel *tunnel, GError **error);
 
-/* Of an accepted tunnel that has opened. */
+/* Of an accepted tunnel that has had a call. */
 const Greeting *tunnel_greeting(const Tunnel *tunnel);
 
 /* Ends an accepted tunnel at once. What is on its way is dropped. */
 void tunnel_cut(Tunnel *tunnel);
 
-/* Whether it ended before the deadline, which is by g_get_monotonic_time. If so, it notifies no more. */
-bool tunnel_await_end(Tunnel *tunnel, gint64 deadline);
+/* Cuts it when its call has ended or at the deadline, which is by g_get_monotonic_time. It then notifies no more. */
+void tunnel_finish(Tunnel *tunnel, gint64 deadline);

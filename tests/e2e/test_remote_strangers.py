@@ -139,12 +139,23 @@ def test_a_worker_gets_only_the_files_of_its_own_runs(site):
     assert pool.queued(cluster, "KunturRunId") == [str(run)]
 
 
-def test_a_connection_serves_one_call_after_another_and_each_shows_its_token(site):
+def test_a_connection_serves_one_call_after_another_while_its_token_lasts(site):
     link, _ = greet(site, site.token())
     link.sendall(HANG_UP)
     assert link.recv(1000) == HANG_UP
-    link.sendall(b"KUNTUR" + bytes([VERSION]) + b"0" * 64)
-    assert b"token is wrong" in last_bytes(link)
+    link.sendall(frame(TRANSFER, {"Run": 1, "Mode": 1}))
+    assert b"this run is void" in link.recv(1000)
+    link.sendall(HANG_UP)
+    site.revoke_last()
+    assert last_bytes(link) == b""
+
+
+def test_a_refused_caller_gets_no_second_call(site):
+    token = site.token()
+    site.revoke_last()
+    link, verdict = greet(site, token)
+    link.sendall(HANG_UP + frame(TRANSFER, {"Run": 1, "Mode": 1}))
+    assert "revoked" in verdict and not last_bytes(link).strip(bytes(1))
 
 
 def test_revoking_cuts_a_transfer_and_an_idle_user(site):

@@ -1,4 +1,5 @@
 #include "base/fd.h"
+#include "wire/spares.h"
 #include "wire/tunnel.h"
 
 #include <glib/gstdio.h>
@@ -30,22 +31,27 @@ static int listen_on_loopback(unsigned *port)
     return fd;
 }
 
+static void count_notice(void *notices)
+{
+    g_async_queue_push(notices, notices);
+}
+
+static int await_call(Tunnel *server, GAsyncQueue *notices)
+{
+    g_async_queue_pop(notices);
+    return tunnel_take_call(server);
+}
+
 /* The server speaks and hangs up before the caller reads a byte. */
-static void hold_call(Tunnel *server, Fd *servers, Tunnel *caller, int callers)
+static void hold_call(Fd *servers, int callers)
 {
     g_autofree char *speech = g_strnfill(100000, 'x');
     g_autofree char *heard = g_malloc0(strlen(speech) + 1);
 
-    g_assert_true(tunnel_await_opening(server, NULL));
-    g_assert_cmpmem(tunnel_greeting(server)->secret, TOKEN_DIGITS, SECRET, TOKEN_DIGITS);
-    g_assert_true(fd_write_all(*servers, "\n", 1));
-    g_assert_true(tunnel_await_opening(caller, NULL));
     g_assert_true(fd_write_all(*servers, speech, strlen(speech)));
     fd_close(servers);
-    g_assert_true(tunnel_await_end(server, G_MAXINT64));
     g_assert_cmpint(recv(callers, heard, strlen(speech) + 1, MSG_WAITALL), ==, strlen(speech));
     g_assert_cmpstr(heard, ==, speech);
-    g_assert_true(tunnel_await_end(caller, G_MAXINT64));
 }
 
 static void test_two_calls_share_a_connection_and_lose_no_last_word(void)
@@ -53,21 +59,32 @@ static void test_two_calls_share_a_connection_and_lose_no_last_word(void)
     TlsContext *identity = make_identity();
     g_autofree char *fingerprint = tls_fingerprint(identity);
     TlsContext *context = tls_caller_context(fingerprint, NULL);
-    Token token = {NULL, {(char *)"127.0.0.1", 0}, fingerprint, (char *)SECRET};
+    Token token = {.server.host = (char *)"127.0.0.1", .fingerprint = fingerprint, .secret = (char *)SECRET};
     g_auto(Fd) listener = listen_on_loopback(&token.server.port);
-    Tunnel *server = NULL;
+    g_autoptr(GAsyncQueue) notices = g_async_queue_new();
+    g_auto(Fd) first = -1;
+    g_auto(Fd) second = -1;
+    g_autoptr(Tunnel) caller = tunnel_dial(&token, context, &first, NULL);
+    g_autoptr(Tunnel) server =
+        tunnel_accept(accept4(listener, NULL, NULL, SOCK_NONBLOCK), identity, count_notice, notices);
+    g_auto(Fd) servers = await_call(server, notices);
 
-    for (int call = 0; call < 2; call++) {
-        g_auto(Fd) callers = -1;
-        g_auto(Fd) servers = -1;
-        g_autoptr(Tunnel) caller = tunnel_dial(&token, context, &callers, NULL);
-        g_autoptr(Tunnel) last = server;
-        server = last ? tunnel_follow(last, NULL, &servers)
-                      : tunnel_accept(accept4(listener, NULL, NULL, SOCK_NONBLOCK), identity, NULL, NULL, &servers);
-        g_assert_nonnull(server);
-        hold_call(server, &servers, caller, callers);
-    }
-    tunnel_free(server);
+    g_assert_cmpmem(tunnel_greeting(server)->secret, TOKEN_DIGITS, SECRET, TOKEN_DIGITS);
+    g_assert_true(fd_write_all(servers, "\n", 1));
+    g_assert_true(tunnel_await_opening(caller, NULL));
+    hold_call(&servers, first);
+
+    while ((second = spares_take()) < 0)
+        g_thread_yield();
+    g_assert_true(fd_write_all(second, "?", 1));
+    servers = await_call(server, notices);
+    g_assert_cmpint(read(servers, &(char){0}, 1), ==, 1);
+    hold_call(&servers, second);
+
+    tunnel_finish(server, G_MAXINT64);
+    g_assert_cmpint(await_call(server, notices), ==, -1);
+    tunnel_finish(caller, G_MAXINT64);
+    g_assert_cmpint(spares_take(), ==, -1);
     tls_context_free(context);
     tls_context_free(identity);
 }
