@@ -46,9 +46,10 @@ Token *token_parse(const char *text, GError **error)
         fail(error, "it holds no token; save in it the line that `kuntur token create` prints");
         return NULL;
     }
-    token->serves_root = g_str_has_suffix(line, ROOT_MARK);
+    char *last = strrchr(line + strlen(SCHEME), '/');
+    token->serves_root = last && g_ascii_strcasecmp(last, ROOT_MARK) == 0;
     if (token->serves_root)
-        line[strlen(line) - strlen(ROOT_MARK)] = '\0';
+        *last = '\0';
 
     g_auto(GStrv) parts = g_strsplit(line + strlen(SCHEME), "/", 3);
     if (g_strv_length(parts) == 3 && read_authority(parts[0], token) && read_digits(parts[1], &token->fingerprint) &&

@@ -44,11 +44,23 @@ static void test_a_token_reads_the_same_however_it_was_saved(void)
     }
 }
 
+static void test_only_the_mark_lets_a_worker_serve_root(void)
+{
+    const char *const texts[] = {"kuntur://root:1" KEYS, "kuntur://a:1" KEYS "/root\r\n", "KUNTUR://A:1" KEYS "/ROOT"};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
+        g_autoptr(Token) token = token_parse(texts[i], NULL);
+        g_assert_cmpint(token->serves_root, ==, i > 0);
+        g_assert_cmpstr(token->secret, ==, AS);
+    }
+}
+
 static void test_a_damaged_token_is_refused_and_not_shown(void)
 {
     const char *const texts[] = {"",
                                  AS,
                                  "kuntur://",
+                                 "kuntur://root",
                                  "kuntur://host" KEYS,
                                  "kuntur://@host:1" KEYS,
                                  "kuntur://host:1/" AS,
@@ -73,6 +85,7 @@ int main(int argc, char **argv)
     g_test_add_func("/address/reads-back", test_addresses_read_back_the_same);
     g_test_add_func("/address/bad", test_bad_addresses_are_refused);
     g_test_add_func("/token/as-saved", test_a_token_reads_the_same_however_it_was_saved);
+    g_test_add_func("/token/root-mark", test_only_the_mark_lets_a_worker_serve_root);
     g_test_add_func("/token/damaged", test_a_damaged_token_is_refused_and_not_shown);
     g_test_add_func("/token/endless-file", test_an_endless_file_is_refused);
     return g_test_run();
