@@ -5,6 +5,8 @@ import socket
 
 from pool import wait_for
 
+ANN = "games"  # a root worker runs only the jobs of users who have an account, and every Debian machine has this one
+
 
 def free_port(host="127.0.0.1"):
     with socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET) as probe:

@@ -3,12 +3,13 @@
 import getpass
 import os
 import signal
+import tempfile
 from pathlib import Path
 
 import pytest
 
 from pool import AT_GATE, alive, wait_for
-from remote import Site, free_port, keys
+from remote import ANN, Site, free_port, keys
 
 
 @pytest.fixture
@@ -161,13 +162,13 @@ def test_the_end_of_a_token_cuts_its_worker_off(site, end):
 def test_a_remote_user_owns_jobs_by_the_name_in_the_token(site):
     pool = site.pool
     site.join(site.token())
-    ann = {"env": site.env(site.token("--user", "ann"))}
+    ann = {"env": site.env(site.token("--user", ANN))}
     own = pool.submit("executable = /bin/true\nhold = true\nqueue")
     pool.write("in", "carried\n")
     pool.run("condor_submit", "-spool", "-", **ann, input="executable = /bin/cat\narguments = in\noutput = out\n"
              "transfer_input_files = in\naccounting_group = lab\nqueue")
     pool.await_status(own + 1, "4")
-    assert pool.run("condor_q", "-af", "Owner", "AccountingGroup", **ann).stdout == "ann lab.ann\n"
+    assert pool.run("condor_q", "-af", "Owner", "AccountingGroup", **ann).stdout == f"{ANN} lab.{ANN}\n"
     assert f"<127.0.0.1:{site.port}>" in pool.run("condor_q", "-name", "127.0.0.1", "-pool", "localhost", **ann).stdout
     pool.run("condor_transfer_data", own + 1, **ann)
     assert pool.read("out") == ["carried"]
@@ -177,6 +178,20 @@ def test_a_remote_user_owns_jobs_by_the_name_in_the_token(site):
     for command in ("start", "stop", "server"):
         assert "remote pool" in pool.refusal("kuntur", command, **ann)
     assert not (pool.root / "absent").exists()
+
+
+@pytest.mark.parametrize("joins", [False, True])
+def test_a_long_home_leaves_a_job_room_for_its_sockets(site, joins):
+    pool = site.pool
+    with tempfile.TemporaryDirectory(prefix="k", dir="/tmp") as short:
+        os.chmod(short, 0o711)
+        flags = ["--join", site.token()] if joins else []
+        worker = pool.spawn("long", "", "env", f"TMPDIR={short}", "kuntur", "worker", *flags)
+        script = "echo $TMPDIR; /usr/bin/python3 -c 'import multiprocessing; multiprocessing.Manager()'"
+        assert pool.finished(pool.submit_script(script, "output = out"), "ExitCode") == ["0"]
+        assert pool.read("out")[0].startswith(short)
+        worker.terminate()
+        assert worker.wait(60) == 0 and not os.listdir(short)
 
 
 def test_a_live_worker_keeps_its_name(site):

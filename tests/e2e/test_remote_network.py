@@ -4,6 +4,7 @@ server is in a network of its own too, and a bridge between the two can be cut w
 import os
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -115,8 +116,9 @@ def test_a_transfer_that_is_cut_halfway_arrives_whole(network, site):
     throttle = "tc qdisc add dev worker root tbf rate 40mbit burst 64k latency 1s"
     subprocess.run([*network.enter("switch"), *throttle.split()], check=True)
     (pool.work / "large").write_bytes(data := os.urandom(16 << 20))
+    pool.finished(pool.submit_script("dirname $PWD", "output = scratch"))
     cluster = pool.submit_script("cp large copy", "transfer_input_files = large")
-    wait_for(lambda: list((pool.root / "far").rglob("large")), "the transfer to begin")
+    wait_for(lambda: list(Path(pool.read("scratch")[0]).glob("*/large")), "the transfer to begin")
     network.cut()
     wait_for(lambda: "fallen silent" in site.log("server"), "the server to notice")
     assert "execute" not in pool.events(cluster)
