@@ -36,9 +36,18 @@ bool system_pool_choose(GError **error)
     return true;
 }
 
+/* The variable is read here, since home_directory() would fix the default before the flag could change it. */
+bool system_pool_is_implied(void)
+{
+    const char *chosen = g_getenv("KUNTUR_HOME");
+    g_autofree char *home = chosen ? g_canonicalize_filename(chosen, NULL) : NULL;
+
+    return geteuid() == 0 && g_strcmp0(home, HOME_OF_SYSTEM_POOL) == 0;
+}
+
 bool system_pool_read_flag(Args *args, bool *is_chosen, GError **error)
 {
-    *is_chosen = false;
+    *is_chosen = system_pool_is_implied();
     for (Arg arg; args_next(args, &arg); *is_chosen = true) {
         if (arg.id != FLAG_SYSTEM)
             return arg_refuse(&arg, error);
@@ -60,6 +69,19 @@ static Login *find_service_account(GError **error)
 static bool has_entry(int home, const char *name)
 {
     return faccessat(home, name, F_OK, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+/* Such as /tmp or someone's home, which root must not take over. A new account's or a new disk's are passed over. */
+static bool holds_folders(void)
+{
+    g_autoptr(GDir) listing = g_dir_open(home_directory(), 0, NULL);
+
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        g_autofree char *path = home_file(name);
+        if (*name != '.' && !g_str_equal(name, "lost+found") && g_file_test(path, G_FILE_TEST_IS_DIR))
+            return true;
+    }
+    return false;
 }
 
 static bool claim_entry(int home, const char *name, mode_t mode, gid_t group, GError **error)
@@ -85,6 +107,9 @@ static bool share_home(const Login *service, GError **error)
     /* The mark is made first, so that a second starter does not take the first one's folder for a personal pool's. */
     if ((has_entry(home, "store.db") || has_entry(home, "workers")) && !has_entry(home, HOME_SYSTEM_MARK))
         return fail(error, "%s holds a personal pool; give the system pool another KUNTUR_HOME", home_directory());
+    if (holds_folders() && !has_entry(home, HOME_SYSTEM_MARK))
+        return fail(error, "%s holds other folders, and would become root's; set KUNTUR_HOME to a new or empty one",
+                    home_directory());
     if (fchown(home, 0, service->gid) < 0 || fchmod(home, S_ISVTX | 0771) < 0)
         return fail_errno(error, "cannot share %s with %s", home_directory(), service->name);
     for (size_t i = 0; i < G_N_ELEMENTS(ROOTS_ENTRIES); i++) {
@@ -106,7 +131,7 @@ Login *system_pool_prepare(GError **error)
 
 bool system_pool_keep_out(const char *command, GError **error)
 {
-    return !home_is_shared() ||
+    return (!home_is_shared() && !g_str_equal(home_directory(), HOME_OF_SYSTEM_POOL)) ||
            fail(error,
                 "%s is the system pool's home; as root, run `kuntur %s --system`, or set KUNTUR_HOME to a folder for a "
                 "pool of your own",

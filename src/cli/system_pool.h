@@ -14,7 +14,10 @@ extern const Flag system_pool_flags[];
  * used, and fails for anyone but root. */
 bool system_pool_choose(GError **error);
 
-/* For a command that has no other argument: does so if the flag is given. */
+/* Whether root has set KUNTUR_HOME to the system pool's own place, which is as good as the flag. */
+bool system_pool_is_implied(void);
+
+/* For a command that has no other argument: chooses the system pool if the flag is given or implied. */
 bool system_pool_read_flag(Args *args, bool *is_chosen, GError **error);
 
 /* Creates the home or checks it, and returns the service account. NULL on error. */

@@ -372,6 +372,10 @@ def test_a_home_is_either_personal_or_the_systems(bare):
         bare.run("kuntur", "stop", env=personal)
     assert "holds a personal pool" in bare.refusal("kuntur", "start", "--system", env=personal)
 
+    crowded = bare.env | {"KUNTUR_HOME": str(bare.ann.root)}
+    assert "holds other folders" in bare.refusal("kuntur", "start", "--system", env=crowded)
+    assert bare.ann.root.stat().st_mode & 0o1000 == 0
+
     bare.run("kuntur", "start", "--system")
     bare.run("kuntur", "stop", "--system")
     for command in "start", "server":
@@ -381,7 +385,8 @@ def test_a_home_is_either_personal_or_the_systems(bare):
     assert "is a link or is not root's" in bare.refusal("kuntur", "start", "--system")
 
 
-def test_commands_find_the_system_pool_by_default(bare):
+@pytest.mark.parametrize("as_system", ["kuntur {} --system", "env KUNTUR_HOME=/var/lib/kuntur/ kuntur {}"])
+def test_commands_find_the_system_pool_by_default(bare, as_system):
     if bare.run("unshare", "--mount", "true", check=False).returncode:
         pytest.skip("no mount namespace can be made")
     ann = bare.ann
@@ -392,13 +397,14 @@ def test_commands_find_the_system_pool_by_default(bare):
         mount -t tmpfs -o mode=755 none /var/lib
         mount -t overlay -o lowerdir={bare.root}/etc:/etc none /etc
         trap 'kuntur stop --system' EXIT
-        kuntur start --system
+        {as_ann} KUNTUR_HOME=/var/lib/kuntur kuntur server 2>&1 | grep -q "is the system pool's home"
+        {as_system.format("start")}
         {as_ann} kuntur start
         {as_ann} kuntur status -af TotalCpus
         printf 'executable = /usr/bin/id\\narguments = -un\\noutput = out\\nlog = log\\nqueue' |
             {as_ann} kuntur submit -
         {as_ann} kuntur wait -wait 60 log
-        kuntur stop --system
+        {as_system.format("stop")}
         {as_ann} kuntur q 2>&1 || true"""
     said = bare.run("unshare", "--mount", "sh", "-c", script, env={"PATH": bare.env["PATH"], "HOME": "/nowhere"}).stdout
     assert said.startswith("The pool in /var/lib/kuntur is ready.\nThe system pool in /var/lib/kuntur is already "

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from pool import AT_GATE, COMPLETED, HELD, IDLE, RUNNING, wait_for
-from remote import Site
+from remote import ANN, Site
 from system_pool import SystemPool, needs_root
 
 
@@ -328,7 +328,7 @@ def site(shell):
 
 
 def test_a_remote_users_files_go_in_and_out_through_a_remote_worker(site):
-    pool, ann = site.pool, Visitor(site, "ann")
+    pool, ann = site.pool, Visitor(site, ANN)
     (pool.work / "noise").write_bytes(noise := os.urandom(3 << 20))
     describe(pool, "cp noise echo; echo done", "transfer_input_files = noise\noutput = out\nlog = log\nhold = true")
     ann.run("condor_submit", "-remote", "127.0.0.1", "job.sub")
@@ -339,12 +339,12 @@ def test_a_remote_users_files_go_in_and_out_through_a_remote_worker(site):
     ann.run("condor_transfer_data", "-all")
     assert ((pool.work / "echo").read_bytes(), pool.read("out")) == (noise, ["done"])
     assert pool.events(1)[-1] == "terminate"
-    assert pool.finished(1, "Owner") == ["ann"]
+    assert pool.finished(1, "Owner") == [ANN]
     await_empty_spool(pool)
 
 
 def test_only_the_owner_or_an_administrator_fetches_and_only_the_owner_to_the_jobs_paths(site):
-    pool, (ann, bob, chief) = site.pool, (Visitor(site, name) for name in ("ann", "bob", "chief"))
+    pool, (ann, bob, chief) = site.pool, (Visitor(site, name) for name in (ANN, "bob", "chief"))
     describe(pool, "echo private | tee made", f"output = {pool.work}/out\nlog = log")
     ann.run("condor_submit", "-spool", "job.sub")
     pool.await_status(1, COMPLETED)
@@ -352,7 +352,7 @@ def test_only_the_owner_or_an_administrator_fetches_and_only_the_owner_to_the_jo
 
     assert "permission denied" in bob.refusal("condor_transfer_data", "1")
     assert "no spooled job" in bob.run("condor_transfer_data", "-all").stderr
-    chief.run("condor_transfer_data", "ann")
+    chief.run("condor_transfer_data", ANN)
     assert sorted({*tree(pool.work)} - {*before}) == ["1.0/_condor_log", "1.0/_condor_stdout", "1.0/made"]
     ann.run("condor_transfer_data", "1")
     assert pool.read("out") == pool.read("made") == ["private"]
@@ -360,7 +360,7 @@ def test_only_the_owner_or_an_administrator_fetches_and_only_the_owner_to_the_jo
 
 def test_a_remote_user_whose_folder_the_server_lacks_is_told_of_spooling(site):
     """Each process finds its own folder under /proc/self/cwd, and the server's has no `mine`."""
-    pool, ann = site.pool, Visitor(site, "ann")
+    pool, ann = site.pool, Visitor(site, ANN)
     (pool.work / "mine").mkdir()
     describe(pool, "true", "hold = true\ninitialdir = $(where)")
     assert "submit with -spool" in ann.refusal("condor_submit", "where=/proc/self/cwd/mine", "job.sub")
@@ -368,3 +368,18 @@ def test_a_remote_user_whose_folder_the_server_lacks_is_told_of_spooling(site):
     ann.run("condor_submit", "where=/proc/self/cwd/mine", "-disable", "job.sub")
     ann.run("condor_submit", "where=/proc/self/cwd/mine", "-spool", "job.sub")
     ann.run("condor_submit", "where=mine", "job.sub")
+
+
+def test_a_remote_users_dag_is_spooled_with_its_token(site):
+    pool, ann = site.pool, Visitor(site, ANN)
+    pool.write("node.sub", "executable = /bin/true\nqueue")
+    pool.write("flow.dag", "JOB only node.sub")
+    token = pool.write("ann.token", Path(ann.env["KUNTUR_TOKEN_FILE"]).read_text())
+    assert "give -no_submit" in ann.refusal("condor_submit_dag", "-remote", "127.0.0.1", "flow.dag")
+    ann.env["KUNTUR_TOKEN_FILE"] = str(token)
+    ann.run("condor_submit_dag", "-no_submit", "-insert_env", "KUNTUR_TOKEN_FILE=ann.token", "-append",
+            "transfer_input_files = flow.dag, node.sub, ann.token", "flow.dag")
+    ann.run("condor_submit", "-spool", "flow.dag.condor.sub")
+    token.unlink()
+    pool.await_status(1, COMPLETED)
+    assert (pool.queued(1, "ExitCode"), pool.finished(2, "Owner", "ExitCode")) == (["0"], [f"{ANN} 0"])
