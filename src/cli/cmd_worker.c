@@ -53,24 +53,31 @@ static bool prepare_to_join(const char *path, GError **error)
     return choose_home(error);
 }
 
+static bool prepare_to_serve_all(GError **error)
+{
+    g_autoptr(Login) service = system_pool_choose(error) ? system_pool_prepare(error) : NULL;
+
+    return service != NULL;
+}
+
 static int run(Args *args, GError **error)
 {
     const char *name = NULL;
     const char *token_file = dial_token_file();
+    bool is_system = false;
 
     for (Arg arg; args_next(args, &arg);) {
-        if (arg.id == FLAG_SYSTEM) {
-            g_autoptr(Login) service = system_pool_choose(error) ? system_pool_prepare(error) : NULL;
-            if (!service)
-                return EXIT_FAILURE;
-            continue;
-        }
         if (arg.id == ARG_WORD) {
             arg_refuse(&arg, error);
             return EXIT_FAILURE;
         }
-        *(arg.id == FLAG_NAME ? &name : &token_file) = arg.values[0];
+        if (arg.id == FLAG_SYSTEM)
+            is_system = true;
+        else
+            *(arg.id == FLAG_NAME ? &name : &token_file) = arg.values[0];
     }
+    if ((is_system || (!token_file && system_pool_is_implied())) && !prepare_to_serve_all(error))
+        return EXIT_FAILURE;
     if (token_file && !prepare_to_join(token_file, error))
         return EXIT_FAILURE;
     g_autoptr(Config) config = config_load(READER_WORKER, error);

@@ -1,5 +1,4 @@
 #include "cli/dag_flags.h"
-#include "cli/this_pool.h"
 
 /* A flag's id says what the flag does, and to which field of DagOptions. */
 typedef enum {
@@ -15,6 +14,7 @@ typedef enum {
     SHOWS_VERSION,
     IS_USUAL,
     IS_REFUSED,
+    WOULD_SPOOL,
     ACTION_COUNT,
 } Action;
 
@@ -70,7 +70,7 @@ const Flag submit_dag_flags[] = {
     {FIELD(SETS_TRUE, terse), "t|erse", NULL, "print only the job's id"},
     {FIELD(ADDS_TEXT, appended), "a|ppend", "LINE", "add LINE to DAG.condor.sub; may be repeated"},
     {FIELD(SETS_TEXT, inserted_file), "insert_s|ub_file", "FILE", "add the lines of FILE to it"},
-    {THIS_POOL_FLAG, "r|emote", "SERVER", "taken if it names this pool's server"},
+    {WOULD_SPOOL, "r|emote", "SERVER", "refused; spool the file that -no_submit writes"},
     {IS_REFUSED, "schedd-a|ddress-file", "FILE", "refused, as are the flags beside it"},
     {IS_REFUSED, "schedd-d|aemon-ad-file", "FILE", NULL},
     {IS_REFUSED, "val|grind", NULL, NULL},
@@ -124,6 +124,11 @@ static bool read_flag(DagOptions *options, const Arg *arg, GError **error)
     case SETS_FALSE:
         *(bool *)field = action == SETS_TRUE;
         return true;
+    case WOULD_SPOOL:
+        return fail(error,
+                    "%s is not supported; leave it out if the server sees this folder, or else give -no_submit, list "
+                    "the DAG's files with -append 'transfer_input_files = ...', and use `kuntur submit -spool`",
+                    arg->text);
     case IS_REFUSED:
         return fail(error, "%s is not supported; KUNTUR_HOME chooses the pool, and -dagman the program", arg->text);
     default:

@@ -429,8 +429,7 @@ static void close_parts(Worker *worker)
     runs_free(worker->runs);
     couriers_free(worker->couriers);
     errands_free(worker->errands);
-    if (worker->tenure) /* no later worker has its name */
-        rmdir(worker->folder->scratch_root);
+    rmdir(worker->folder->scratch_root);
     g_clear_pointer(&worker->tenure, tenure_free);
 }
 

@@ -68,8 +68,9 @@ class Pool:
         return str(path)
 
     def spawn(self, name, config, *command):
+        scratch = {"TMPDIR": str(self.root)} if "worker" in command else {}  # or a long home would mean /var/tmp
         with open(self.root / f"{name}.log", "a") as log:
-            process = subprocess.Popen(command, env=self.env | {"KUNTUR_CONFIG": self.config(name, config)},
+            process = subprocess.Popen(command, env=scratch | self.env | {"KUNTUR_CONFIG": self.config(name, config)},
                                        cwd=self.root, stdin=subprocess.DEVNULL, stdout=log, stderr=log,
                                        start_new_session=True)
         self.processes.append(process)
