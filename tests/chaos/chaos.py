@@ -29,7 +29,7 @@ FAULTS = {
     "server": {"kill": 12, "stop": 2, "freeze": 4},
     "worker": {"kill": 10, "stop": 2, "freeze": 4, "kill the keeper of": 2, "kill, with its keeper,": 2},
 }
-FAULTS_PER_SECOND = {"server": 1, "worker": 0.7}
+FAULTS_PER_SECOND = {"server": 1, "worker": 1}
 
 
 def keeper_of(worker):
