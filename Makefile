@@ -28,6 +28,7 @@ test: packages-test all
 	@KUNTUR_BUILD=$(BUILD) $(PYTHON) -m pytest -q -n 4 -m 'not full'
 
 test-full: packages-test packages-full all
+	@cmake --build $(BUILD) --target faulty
 	@KUNTUR_BUILD=$(BUILD) $(PYTHON) -m pytest -q -rs -n 2 -m full
 
 chaos: packages-test all
