@@ -129,6 +129,16 @@ Ad *inventory_slot(const Ad *machine, const Ad *share)
     return slot;
 }
 
+/* NVIDIA's container runtime goes by the second, which CUDA's images set to `all`. */
+static void tell_of_gpus(GStrv *environment, const Ad *slot)
+{
+    g_autofree char *devices = gpus_devices(slot, false);
+    g_autofree char *in_full = gpus_devices(slot, true);
+
+    *environment = g_environ_setenv(*environment, "CUDA_VISIBLE_DEVICES", *devices ? devices : NO_GPU, TRUE);
+    *environment = g_environ_setenv(*environment, "NVIDIA_VISIBLE_DEVICES", *in_full ? in_full : "none", TRUE);
+}
+
 void inventory_tell_job(GStrv *environment, const Ad *slot)
 {
     g_auto(GStrv) resources = list_resources(slot);
@@ -140,9 +150,7 @@ void inventory_tell_job(GStrv *environment, const Ad *slot)
         g_autofree char *variable = g_strconcat("_CONDOR_Assigned", *resource, NULL);
         *environment =
             *units ? g_environ_setenv(*environment, variable, units, TRUE) : g_environ_unsetenv(*environment, variable);
-        if (is_gpus(*resource)) {
-            g_autofree char *devices = gpus_devices(slot, false);
-            *environment = g_environ_setenv(*environment, "CUDA_VISIBLE_DEVICES", *devices ? devices : NO_GPU, TRUE);
-        }
+        if (is_gpus(*resource))
+            tell_of_gpus(environment, slot);
     }
 }

@@ -98,6 +98,13 @@ def test_a_job_gets_only_a_gpu_that_suits_it(site, wish, index):
     assert told(site, 3)[2] == gpu(site, index)
 
 
+def test_a_job_cannot_name_its_own_gpus_for_nvidias_runtime(site):
+    site.start_worker(config="MACHINE_RESOURCE_GPUs = 1")
+    site.submit_script('echo "$NVIDIA_VISIBLE_DEVICES" >> "$WORK/told"',
+                       "environment = NVIDIA_VISIBLE_DEVICES=all\nrequest_gpus = $(Process)", "queue 2")
+    assert sorted(told(site, 2)) == [f"{gpu(site, 0)}-1111-2222-3333-444444444444", "none"]
+
+
 def test_a_gpu_stays_taken_across_a_restart_and_a_reconfig(site):
     site.start_worker(config="MACHINE_RESOURCE_GPUs = CUDA0")
     site.submit_script(TELL, "request_gpus = 1", "queue 3")
