@@ -14,6 +14,7 @@ struct Backlog {
     GHashTable *queues;     /* a set, by class and submitter */
     const SchedJob *latest; /* the job added last, while it waits: the next is most likely of the same cluster */
     double next_alarm;
+    uint64_t queues_made;
 };
 
 static guint hash_queue(const void *data)
@@ -81,6 +82,9 @@ static ClassQueue *find_queue(Backlog *backlog, const Ad *job)
     if (queue)
         return queue;
     queue = g_memdup2(&wanted, sizeof wanted);
+    backlog->queues_made++;
+    queue->place.id = (JobId){(int32_t)(backlog->queues_made >> 31), (int32_t)(backlog->queues_made & INT32_MAX)};
+    queue->class->queues = line_insert(queue->class->queues, &queue->place);
     queue->link.data = queue->parked_link.data = queue;
     queue->class->queue_count++;
     read_class(backlog, queue);
@@ -91,6 +95,10 @@ static ClassQueue *find_queue(Backlog *backlog, const Ad *job)
 
 static void free_queue(Backlog *backlog, ClassQueue *queue)
 {
+    if (queue->parked_in)
+        backlog_unpark(backlog, queue);
+    queue->class->queues = line_remove(queue->class->queues, &queue->place);
+    queue->submitter->knows_oldest_job = false;
     g_hash_table_remove(backlog->queues, queue);
     g_queue_unlink(&queue->submitter->queues, &queue->link);
     if (--queue->class->queue_count == 0)
@@ -154,25 +162,22 @@ double backlog_next_alarm(const Backlog *backlog)
     return backlog->next_alarm;
 }
 
-/* A queue's place sums up its batches, so it steps out of its class's line while they change. */
-static void withdraw_queue(Backlog *backlog, ClassQueue *queue)
+/* A queue's place sums up its batches. Most starts leave its requests as they were, and so its class's line too. */
+static void follow_batches(Backlog *backlog, ClassQueue *queue)
 {
+    const Place *batches = queue->batches;
+    bool requests_differ = memcmp(&queue->place.need.request, &batches->least.request, sizeof(Resources)) != 0 ||
+                           memcmp(&queue->place.largest, &batches->most, sizeof(Resources)) != 0;
+
     if (queue->parked_in)
         backlog_unpark(backlog, queue);
-    if (queue->batches)
-        queue->class->queues = line_remove(queue->class->queues, &queue->place);
     queue->submitter->knows_oldest_job = false;
-}
-
-static void enter_queue(ClassQueue *queue)
-{
-    g_assert(queue->batches);
-    for (const Place *batch = queue->batches; batch; batch = batch->before)
+    for (const Place *batch = batches; batch; batch = batch->before)
         queue->first_priority = batch->priority;
-    queue->place.id = queue->batches->oldest;
-    queue->place.need = queue->batches->least;
-    queue->place.largest = queue->batches->most;
-    queue->class->queues = line_insert(queue->class->queues, &queue->place);
+    queue->place.need = batches->least;
+    queue->place.largest = batches->most;
+    if (requests_differ)
+        line_refresh(queue->class->queues, &queue->place);
 }
 
 static void enter_batch(JobBatch *batch, int64_t first_serial)
@@ -272,9 +277,8 @@ void backlog_add(Backlog *backlog, SchedJob *job)
     backlog->latest = job;
     if (follows_latest)
         return;
-    withdraw_queue(backlog, queue);
     enter_batch(job->batch, wanted.place.need.serial);
-    enter_queue(queue);
+    follow_batches(backlog, queue);
     classes_on_new_job(backlog->classes, queue->class);
 }
 
@@ -283,7 +287,6 @@ static void advance_batch(Backlog *backlog, JobBatch *batch)
 {
     ClassQueue *queue = batch->queue;
 
-    withdraw_queue(backlog, queue);
     queue->batches = line_remove(queue->batches, &batch->place);
     if (batch->jobs.head) {
         enter_batch(batch, job_serial(job_of_link(batch->jobs.head)->ad));
@@ -292,7 +295,7 @@ static void advance_batch(Backlog *backlog, JobBatch *batch)
         g_free(batch);
     }
     if (queue->batches)
-        enter_queue(queue);
+        follow_batches(backlog, queue);
     else
         free_queue(backlog, queue);
 }
@@ -342,8 +345,8 @@ JobId backlog_oldest_job(Submitter *submitter)
     submitter->oldest_job = (JobId){INT32_MAX, INT32_MAX};
     for (const GList *link = submitter->queues.head; link; link = link->next) {
         const ClassQueue *queue = link->data;
-        if (job_id_compare(queue->place.id, submitter->oldest_job) < 0)
-            submitter->oldest_job = queue->place.id;
+        if (job_id_compare(queue->batches->oldest, submitter->oldest_job) < 0)
+            submitter->oldest_job = queue->batches->oldest;
     }
     submitter->knows_oldest_job = true;
     return submitter->oldest_job;

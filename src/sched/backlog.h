@@ -14,7 +14,7 @@
 typedef struct JobBatch JobBatch;
 
 typedef struct {
-    Place place; /* with its oldest job's id, and the least that its jobs need */
+    Place place; /* with an id of its own, and the least that its jobs need; the line sums up only the requests */
     JobClass *class;
     Submitter *submitter;
     Place *batches;

@@ -87,6 +87,13 @@ Place *line_remove(Place *root, const Place *place)
     return summarise(root);
 }
 
+void line_refresh(Place *root, const Place *place)
+{
+    if (root != place)
+        line_refresh(place_precedes(place, root) ? root->before : root->after, place);
+    summarise(root);
+}
+
 const Place *line_first(const Place *root, NeedTest *test, void *data)
 {
     if (!root || !test(&root->least, data))

@@ -36,6 +36,9 @@ struct Place {
 Place *line_insert(Place *root, Place *place);
 Place *line_remove(Place *root, const Place *place);
 
+/* Call it after changing the need or the largest request of a place in the line. */
+void line_refresh(Place *root, const Place *place);
+
 /* The first place whose need passes a test. The test is also put to the least need of a branch, to pass over it. */
 typedef bool NeedTest(const Need *need, void *data);
 const Place *line_first(const Place *root, NeedTest *test, void *data);

@@ -150,7 +150,7 @@ Turn turn_at_best(Board *board, const ClassQueue *queue)
         .submitter = queue->submitter,
         .serial = queue->place.need.serial,
         .priority = queue->first_priority,
-        .id = queue->place.id,
+        .id = queue->batches->oldest,
     };
 }
 

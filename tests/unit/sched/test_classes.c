@@ -77,9 +77,42 @@ static void test_machines(void)
         check_case(&cases[i], sign_machine, sign_job);
 }
 
+static void test_signature_is_reused_only_on_the_same_grounds(void)
+{
+    static const struct {
+        const char *job;
+        bool is_reused;
+        int64_t memory;
+    } jobs[] = {
+        {"RequestMemory = Size * 2; Size = 3; Owner = \"ann\"", false, 6},
+        {"RequestMemory = Size * 2; Size = 3; Owner = \"bob\"", true, 6},
+        {"RequestMemory = Size * 2; Size = 4", false, 8},
+        {"RequestMemory = 5", false, 5},
+        {"RequestMemory = 7; Size = 1", true, 7},
+        {"RequestMemory = 7; Rank = Memory", false, 7},
+        {"RequestMemory = 4 + 5; Rank = Memory", false, 9},
+        {"Rank = Memory", false, RESOURCE_UNMEETABLE},
+    };
+    Policy policy = {0};
+    Signer *signer = signer_new(&policy);
+    g_auto(Signature) last = {0};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(jobs); i++) {
+        g_autoptr(Ad) job = ad_from_text(jobs[i].job);
+        Signature signature = signer_sign_job(signer, job);
+        g_test_message("%s", jobs[i].job);
+        g_assert_cmpint(signature.ad == last.ad, ==, jobs[i].is_reused);
+        g_assert_cmpint(signer_need(signer, job, RESOURCE_MEMORY), ==, jobs[i].memory);
+        signature_clear(&last);
+        last = signature;
+    }
+    signer_free(signer);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/classes/signature-is-reused", test_signature_is_reused_only_on_the_same_grounds);
     g_test_add_func("/classes/jobs", test_jobs);
     g_test_add_func("/classes/machines", test_machines);
     return g_test_run();

@@ -59,6 +59,29 @@ static void test_reservation_ends_with_a_start_elsewhere(void)
     assert_starts(rig, "2.0@other 1.5@n");
 }
 
+static void test_reservation_needs_no_polling(void)
+{
+    g_autoptr(Rig) rig = overtake("RESERVE_AFTER = 0", "");
+
+    rig_submit(rig, "bob", 1, "RequestCpus = 4");
+    rig_end(rig, "1.1");
+    assert_starts(rig, "");
+    rig_pass(rig, 1);
+    assert_starts(rig, "");
+    g_assert_cmpfloat(rig_sleep_time(rig), >, 3600);
+}
+
+static void test_reconfig_can_put_off_a_reservation(void)
+{
+    g_autoptr(Rig) rig = overtake("RESERVE_AFTER = 0", "");
+
+    rig_end(rig, "1.1");
+    assert_starts(rig, "");
+    rig_reconfigure(rig, "RESERVE_AFTER = 50");
+    assert_starts(rig, "1.5@n");
+    g_assert_cmpfloat(rig_sleep_time(rig), ==, 50);
+}
+
 static void test_no_reservation(void)
 {
     static const char *const settings[] = {
@@ -334,6 +357,8 @@ static void test_checkpoints_lift_the_execute_duration(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/room/reservation-needs-no-polling", test_reservation_needs_no_polling);
+    g_test_add_func("/room/reconfig-can-put-off-a-reservation", test_reconfig_can_put_off_a_reservation);
     g_test_add_func("/room/wide-job-gets-a-machine", test_wide_job_gets_a_machine);
     g_test_add_func("/room/reservation-lets-earlier-jobs-pass", test_reservation_lets_earlier_jobs_pass);
     g_test_add_func("/room/reservation-ends-with-a-start-elsewhere", test_reservation_ends_with_a_start_elsewhere);
