@@ -16,6 +16,11 @@ static gboolean ads_equal(const void *ad, const void *other)
     return extracts_equal(ad, other);
 }
 
+static gboolean exprs_equal(const void *expr, const void *other)
+{
+    return expr_equal(expr, other);
+}
+
 static Workload *workload_new(const char *name)
 {
     Workload *workload = g_new(Workload, 1);
@@ -26,12 +31,14 @@ static Workload *workload_new(const char *name)
         .users = g_ptr_array_new_with_free_func(g_free),
         .user_indexes = g_hash_table_new(g_str_hash, g_str_equal),
         .ads = g_hash_table_new_full(hash_ad, ads_equal, (GDestroyNotify)ad_unref, NULL),
+        .values = g_hash_table_new((GHashFunc)expr_hash, exprs_equal),
     };
     return workload;
 }
 
 void workload_free(Workload *workload)
 {
+    g_hash_table_unref(workload->values);
     g_hash_table_unref(workload->ads);
     g_hash_table_unref(workload->user_indexes);
     g_ptr_array_unref(workload->users);
@@ -53,14 +60,28 @@ static guint index_of_user(Workload *workload, const char *user)
     return GPOINTER_TO_UINT(index);
 }
 
+/* Where every job differs in one request, their ads still share the other values. */
+static const Ad *keep_ad(Workload *workload, const Ad *ad)
+{
+    Ad *kept = ad_flatten(ad);
+
+    for (size_t i = 0; i < ad_size(kept); i++) {
+        const Attribute *attribute = ad_attribute(kept, i);
+        const Expr *shared = g_hash_table_lookup(workload->values, attribute->expr);
+        if (shared)
+            ad_set(kept, attribute->name, expr_ref(shared));
+        else
+            g_hash_table_add(workload->values, attribute->expr);
+    }
+    g_hash_table_add(workload->ads, kept);
+    return kept;
+}
+
 void workload_add(Workload *workload, WorkloadJob job, const char *user)
 {
     const Ad *shared = g_hash_table_lookup(workload->ads, job.ad);
 
-    if (shared)
-        job.ad = shared;
-    else
-        g_hash_table_add(workload->ads, ad_ref(job.ad));
+    job.ad = shared ? shared : keep_ad(workload, job.ad);
     job.user = index_of_user(workload, user);
     g_array_append_val(workload->jobs, job);
 }

@@ -22,7 +22,7 @@ typedef struct {
     double epoch;     /* the time since 1970 of the trace's second 0 */
 
     /* Private. */
-    GHashTable *user_indexes, *ads;
+    GHashTable *user_indexes, *ads, *values;
 } Workload;
 
 /* Is told now and then what fraction of a long task is done, or NAN if that is unknown. */
@@ -51,7 +51,7 @@ static inline double workload_start(const Workload *workload)
 /* "17" or "17.0" */
 void workload_append_id(GString *out, const WorkloadJob *job);
 
-/* For the readers. The job's ad has no parent, and must not change afterwards. */
+/* For the readers. The job's ad has no parent, and is borrowed. */
 void workload_add(Workload *workload, WorkloadJob job, const char *user);
 
 /* A time or an amount beyond this is refused as a mistake. */
