@@ -236,6 +236,16 @@ static void report(const Replay *replay, const Progress *progress)
         progress->report((double)begun / replay->workload->jobs->len, progress->data);
 }
 
+/* Even a wake-up that is due at once finds a real clock a little further on. */
+static double next_wake_up(const Replay *replay, bool was_eventful, double step)
+{
+    double asked = sched_wake_time(replay->sched);
+
+    if (was_eventful)
+        return fmax(asked, replay->now);
+    return fmax(asked > replay->now ? asked : replay->now + 0.001, replay->now + step);
+}
+
 static void play(Replay *replay, double step, const Progress *progress)
 {
     double asked_in_vain = 0;
@@ -244,9 +254,7 @@ static void play(Replay *replay, double step, const Progress *progress)
         bool was_eventful = play_instant(replay);
         const Player *ending = first_to_end(replay);
         double event = fmin(next_submission(replay), ending ? ending->end : INFINITY);
-        /* Even a wake-up that is due at once finds a real clock a little further on. */
-        double soonest = was_eventful ? replay->now : fmax(replay->now + step, nextafter(replay->now, INFINITY));
-        double next = fmin(event, fmax(sched_wake_time(replay->sched), soonest));
+        double next = fmin(event, next_wake_up(replay, was_eventful, step));
 
         if (instant % REPORT_INTERVAL == 0)
             report(replay, progress);
