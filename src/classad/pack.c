@@ -172,20 +172,23 @@ Ad *ad_unpack_next(PackedAds *packed, GError **error)
     return count_parts(&packed->parts, 1, error) ? read_ad(packed, true, NULL, error) : NULL;
 }
 
-static int append_bytes(void *array, const char *bytes, size_t length)
+static int append_bytes(void *string, const char *bytes, size_t length)
 {
-    g_byte_array_append(array, (const guint8 *)bytes, length);
+    g_string_append_len(string, bytes, (gssize)length);
     return 0;
+}
+
+void ad_pack_onto(GString *bytes, const Ad *ad)
+{
+    ad_pack(&(msgpack_packer){bytes, append_bytes}, ad);
 }
 
 GBytes *ad_to_bytes(const Ad *ad)
 {
-    GByteArray *array = g_byte_array_new();
-    msgpack_packer packer;
+    GString *bytes = g_string_new(NULL);
 
-    msgpack_packer_init(&packer, array, append_bytes);
-    ad_pack(&packer, ad);
-    return g_byte_array_free_to_bytes(array);
+    ad_pack_onto(bytes, ad);
+    return g_string_free_to_bytes(bytes);
 }
 
 Ad *ad_from_bytes(const void *bytes, size_t length, const Ad *parent, GError **error)
