@@ -132,7 +132,6 @@ static bool read_batches(const Logbook *logbook, GString *text, const Dag *dag, 
 
     past->exists = true;
     past->dag.records = g_new0(NodeRecord, dag->nodes->len + 1); /* not NULL even for an empty DAG */
-    ;
     for (char *line = strchr(text->str, '\n') + 1, *end; (end = strchr(line, '\n')); line = end + 1) {
         *end = '\0';
         origin.line++;
