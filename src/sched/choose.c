@@ -142,7 +142,7 @@ static void search_queue(Search *search, ClassQueue *queue)
         board_recheck_at(board, gate_next_change(board, queue->submitter));
 }
 
-static bool is_wholly_behind(Search *search, const ClassQueue *queue)
+static inline bool is_wholly_behind(Search *search, const ClassQueue *queue)
 {
     const Pick *shared = &g_array_index(search->picks, Pick, 0);
 

@@ -22,8 +22,9 @@ struct Submitter {
 
     double factor;
     bool factor_was_set; /* else it follows the policy */
+    double ceiling;      /* negative if none is set */
     double floor;
-    double ceiling; /* negative if none is set */
+    double key, key_time; /* a cache; beside the floor, since each decision reads the three of every rival */
 
     Usage usage;
     double last_start_time;
@@ -39,9 +40,7 @@ struct Submitter {
     bool preemption_failed; /* PREEMPTION_REQUIREMENTS was an error for one of its jobs in the latest search for victims
                              */
 
-    /* Caches. */
-    double key, key_time;
-    RuleValue rulings[SUBMITTER_RULE_COUNT];
+    RuleValue rulings[SUBMITTER_RULE_COUNT]; /* a cache */
 
     /* Kept by the backlog. */
     GQueue queues, parked;

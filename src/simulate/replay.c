@@ -1,6 +1,7 @@
 #include "simulate/replay.h"
 #include "job/attr.h"
 #include "job/status.h"
+#include "simulate/agenda.h"
 #include "simulate/entry.h"
 
 #include <math.h>
@@ -15,8 +16,6 @@ typedef struct {
     Ad *ad;
     SchedJob *scheduled;
     Stint stint; /* the latest */
-    double end;  /* of that, on the scheduler's clock */
-    uint64_t start_serial;
     unsigned evictions, late_evictions;
 } Player;
 
@@ -30,7 +29,7 @@ typedef struct {
     double now;                /* the scheduler's clock */
     guint submitted;           /* jobs so far */
     GQueue waiting;
-    GTree *running; /* by their ends */
+    Agenda *ends; /* of the jobs that run */
     uint64_t starts;
 } Replay;
 
@@ -105,22 +104,6 @@ static double next_submission(const Replay *replay)
 
 /* Runs */
 
-static int compare_ends(const void *a, const void *b)
-{
-    const Player *player = a, *other = b;
-
-    if (player->end != other->end)
-        return player->end < other->end ? -1 : 1;
-    return (player->start_serial > other->start_serial) - (player->start_serial < other->start_serial);
-}
-
-static Player *first_to_end(const Replay *replay)
-{
-    GTreeNode *node = g_tree_node_first(replay->running);
-
-    return node ? g_tree_node_key(node) : NULL;
-}
-
 static int32_t group_of(Replay *replay, const Player *player)
 {
     const char *submitter = sched_job_submitter(player->scheduled);
@@ -158,17 +141,15 @@ static void start_run(Replay *replay, const SchedStart *start)
         .group = group_of(replay, player),
         .ending = wanted > allowed ? STINT_CUT_SHORT : STINT_COMPLETED,
     };
-    player->end = replay->now + fmin(wanted, allowed);
-    player->start_serial = ++replay->starts;
+    replay->starts++;
     g_queue_unlink(&replay->waiting, &player->link);
-    g_tree_insert(replay->running, player, player);
+    agenda_add(replay->ends, replay->now + fmin(wanted, allowed), player);
 }
 
 static void close_run(Replay *replay, Player *player)
 {
     player->stint.end = replay->now - replay->workload->epoch;
     g_array_append_val(replay->schedule->stints, player->stint);
-    g_tree_remove(replay->running, player);
     if (player->stint.ending == STINT_COMPLETED)
         sched_end_job(replay->sched, player->scheduled, player->stint.end - player->stint.start);
     else
@@ -179,6 +160,7 @@ static void close_run(Replay *replay, Player *player)
 static void evict(Replay *replay, Player *player)
 {
     player->stint.ending = STINT_EVICTED;
+    agenda_cancel(replay->ends, player);
     close_run(replay, player);
     player->late_evictions += isinf(next_submission(replay)) != 0;
     if (player->late_evictions >= REPLAY_MOST_EVICTIONS) {
@@ -214,8 +196,11 @@ static bool play_instant(Replay *replay)
     uint64_t before = replay->starts + replay->submitted + replay->schedule->stints->len;
 
     sched_set_time(replay->sched, replay->now);
-    for (Player *player; (player = first_to_end(replay)) && player->end <= replay->now; free_player(player))
+    while (agenda_next_time(replay->ends) <= replay->now) {
+        Player *player = agenda_take(replay->ends);
         close_run(replay, player);
+        free_player(player);
+    }
     while (next_submission(replay) <= replay->now)
         submit_next(replay);
     do {
@@ -252,8 +237,7 @@ static void play(Replay *replay, double step, const Progress *progress)
 
     for (uint64_t instant = 0; asked_in_vain < REPLAY_PATIENCE; instant++) {
         bool was_eventful = play_instant(replay);
-        const Player *ending = first_to_end(replay);
-        double event = fmin(next_submission(replay), ending ? ending->end : INFINITY);
+        double event = fmin(next_submission(replay), agenda_next_time(replay->ends));
         double next = fmin(event, next_wake_up(replay, was_eventful, step));
 
         if (instant % REPORT_INTERVAL == 0)
@@ -311,10 +295,9 @@ Schedule *replay_workload(const Workload *workload, Scenario *scenario, double s
     g_autoptr(Policy) policy = policy_new(scenario->server);
     g_autoptr(Sched) sched = sched_new(policy_new(scenario->server), start);
     g_autoptr(GHashTable) group_indexes = g_hash_table_new(NULL, NULL);
-    g_autoptr(GTree) running = g_tree_new(compare_ends);
-    Replay replay = {
-        workload, scenario,          schedule_new(workload, scenario, policy), sched, policy, group_indexes,
-        start,    .running = running};
+    g_autoptr(Agenda) ends = agenda_new();
+    Replay replay = {workload, scenario,    schedule_new(workload, scenario, policy), sched, policy, group_indexes,
+                     start,    .ends = ends};
 
     for (guint i = 0; i < scenario->machines->len; i++)
         sched_add_machine(sched, scenario->machines->pdata[i], GUINT_TO_POINTER(i));
