@@ -25,11 +25,16 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(Libraries REQUIRED IMPORTED_TARGET glib-2.0>=2.74 libevent_core libevent_openssl openssl>=3
-                  sqlite3 libpcre2-8 jansson zlib)
-pkg_search_module(Msgpack REQUIRED IMPORTED_TARGET msgpack-c msgpack)
+pkg_check_modules(Libraries REQUIRED IMPORTED_TARGET glib-2.0>=2.74 openssl>=3 libpcre2-8)
 include_directories(src)
-link_libraries(PkgConfig::Libraries PkgConfig::Msgpack Threads::Threads m)
+
+# These come from their static archives, because to load them would take a fifth of every short command's time.
+pkg_check_modules(Archives REQUIRED libevent_core sqlite3 jansson zlib)
+pkg_search_module(Msgpack REQUIRED msgpack-c msgpack)
+include_directories(SYSTEM ${Archives_INCLUDE_DIRS} ${Msgpack_INCLUDE_DIRS})
+set(archives ${Archives_LDFLAGS} ${Msgpack_LDFLAGS})
+list(TRANSFORM archives REPLACE "^-l(.+)" "-l:lib\\1.a")
+link_libraries(PkgConfig::Libraries ${archives} Threads::Threads m)
 
 # Gives a source the file that its EMBED (base/embed.h) makes part of the program.
 function(embed source file)
@@ -81,6 +86,8 @@ foreach(folder base classad config job submit sched store eventlog wire proc san
 endforeach()
 
 add_subdirectory(tests/crashes)
+# With the shared SQLite, whose own calls the linker cannot turn into fault points.
+target_link_options(faulty PRIVATE LINKER:--push-state,--no-as-needed,-lsqlite3,--pop-state)
 add_subdirectory(tests/fuzz)
 
 add_executable(witness EXCLUDE_FROM_ALL tests/chaos/witness.c)

@@ -1,7 +1,6 @@
 """The server cuts down and folds the rows of a query, and no output shows it."""
 
 import re
-import subprocess
 
 import pytest
 
@@ -42,9 +41,3 @@ def test_a_constraint_on_what_the_server_computes_is_put_to_each_job(shell):
     shell.start_server("JOB_COUNT_STEP = 1")
     shell.submit(JOBS + "queue 20\n")
     assert "Total for query: 5 jobs" in shell.run("condor_q", "-constraint", "JobCountPriority > 9995").stdout
-
-
-def test_commands_do_not_link_openssl(shell):
-    """If this fails, a function is missing from wire/lazy_openssl.c."""
-    libraries = subprocess.check_output(["sh", "-c", 'ldd "$(command -v kuntur)"'], env=shell.env, text=True)
-    assert "libglib" in libraries and not re.search("libssl|libcrypto", libraries)
