@@ -1,6 +1,7 @@
 /* Plays many workers at once, to load a real server. Each has a connection of its own, over TLS if KUNTUR_TOKEN_FILE
  * is set, and joins, beats and reports as a worker does, with the ad that the configuration would give a real one. It
- * runs nothing: a job with `Endless = true` goes on until it is stopped, and any other exits at once with 0.
+ * runs nothing: a job with `Endless = true` seems to keep a core busy until it is stopped, and any other exits at once
+ * with 0.
  *
  *     crowd COUNT
  *
@@ -15,13 +16,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 typedef struct {
     Link *link;
     struct event *heartbeat;
+    GHashTable *endless; /* a set of the ids of runs */
+    int64_t beats;
 } Player;
 
 static guint64 awaited;
+static int64_t beats_per_sample;
 
 static G_NORETURN void quit(const char *cause)
 {
@@ -29,10 +34,16 @@ static G_NORETURN void quit(const char *cause)
     exit(EXIT_FAILURE);
 }
 
+static void on_terminate(int number G_GNUC_UNUSED)
+{
+    _exit(EXIT_SUCCESS);
+}
+
 static void report_end(const Player *player, int64_t run, RunOutcome outcome)
 {
     g_autoptr(Message) report = message_about_run(MSG_ENDED, run);
 
+    g_hash_table_remove(player->endless, &run);
     run_end_write(&(RunEnd){.outcome = outcome, .program_outcome = RUN_EXITED, .time = clock_wall()}, report->head);
     link_send(player->link, report);
 }
@@ -43,7 +54,9 @@ static void play_job(const Player *player, int64_t run, const Ad *job)
 
     ad_set_int(report->head, FIELD(Time), (int64_t)clock_wall());
     link_send(player->link, report);
-    if (!ad_get_bool(job, name_intern("Endless"), false))
+    if (ad_get_bool(job, name_intern("Endless"), false))
+        g_hash_table_add(player->endless, g_memdup2(&run, sizeof run));
+    else
         report_end(player, run, RUN_EXITED);
 }
 
@@ -66,13 +79,24 @@ static void on_closed(void *player G_GNUC_UNUSED, const char *fault)
     quit(fault ? fault : "the server hung up");
 }
 
-static void on_heartbeat(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data)
+static void report_use(void *run, void *same G_GNUC_UNUSED, void *data)
 {
     const Player *player = data;
+    g_autoptr(Message) report = message_about_run(MSG_USAGE, *(int64_t *)run);
+
+    run_end_write(&(RunEnd){.time = clock_wall(), .user_cpu = (double)player->beats}, report->head);
+    link_send(player->link, report);
+}
+
+static void on_heartbeat(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data)
+{
+    Player *player = data;
     g_autoptr(Message) beat = message_new(MSG_BEAT);
 
     ad_set_real(beat->head, FIELD(Beat), clock_boot());
     link_send(player->link, beat);
+    if (++player->beats % beats_per_sample == 0)
+        g_hash_table_foreach(player->endless, report_use, player);
 }
 
 static bool join_pool(Player *player, const char *name, const Config *config, struct event_base *loop, GError **error)
@@ -89,7 +113,11 @@ static bool join_pool(Player *player, const char *name, const Config *config, st
     ad_set_string(join->head, FIELD(Instance), name);
     ad_set_string(join->head, FIELD(Process), name);
     message_add(join, ad);
-    *player = (Player){link_new(loop, fd, &handlers, player), event_new(loop, -1, EV_PERSIST, on_heartbeat, player)};
+    *player = (Player){
+        link_new(loop, fd, &handlers, player), event_new(loop, -1, EV_PERSIST, on_heartbeat, player),
+        g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
+        .beats = g_random_int_range(0, (int32_t)beats_per_sample), /* real workers are not in step */
+    };
     link_send(player->link, join);
     evtimer_add(player->heartbeat, &(struct timeval){.tv_sec = BEAT_INTERVAL});
     return true;
@@ -106,11 +134,13 @@ int main(int argc, char **argv)
     if (!config || !g_ascii_string_to_unsigned(argc == 2 ? argv[1] : "", 10, 1, INT32_MAX, &count, &error))
         quit(config ? "give the number of workers" : error->message);
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGTERM, on_terminate);
     getrlimit(RLIMIT_NOFILE, &descriptors);
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){descriptors.rlim_max, descriptors.rlim_max});
 
     g_autofree Player *players = g_new(Player, count);
     awaited = count;
+    beats_per_sample = CLAMP(config_real(config, "STARTER_UPDATE_INTERVAL") / BEAT_INTERVAL, 1, INT32_MAX);
     for (guint i = 0; i < count; i++) {
         g_autofree char *name = g_strdup_printf("node%u", i);
         if (!join_pool(&players[i], name, config, loop, &error))

@@ -10,6 +10,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -69,10 +70,13 @@ def start_ms(pool: Pool) -> float:
 
 def fill_queue(pool: Pool, size: int, varied: bool = False) -> None:
     """Clusters of 1,000 jobs that cannot start, each from a submitter of its own."""
-    for user in range(size // 1000):
+    def submit_for(user: int) -> None:
         memory = f"mib = 1 + ({user * 1000} + $(Process)) % {MEMORY_REQUESTS}\nrequest_memory = $INT(mib)"
         submit(pool, f"accounting_group_user = user{user}\n{OBSTACLES[user % len(OBSTACLES)]}\n"
                f"{memory if varied else ''}", 1000)
+
+    with ThreadPoolExecutor(4) as submitters:
+        list(submitters.map(submit_for, range(size // 1000)))
 
 
 def compare_starts(title: str, empty: Pool, full: Pool) -> None:
