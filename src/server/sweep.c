@@ -1,7 +1,8 @@
 #include "server/sweep.h"
 #include "base/clock.h"
 
-static const double SLICE_SECONDS = 0.002;
+/* A round through a long queue takes at most a fifth of the loop's time, and delays no turn by much. */
+static const double SLICE_SECONDS = 0.0005, REST_SECONDS = 0.002;
 
 struct Sweep {
     const Rulebook *rulebook;
@@ -50,7 +51,7 @@ static void on_timer(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED,
         sweep->next = job_id_after(job->id);
         judge(sweep, job);
         if (clock_boot() > deadline) {
-            wait_for(sweep, SLICE_SECONDS); /* at most half of the loop's time */
+            wait_for(sweep, REST_SECONDS);
             return;
         }
     }
