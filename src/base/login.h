@@ -35,5 +35,6 @@ bool login_make_folder(const Login *login, const char *path);
 void login_reset_environment(const Login *login);
 
 /* Calls work(data) with the account's rights to files, and with no descriptor but `fd`, which may be -1. To the caller
- * it is a plain call, and with no login it is one. False, with errno set, if the call could not be made. */
+ * it is a plain call, and with no login it is one. False, with errno set, if the call could not be made.
+ * The real uid stays root's, so the work must not ask access(), nor g_file_test whether a file exists. */
 bool login_call(const Login *login, int fd, void (*work)(void *data), void *data);

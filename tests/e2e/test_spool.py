@@ -43,12 +43,12 @@ def tree(folder):
     return sorted(str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file())
 
 
-def stall_upload(pool):
+def stall_upload(pool, env=None):
     """Starts a submission whose last input is a FIFO, and returns it once the first has reached the spool."""
     pool.write("early", "x" * 200_000)
     os.mkfifo(pool.work / "late")
     describe(pool, "cat late", "transfer_input_files = early, late\noutput = out")
-    process = subprocess.Popen(["condor_submit", "-spool", "job.sub"], cwd=pool.work, env=pool.env, text=True,
+    process = subprocess.Popen(["condor_submit", "-spool", "job.sub"], cwd=pool.work, env=env or pool.env, text=True,
                                stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
     wait_for(lambda: spooled(pool, "early"), "the upload to begin")
     return process
@@ -383,3 +383,13 @@ def test_a_remote_users_dag_is_spooled_with_its_token(site):
     token.unlink()
     pool.await_status(1, COMPLETED)
     assert (pool.queued(1, "ExitCode"), pool.finished(2, "Owner", "ExitCode")) == (["0"], [f"{ANN} 0"])
+
+
+def test_a_user_whose_token_is_revoked_midway_leaves_nothing(site):
+    ann = Visitor(site, ANN)
+    with stall_upload(site.pool, ann.env) as process:
+        site.revoke_last()
+        assert process.wait(60) == 1
+    await_empty_spool(site.pool)
+    assert site.pool.lines("condor_q", "-af", "ClusterId") == []
+    assert "has been revoked" in ann.refusal("condor_q")
