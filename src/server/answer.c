@@ -3,12 +3,14 @@
 #include "server/excerpt.h"
 
 static const double SLICE_SECONDS = 0.002;
+enum { BYTES_PER_AD = 1024 };
 
 struct Answer {
     Walk walk;
     Excerpt excerpt;
     int64_t rows_left;
     Veil veil;
+    double slice; /* in seconds */
     /* The source is one of these. */
     const JobTable *table;
     HistoryCursor *history;
@@ -16,6 +18,7 @@ struct Answer {
     guint next_ad;
     /* For the queue. */
     Sched *sched;
+    const Herald *herald;
     RowMaker *make_row;
 };
 
@@ -24,19 +27,22 @@ static Answer *answer_new(const Ad *request, GError **error)
     g_autoptr(Answer) answer = g_new0(Answer, 1);
     int64_t limit = ad_get_int(request, FIELD(Limit), 0);
 
+    answer->slice = SLICE_SECONDS;
     answer->veil.rights.administers = true;
     answer->rows_left = limit > 0 ? limit : INT64_MAX;
     excerpt_read(&answer->excerpt, request);
     return walk_read(&answer->walk, request, error) ? g_steal_pointer(&answer) : NULL;
 }
 
-Answer *answer_from_queue(const JobTable *table, Sched *sched, RowMaker *make_row, const Ad *request, GError **error)
+Answer *answer_from_queue(const JobTable *table, Sched *sched, const Herald *herald, RowMaker *make_row,
+                          const Ad *request, GError **error)
 {
     Answer *answer = answer_new(request, error);
 
     if (answer) {
         answer->table = table;
         answer->sched = sched;
+        answer->herald = herald;
         answer->make_row = make_row;
     }
     return answer;
@@ -67,6 +73,16 @@ void answer_veil(Answer *answer, Rights rights)
     answer->veil.rights = rights;
 }
 
+void answer_share_slice(Answer *answer, guint answers)
+{
+    answer->slice = SLICE_SECONDS / MAX(answers, 1);
+}
+
+size_t answer_weigh(const Answer *answer)
+{
+    return answer->ads ? (size_t)answer->ads->len * BYTES_PER_AD : 0;
+}
+
 void answer_free(Answer *answer)
 {
     veil_clear(&answer->veil);
@@ -83,13 +99,13 @@ static Ad *row_if_selected(Answer *answer, const Job *job)
     if (job->dormant)
         return NULL;
 
-    g_autoptr(Ad) whole = row_for_job(answer->sched, job);
+    g_autoptr(Ad) whole = row_for_job(answer->sched, answer->herald, job);
     g_autoptr(Ad) shown = veil_apply(&answer->veil, whole);
     int jobs = excerpt_fold(&answer->excerpt, &answer->walk, job, shown);
     if (!walk_admits(&answer->walk, shown))
         return NULL;
     return answer->make_row == row_for_job ? excerpt_cut(&answer->excerpt, shown, jobs)
-                                           : answer->make_row(answer->sched, job);
+                                           : answer->make_row(answer->sched, answer->herald, job);
 }
 
 /* Looks at one more candidate, and sets *row if it is selected. Returns false if there is none. */
@@ -130,7 +146,7 @@ static void add_row(Message *rows, const Ad *ad, Peer *peer)
 bool answer_send_slice(Answer *answer, Peer *peer, GError **error)
 {
     g_autoptr(Message) rows = message_new(MSG_ROWS);
-    double deadline = clock_boot() + SLICE_SECONDS;
+    double deadline = clock_boot() + answer->slice;
     bool more = true;
 
     if (answer->sched)

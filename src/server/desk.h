@@ -6,7 +6,7 @@
 typedef struct Desk Desk;
 
 /* Borrows the parts. */
-Desk *desk_new(Parts *parts);
+Desk *desk_new(struct event_base *loop, Parts *parts);
 
 /* No effect may run afterwards. */
 void desk_free(Desk *desk);

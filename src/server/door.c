@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/fd.h"
 #include "base/home.h"
+#include "base/log.h"
 #include "server/spawner.h"
 #include "wire/socket.h"
 
@@ -12,6 +13,8 @@
 #include <unistd.h>
 
 static const double PAUSE_SECONDS = 0.01;
+static const double LOG_INTERVAL = 10;
+enum { ACCEPTS_PER_TURN = 64 }; /* or a flood of callers would keep the loop at the door */
 
 struct Door {
     struct evconnlistener *listener;
@@ -19,6 +22,8 @@ struct Door {
     Journal *journal;
     Desk *desk;
     rlim_t descriptor_limit;
+    guint accepted;
+    double next_log;
 };
 
 /* The name of the account at the other end, for the caller to free. NULL if the pool does not serve it. */
@@ -52,12 +57,21 @@ static bool has_descriptors_to_spare(const Door *door)
     return lowest_free >= 0 && (rlim_t)lowest_free < door->descriptor_limit / 4 * 3;
 }
 
-static void pause_accepting(Door *door)
+static void pause_for(Door *door, double seconds)
 {
-    struct timeval delay = clock_delay(PAUSE_SECONDS);
+    struct timeval delay = clock_delay(seconds);
 
     evconnlistener_disable(door->listener);
     evtimer_add(door->reopen_timer, &delay);
+}
+
+static void pause_accepting(Door *door)
+{
+    pause_for(door, PAUSE_SECONDS);
+    if (clock_boot() < door->next_log)
+        return;
+    door->next_log = clock_boot() + LOG_INTERVAL;
+    log_warning("the server is short of file descriptors, so new callers wait; raise its `ulimit -Hn` if this lasts");
 }
 
 static void on_accepted(struct evconnlistener *listener, evutil_socket_t fd, struct sockaddr *address G_GNUC_UNUSED,
@@ -71,6 +85,8 @@ static void on_accepted(struct evconnlistener *listener, evutil_socket_t fd, str
 
     if (!has_descriptors_to_spare(door))
         pause_accepting(door);
+    else if (++door->accepted % ACCEPTS_PER_TURN == 0)
+        pause_for(door, 0);
     if (user)
         desk_admit(door->desk, peer, &(Caller){user, .may_work = may_work});
     else
@@ -120,7 +136,7 @@ Door *door_open(struct event_base *loop, Journal *journal, Desk *desk, GError **
     Door *door = g_new(Door, 1);
     struct evconnlistener *listener = evconnlistener_new(
         loop, on_accepted, door, LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC, ALREADY_LISTENING, g_steal_fd(&fd));
-    *door = (Door){listener, evtimer_new(loop, on_reopen, door), journal, desk, raise_descriptor_limit()};
+    *door = (Door){listener, evtimer_new(loop, on_reopen, door), journal, desk, raise_descriptor_limit(), 0, 0};
     evconnlistener_set_error_cb(listener, on_accept_failed);
     return door;
 }

@@ -10,6 +10,18 @@
 typedef struct Session Session;
 typedef void SessionStep(Session *session);
 
+typedef struct Ration Ration;
+
+/* What server/rations.h keeps of a session. */
+typedef struct {
+    Ration *ration;
+    GList place;
+    bool is_served;
+    guint idle;       /* reviews for which the server has waited for the client */
+    uint64_t traffic; /* as of the last */
+    size_t bytes, request_bytes;
+} Stake;
+
 struct Session {
     Parts *parts;
     GHashTable *sessions; /* the set that owns it */
@@ -21,6 +33,7 @@ struct Session {
     Message *reply;    /* that waits to be sent */
     guint awaited;     /* the effects that refer to the session */
     SessionStep *then; /* what follows when the last of them has run */
+    Stake stake;
 };
 
 /* For the set. */

@@ -8,12 +8,12 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-/* A transfer takes a thread only when it has passed three gates, and waits at the first that is full.
- * The job's admits one, so that what an old run still writes cannot overtake a newer run. The cluster's keeps many jobs
- * that are stuck on one file from filling their owner's, which bounds the threads. */
-typedef enum { GATE_OF_JOB, GATE_OF_CLUSTER, GATE_OF_OWNER, GATE_KINDS } GateKind;
+/* A transfer takes a thread only when it has passed four gates, and waits at the first that is full.
+ * The job's admits one, so that what an old run still writes cannot overtake a newer run. The account's bounds the
+ * threads. Each of the others keeps transfers that are stuck from filling the next. */
+typedef enum { GATE_OF_JOB, GATE_OF_CLUSTER, GATE_OF_SUBMITTER, GATE_OF_OWNER, GATE_KINDS } GateKind;
 
-static const unsigned GATE_WIDTHS[GATE_KINDS] = {1, 32, 256};
+static const unsigned GATE_WIDTHS[GATE_KINDS] = {1, 128, 512, 2048};
 
 static const gint64 PARTING_TIME = G_TIME_SPAN_SECOND; /* for interrupted threads to delete their staging files */
 
@@ -27,6 +27,8 @@ typedef struct {
     Depot depot;
     Proxy *proxy;
     GQuark owner;
+    guint accounting_name; /* its hash */
+    bool is_users;         /* the connection is a submitter's */
     TransferMode mode;
     int64_t run;
     Fd socket; /* -1 for a deletion: of the manifest's folder, or without one of the checkpoint */
@@ -38,6 +40,7 @@ struct Transfers {
     Mailbox *finished;
     GHashTable *gates[GATE_KINDS]; /* key -> Gate, while anything is inside it */
     GHashTable *runs;              /* run -> GPtrArray that owns its Transfers */
+    GHashTable *of_users;          /* owner -> how many connections of submitters are open */
     int64_t last_errand;           /* what belongs to no run is filed as a run of its own, below zero */
 
     GMutex lock; /* for the rest */
@@ -90,7 +93,8 @@ static void carry_out(void *item, void *data)
 static Gate *gate_for(Transfers *transfers, const Transfer *transfer, GateKind kind)
 {
     JobId job = transfer->depot.job;
-    const gint64 keys[GATE_KINDS] = {(gint64)job.cluster << 32 | (uint32_t)job.proc, job.cluster, transfer->owner};
+    const gint64 keys[GATE_KINDS] = {(gint64)job.cluster << 32 | (uint32_t)job.proc, job.cluster,
+                                     (gint64)transfer->owner << 32 | transfer->accounting_name, transfer->owner};
     Gate *gate = g_hash_table_lookup(transfers->gates[kind], &keys[kind]);
 
     if (!gate) {
@@ -126,6 +130,20 @@ static void leave_gate(Transfers *transfers, const Transfer *transfer, GateKind 
         g_hash_table_remove(transfers->gates[kind], &gate->key);
 }
 
+static void count_of_user(Transfers *transfers, const Transfer *transfer, int change)
+{
+    void *owner = GUINT_TO_POINTER(transfer->owner);
+    int count = GPOINTER_TO_INT(g_hash_table_lookup(transfers->of_users, owner));
+
+    if (transfer->is_users)
+        g_hash_table_insert(transfers->of_users, owner, GINT_TO_POINTER(count + change));
+}
+
+guint transfers_count_of_user(const Transfers *transfers, const char *owner)
+{
+    return GPOINTER_TO_INT(g_hash_table_lookup(transfers->of_users, GUINT_TO_POINTER(g_quark_try_string(owner))));
+}
+
 static void on_finished(void *item, void *data)
 {
     Transfer *transfer = item;
@@ -135,6 +153,7 @@ static void on_finished(void *item, void *data)
 
     for (int kind = GATE_KINDS - 1; kind >= 0; kind--)
         leave_gate(transfers, transfer, kind);
+    count_of_user(transfers, transfer, -1);
     g_ptr_array_remove_fast(of_run, transfer);
     if (of_run->len == 0)
         g_hash_table_remove(transfers->runs, &run);
@@ -151,6 +170,8 @@ static void add_transfer(Transfers *transfers, Transfer *transfer, const Ad *job
     transfer->depot.checkpoint = g_strdup_printf("%s/%d.%d", spool, id.cluster, id.proc);
     transfer->proxy = proxy_new(job);
     transfer->owner = g_quark_from_string(owner);
+    transfer->accounting_name = g_str_hash(ad_get_string(job, ATTR(AccountingGroup), ""));
+    count_of_user(transfers, transfer, +1);
     if (!of_run) {
         of_run = g_ptr_array_new_with_free_func(transfer_free);
         g_hash_table_insert(transfers->runs, g_memdup2(&transfer->run, sizeof transfer->run), of_run);
@@ -181,6 +202,7 @@ static void add_errand(Transfers *transfers, int fd, TransferMode mode, const Ad
     Transfer *errand = g_new(Transfer, 1);
 
     *errand = (Transfer){{.manifest = manifest_new(job)}, .mode = mode, .run = --transfers->last_errand, .socket = fd};
+    errand->is_users = fd >= 0;
     add_transfer(transfers, errand, job);
 }
 
@@ -233,6 +255,7 @@ Transfers *transfers_new(struct event_base *loop)
     for (int kind = 0; kind < GATE_KINDS; kind++)
         transfers->gates[kind] = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, gate_free);
     transfers->runs = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    transfers->of_users = g_hash_table_new(NULL, NULL);
     g_mutex_init(&transfers->lock);
     g_cond_init(&transfers->rested);
     return transfers;
@@ -260,6 +283,7 @@ void transfers_free(Transfers *transfers)
     for (int kind = 0; kind < GATE_KINDS; kind++)
         g_hash_table_unref(transfers->gates[kind]);
     g_hash_table_unref(transfers->runs);
+    g_hash_table_unref(transfers->of_users);
     g_mutex_clear(&transfers->lock);
     g_cond_clear(&transfers->rested);
     g_free(transfers);

@@ -19,8 +19,11 @@ void transfers_free(Transfers *transfers);
  * (sandbox/depot.h). */
 void transfers_serve(Transfers *transfers, int fd, const Message *request, const Ad *job);
 
-/* The same for a submitter's connection, which belongs to no run. A socket of -1 is ignored. */
+/* The same for a submitter's connection, which belongs to no run. */
 void transfers_serve_user(Transfers *transfers, int fd, TransferMode mode, const Ad *job);
+
+/* How many of those are open for the account's jobs. */
+guint transfers_count_of_user(const Transfers *transfers, const char *owner);
 
 /* Deletes the job's Iwd, a folder of the spool, after the job's earlier transfers. */
 void transfers_discard_folder(Transfers *transfers, const Ad *job);

@@ -1,0 +1,30 @@
+/* Keeps leases alive while the server cannot answer beats: during a long turn of the loop, such as the removal of a
+ * million jobs, and during the long commit that follows. A thread looks at the workers' sockets, and where something
+ * waits unread it tells the worker how far its own clock has come since its last beat. */
+#pragma once
+#include "server/peer.h"
+
+typedef struct Understudy Understudy;
+
+/* One worker's connection. It starts zeroed, and its fields are the understudy's. */
+typedef struct {
+    GList place;
+    Link *link;
+    double beat;    /* the last, by the worker's clock */
+    double heard;   /* when that was read, by clock_boot */
+    double vouched; /* no lease was renewed from a later moment than this */
+} Ward;
+
+Understudy *understudy_new(void);
+
+/* No ward may be left. */
+void understudy_free(Understudy *understudy);
+
+/* Notes a beat, or a JOIN, whose answer has just been given to the peer. */
+void understudy_hear(Understudy *understudy, Ward *ward, Peer *peer, double beat);
+
+/* By clock_boot, the moment from which the worker's silence may be counted at the earliest. */
+double understudy_vouched(Understudy *understudy, const Ward *ward);
+
+/* Must precede the end of the peer. */
+void understudy_dismiss(Understudy *understudy, Ward *ward);
