@@ -11,9 +11,24 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* An append that takes longer than this gives up its lane, and keeps its thread to itself. */
+/* An append that takes longer than this gives up its lane, and keeps its thread to itself. An account whose files are
+ * getting stuck one after another has less patience for a while, or each of its thousand logs would cost others that
+ * much. */
 static const double STUCK_AFTER = 0.25;
+static const double SUSPECT_STUCK_AFTER = 0.005;
+static const double SUSPECT_FOR = 2;
 enum { LANES = 4 };
+
+/* With this many stuck, the next are not tried until one returns. The account's limit bounds the threads, and the
+ * folder's keeps one dead mount from using that up. */
+typedef enum { OF_FOLDER, OF_ACCOUNT, JAM_KINDS } JamKind;
+static const guint MOST_STUCK[JAM_KINDS] = {32, 1024};
+
+typedef struct {
+    guint stuck;
+    double last_stuck;
+    GQueue behind; /* of Task */
+} Jam;
 
 typedef struct {
     EventlogAppend append; /* owns the path, and the records, of which a sync has none */
@@ -22,7 +37,8 @@ typedef struct {
     void *item;
     int64_t end;
     int fault;
-    double started;
+    char *jam_keys[JAM_KINDS];
+    double stuck_at; /* when it is to leave its lane */
     GArray *effects; /* to run when this append and all before it have left their lanes */
 } Task;
 
@@ -33,6 +49,7 @@ struct UserFiles {
     GQueue waiting;
     GQueue waiting_syncs; /* nobody waits for these */
     GQueue lanes;         /* the tasks under way that are not stuck, oldest first */
+    GHashTable *jams;     /* key -> Jam, while any of its tasks is stuck */
     guint threads_busy;
     bool newest_next;
 };
@@ -45,7 +62,17 @@ static void task_free(void *item)
     g_bytes_unref(task->append.records);
     g_free(task->owner);
     g_array_unref(task->effects);
+    for (int kind = 0; kind < JAM_KINDS; kind++)
+        g_free(task->jam_keys[kind]);
     g_free(task);
+}
+
+static void jam_free(void *item)
+{
+    Jam *jam = item;
+
+    g_queue_clear_full(&jam->behind, task_free);
+    g_free(jam);
 }
 
 /* A log that has been deleted since, or is no regular file, has nothing to sync. */
@@ -110,17 +137,81 @@ static Task *take_waiting(UserFiles *files)
     return files->newest_next ? g_queue_pop_head(&files->waiting) : g_queue_pop_tail(&files->waiting);
 }
 
+static void add_waiting(UserFiles *files, Task *task)
+{
+    g_queue_push_tail(task->append.records ? &files->waiting : &files->waiting_syncs, task);
+}
+
+static bool waits_behind_jam(UserFiles *files, Task *task)
+{
+    for (int kind = 0; kind < JAM_KINDS; kind++) {
+        Jam *jam = g_hash_table_lookup(files->jams, task->jam_keys[kind]);
+        if (jam && jam->stuck >= MOST_STUCK[kind]) {
+            g_queue_push_tail(&jam->behind, task);
+            return true;
+        }
+    }
+    return false;
+}
+
+static void join_jams(UserFiles *files, const Task *task)
+{
+    for (int kind = 0; kind < JAM_KINDS; kind++) {
+        Jam *jam = g_hash_table_lookup(files->jams, task->jam_keys[kind]);
+        if (!jam) {
+            jam = g_new0(Jam, 1);
+            g_hash_table_insert(files->jams, g_strdup(task->jam_keys[kind]), jam);
+        }
+        jam->stuck++;
+        if (task->append.records) /* a slow sync is nothing unusual */
+            jam->last_stuck = clock_boot();
+    }
+}
+
+static void leave_jams(UserFiles *files, const Task *task)
+{
+    for (int kind = 0; kind < JAM_KINDS; kind++) {
+        Jam *jam = g_hash_table_lookup(files->jams, task->jam_keys[kind]);
+        while (jam->behind.length)
+            add_waiting(files, g_queue_pop_head(&jam->behind));
+        if (--jam->stuck == 0)
+            g_hash_table_remove(files->jams, task->jam_keys[kind]);
+    }
+}
+
+static double patience_with(const UserFiles *files, const Task *task)
+{
+    const Jam *jam = g_hash_table_lookup(files->jams, task->jam_keys[OF_ACCOUNT]);
+    bool is_suspect = jam && jam->stuck >= LANES && clock_boot() < jam->last_stuck + SUSPECT_FOR;
+
+    return is_suspect ? SUSPECT_STUCK_AFTER : STUCK_AFTER;
+}
+
+/* NULL if the lanes are empty. */
+static GList *next_to_be_stuck(const UserFiles *files)
+{
+    GList *next = files->lanes.head;
+
+    for (GList *lane = next; lane; lane = lane->next) {
+        if (((const Task *)lane->data)->stuck_at < ((const Task *)next->data)->stuck_at)
+            next = lane;
+    }
+    return next;
+}
+
 static void fill_lanes(UserFiles *files)
 {
     for (Task *task; files->lanes.length < LANES && (task = take_waiting(files));) {
-        task->started = clock_boot();
+        if (waits_behind_jam(files, task))
+            continue;
+        task->stuck_at = clock_boot() + patience_with(files, task);
         g_queue_push_tail(&files->lanes, task);
         files->threads_busy++;
         g_thread_pool_push(files->threads, task, NULL);
     }
     if (files->lanes.length) {
-        const Task *oldest = g_queue_peek_head(&files->lanes);
-        struct timeval delay = clock_delay(oldest->started + STUCK_AFTER - clock_boot());
+        const Task *next = next_to_be_stuck(files)->data;
+        struct timeval delay = clock_delay(next->stuck_at - clock_boot());
         evtimer_add(files->stuck_timer, &delay);
     } else {
         evtimer_del(files->stuck_timer);
@@ -156,16 +247,22 @@ static void on_finished(void *item, void *data)
     task->handler(task->item, task->end, task->fault);
 
     GList *lane = g_queue_find(&files->lanes, task);
-    if (lane)
+    if (lane) {
         leave_lane(files, lane);
+    } else {
+        leave_jams(files, task);
+        fill_lanes(files);
+    }
     task_free(task);
 }
 
 static void on_stuck(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data)
 {
     UserFiles *files = data;
+    GList *lane = next_to_be_stuck(files);
 
-    leave_lane(files, files->lanes.head);
+    join_jams(files, lane->data);
+    leave_lane(files, lane);
 }
 
 UserFiles *user_files_new(struct event_base *loop)
@@ -175,6 +272,7 @@ UserFiles *user_files_new(struct event_base *loop)
     g_thread_pool_set_max_unused_threads(LANES);
     files->threads = g_thread_pool_new(perform, files, -1, FALSE, NULL);
     files->finished = mailbox_new(loop, on_finished, files);
+    files->jams = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, jam_free);
     files->stuck_timer = evtimer_new(loop, on_stuck, files);
     return files;
 }
@@ -185,6 +283,7 @@ void user_files_free(UserFiles *files)
     g_queue_clear_full(&files->waiting, task_free);
     g_queue_clear_full(&files->waiting_syncs, task_free);
     g_queue_clear(&files->lanes);
+    g_clear_pointer(&files->jams, g_hash_table_unref);
     if (files->threads_busy)
         return; /* a stuck thread cannot be stopped, and will need the mailbox if it ever wakes */
     g_thread_pool_free(files->threads, FALSE, TRUE);
@@ -196,13 +295,16 @@ void user_files_append(UserFiles *files, const char *owner, const EventlogAppend
                        void *item)
 {
     Task *task = g_new(Task, 1);
+    g_autofree char *folder = g_path_get_dirname(append->path);
 
     *task = (Task){.append = *append, .handler = handler, .item = item};
     task->append.path = g_strdup(append->path);
     task->append.records = append->records ? g_bytes_ref(append->records) : NULL;
     task->owner = spawner_is_present() && !g_str_equal(owner, POOL_LOG_OWNER) ? g_strdup(owner) : NULL;
     task->effects = effects_new();
-    g_queue_push_tail(append->records ? &files->waiting : &files->waiting_syncs, task);
+    task->jam_keys[OF_FOLDER] = g_strconcat(owner, "\n", folder, NULL);
+    task->jam_keys[OF_ACCOUNT] = g_strdup(owner);
+    add_waiting(files, task);
     fill_lanes(files);
 }
 
