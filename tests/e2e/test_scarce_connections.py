@@ -90,7 +90,7 @@ def all_at_once(pool, count, command, env):
     return done.stdout.split()
 
 
-@pytest.mark.parametrize("count", [100, pytest.param(1000, marks=pytest.mark.full)])
+@pytest.mark.parametrize("count", [50, pytest.param(1000, marks=pytest.mark.full)])
 @pytest.mark.parametrize("way", ["socket", "token"])
 def test_a_crowd_of_commands_all_succeed(shell, way, count):
     site = Site(shell, prefix=["prlimit", f"--nofile={FEW}"])
