@@ -7,7 +7,7 @@ ifdef SANITIZE
 export G_SLICE := always-malloc
 endif
 
-.PHONY: all configure demo test test-full chaos fuzz lint bench clean
+.PHONY: all configure demo test test-full test-threads chaos fuzz lint bench clean
 .NOTPARALLEL:
 
 all: configure
@@ -30,6 +30,13 @@ test: packages-test all
 test-full: packages-test packages-full all
 	@cmake --build $(BUILD) --target faulty
 	@KUNTUR_BUILD=$(BUILD) $(PYTHON) -m pytest -q -rs -n 2 -m full
+
+test-threads: packages-test
+	@test -e build/threads/build.ninja || cmake -S . -B build/threads -G Ninja -DTHREADS=ON
+	@cmake --build build/threads --target kuntur planted_race
+	@KUNTUR_BUILD=build/threads $(PYTHON) -m pytest -q -n 4 -m 'not full' tests/threads/check_sanitizer.py \
+		$(patsubst %,tests/e2e/test_%.py,jobs transfer remote spool scarce_files) \
+		tests/e2e/test_scarce_time.py::test_a_long_turn_of_the_loop_costs_no_lease
 
 chaos: packages-test all
 	@cmake --build $(BUILD) --target witness

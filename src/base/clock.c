@@ -3,7 +3,9 @@
 #include <math.h>
 #include <time.h>
 
-static _Atomic double correction;
+static const double READING_TOLERANCE = 0.001;
+
+static _Atomic double epoch = NAN; /* until the clock is held */
 
 static double read_clock(clockid_t clock)
 {
@@ -13,14 +15,39 @@ static double read_clock(clockid_t clock)
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
+/* The process may be put aside between two readings. */
+static double machine_epoch(void)
+{
+    for (;;) {
+        double before = clock_boot(), wall = read_clock(CLOCK_REALTIME);
+        if (clock_boot() - before < READING_TOLERANCE)
+            return wall - before;
+    }
+}
+
 double clock_wall(void)
 {
-    return read_clock(CLOCK_REALTIME) + correction;
+    return isnan(epoch) ? read_clock(CLOCK_REALTIME) : epoch + clock_boot();
+}
+
+void clock_hold(void)
+{
+    epoch = machine_epoch();
 }
 
 void clock_correct(double seconds)
 {
-    correction = correction + seconds;
+    epoch = epoch + seconds;
+}
+
+double clock_lag(void)
+{
+    return machine_epoch() - epoch;
+}
+
+double clock_epoch(void)
+{
+    return epoch;
 }
 
 double clock_boot(void)

@@ -77,7 +77,8 @@ GArray *batches_attributes(void)
 {
     const Name names[] = {ATTR(ClusterId),          ATTR(ProcId),      ATTR(Owner),          ATTR(QDate),
                           ATTR(JobStatus),          ATTR(JobUniverse), ATTR(JobBatchName),   ATTR(TotalSubmitProcs),
-                          ATTR(JobMaterializeDate), ATTR(DAGManJobId), ATTR(DAG_NodesTotal), ATTR(DAG_NodesDone)};
+                          ATTR(JobMaterializeDate), ATTR(DAGManJobId), ATTR(DAG_NodesTotal), ATTR(DAG_NodesDone),
+                          ATTR(KunturLogTrouble)};
     GArray *references = g_array_new(FALSE, FALSE, sizeof(Reference));
 
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)

@@ -1,5 +1,6 @@
 /* kuntur q: the jobs in the queue. */
 #include "base/home.h"
+#include "base/printable.h"
 #include "classad/eval.h"
 #include "cli/batches.h"
 #include "cli/cells.h"
@@ -155,12 +156,27 @@ static Column *choose_columns(const Options *options)
     return (Column *)g_array_free(chosen, FALSE);
 }
 
+/* Returns whether there was cause. */
+static bool warn_of_log(const Ad *job)
+{
+    const char *trouble = ad_get_string(job, ATTR(KunturLogTrouble), NULL);
+
+    if (!trouble)
+        return false;
+    g_autoptr(GString) text = g_string_new(NULL);
+    printable_append(text, trouble, SIZE_MAX);
+    fprintf(stderr, "WARNING: job %d.%d has ended, but the server %s\n", job_id_of(job).cluster, job_id_of(job).proc,
+            text->str);
+    return true;
+}
+
 /* Counts jobs on their way to a table. */
 typedef struct {
     int64_t jobs;
     int64_t in_state[JOB_SUSPENDED + 1];
     RowHandler *next; /* may be NULL */
     void *next_data;
+    bool has_warned;
 } Tally;
 
 static void tally_add(const Ad *job, void *data)
@@ -169,6 +185,7 @@ static void tally_add(const Ad *job, void *data)
     uint64_t state = ad_get_int(job, ATTR(JobStatus), 0);
     int counts = batches_is_dag(job) ? 0 : row_job_count(job);
 
+    tally->has_warned = tally->has_warned || warn_of_log(job);
     tally->jobs += counts;
     if (state < G_N_ELEMENTS(tally->in_state))
         tally->in_state[state] += counts;
@@ -193,7 +210,7 @@ static bool print_totals(Listing *listing, const Tally *listed, GError **error)
     bool is_narrowed = filter->names->len || filter->constraints->len || listing->limit;
     g_autoptr(GArray) attributes = batches_attributes();
     Query all = {.table = TABLE_QUEUE, .attributes = attributes, .folds = true};
-    Tally everyone = {0};
+    Tally everyone = {.has_warned = true};
 
     tally_print(listed, "query", " \n");
     if (filter->ids->len || listing->file) {

@@ -9,6 +9,7 @@
 #include <glib-unix.h>
 #include <poll.h>
 #include <stdio.h>
+#include <sys/statvfs.h>
 #include <sys/syscall.h>
 
 /* Set for a service whose standard output is a pipe to `kuntur start`. */
@@ -31,11 +32,19 @@ static void leave_session(void *data G_GNUC_UNUSED)
     setsid();
 }
 
+static bool is_on_full_disk(int fd)
+{
+    struct statvfs disk;
+
+    return fstatvfs(fd, &disk) == 0 && disk.f_blocks > 0 && disk.f_bavail == 0;
+}
+
 /* Prints the warnings among the lines that the service has logged, and returns the last line. */
 static char *relay_log(FILE *log)
 {
     g_autofree char *line = NULL;
-    char *last = g_strdup("it ended without a word");
+    char *last = g_strdup(is_on_full_disk(fileno(log)) ? "the disk of its home is full; make room there"
+                                                       : "it ended without a word");
 
     for (size_t size = 0; getline(&line, &size, log) > 0;) {
         const char *warning = strstr(line, " warning: ");

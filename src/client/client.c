@@ -11,11 +11,16 @@
 
 enum { JOBS_PER_MESSAGE = 512, BYTES_PER_MESSAGE = 1 << 20, READ_SIZE = 1 << 16 };
 
+/* Microseconds between calls to a server that has no room for this user. */
+enum { FIRST_WAIT = 10000, LONGEST_WAIT = 1000000 };
+
 struct Client {
     Fd socket;
     struct evbuffer *in;
     Message *unsent_jobs;
     size_t unsent_bytes; /* roughly */
+    struct evbuffer *last_sent;
+    int wait;
 };
 
 Client *client_connect(GError **error)
@@ -25,7 +30,7 @@ Client *client_connect(GError **error)
     if (socket < 0)
         return NULL;
     Client *client = g_new(Client, 1);
-    *client = (Client){socket, evbuffer_new(), message_new(MSG_ADD_JOBS), 0};
+    *client = (Client){socket, evbuffer_new(), message_new(MSG_ADD_JOBS), 0, evbuffer_new(), FIRST_WAIT};
     return client;
 }
 
@@ -33,11 +38,12 @@ void client_free(Client *client)
 {
     fd_close(&client->socket);
     evbuffer_free(client->in);
+    evbuffer_free(client->last_sent);
     message_free(client->unsent_jobs);
     g_free(client);
 }
 
-static Message *receive(Client *client, GError **error)
+static Message *read_message(Client *client, GError **error)
 {
     g_autoptr(GError) fault = NULL;
     Message *message;
@@ -50,35 +56,68 @@ static Message *receive(Client *client, GError **error)
         else
             fail(&fault, "the server went away before it answered; when it is back, `kuntur q` shows what took effect");
     }
-    if (fault) {
+    if (fault)
         g_propagate_error(error, g_steal_pointer(&fault));
-    } else if (message->type == MSG_FAILED) {
-        fail(error, "%s", ad_get_string(message->head, FIELD(Message), "the server refused"));
-        g_clear_pointer(&message, message_free);
-    }
     return message;
+}
+
+/* On failure errno says why. */
+static bool send_last(Client *client)
+{
+    const unsigned char *bytes = evbuffer_pullup(client->last_sent, -1);
+    size_t length = evbuffer_get_length(client->last_sent);
+
+    for (ssize_t sent = 0; length; bytes += sent, length -= sent) {
+        if ((sent = TEMP_FAILURE_RETRY(send(client->socket, bytes, length, MSG_NOSIGNAL))) < 0)
+            return false;
+    }
+    return true;
+}
+
+/* Follows a FAILED, or any message where none was due. Returns true if the server has only put the request off, and it
+ * has been sent again; the next read then shows what became of that. */
+static bool call_again(Client *client, const Message *refusal, GError **error)
+{
+    if (!ad_get_bool(refusal->head, FIELD(Resume), false))
+        return fail(error, "%s", ad_get_string(refusal->head, FIELD(Message), "the server answered out of turn"));
+    fd_close(&client->socket);
+    g_usleep(g_random_int_range(client->wait / 2, client->wait));
+    client->wait = MIN(client->wait * 2, LONGEST_WAIT);
+    if ((client->socket = dial_pool(error)) < 0)
+        return false;
+    send_last(client);
+    return true;
+}
+
+static bool heed_refusal(Client *client, GError **error)
+{
+    g_autoptr(Message) refusal = read_message(client, error);
+
+    return refusal && call_again(client, refusal, error);
+}
+
+static Message *receive(Client *client, GError **error)
+{
+    for (;;) {
+        g_autoptr(Message) message = read_message(client, error);
+        if (!message || message->type != MSG_FAILED) {
+            client->wait = FIRST_WAIT;
+            return g_steal_pointer(&message);
+        }
+        if (!call_again(client, message, error))
+            return NULL;
+    }
 }
 
 static bool transmit(Client *client, const Message *message, GError **error)
 {
-    struct evbuffer *out = evbuffer_new();
-    ssize_t sent = 0;
-
-    frame_write(out, message);
-    while (sent >= 0 && evbuffer_get_length(out)) {
-        sent =
-            TEMP_FAILURE_RETRY(send(client->socket, evbuffer_pullup(out, -1), evbuffer_get_length(out), MSG_NOSIGNAL));
-        evbuffer_drain(out, MAX(sent, 0));
-    }
-    evbuffer_free(out);
-    if (sent >= 0)
+    evbuffer_drain(client->last_sent, evbuffer_get_length(client->last_sent));
+    frame_write(client->last_sent, message);
+    if (send_last(client))
         return true;
     if (errno != EPIPE && errno != ECONNRESET)
         return fail_errno(error, "cannot write to the server");
-
-    /* A server that hangs up says why first. */
-    g_autoptr(Message) stray = receive(client, error);
-    return stray ? fail(error, "the server hung up") : false;
+    return heed_refusal(client, error); /* a server that hangs up says why first */
 }
 
 /* Sends a request that has no rows, and returns its DONE. */
@@ -93,12 +132,11 @@ int client_open_transfer(const Message *request, GError **error)
 
     if (!client || !transmit(client, request, error))
         return -1;
-    if (conduit_is_accepted(client->socket))
-        return g_steal_fd(&client->socket);
-    g_autoptr(Message) stray = receive(client, error);
-    if (stray)
-        fail(error, "the server answered out of turn");
-    return -1;
+    while (!conduit_is_accepted(client->socket)) {
+        if (!heed_refusal(client, error))
+            return -1;
+    }
+    return g_steal_fd(&client->socket);
 }
 
 bool client_ask_cluster(Client *client, GError **error)

@@ -180,9 +180,15 @@ static void sync_folder_of(const char *path)
         fsync(fd);
 }
 
+/* A FIFO that nothing reads fails with ENXIO, rather than keep the thread. Writes to the descriptor do block. */
 static int open_log(const char *path)
 {
-    return TEMP_FAILURE_RETRY(open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NOCTTY, 0664));
+    int flags = O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NOCTTY;
+    g_auto(Fd) fd = TEMP_FAILURE_RETRY(open(path, flags | O_NONBLOCK, 0664));
+
+    if (fd < 0 && errno == EWOULDBLOCK) /* another process has a lease on the file */
+        return TEMP_FAILURE_RETRY(open(path, flags, 0664));
+    return fd < 0 || fcntl(fd, F_SETFL, flags) < 0 ? -1 : g_steal_fd(&fd);
 }
 
 static int64_t append_to_file(const EventlogAppend *append, Fd *fd, int64_t size, Missing *missing)

@@ -17,6 +17,7 @@
     X(JobLastCheckpointTime) X(JobLeaseDuration) X(JobMaterializeDate) X(JobMaterializeLimit)                         \
     X(JobMaterializeMaxIdle) X(JobMaterializeNextProcId) X(JobMaxVacateTime) X(JobNotification) X(JobPrio)            \
     X(JobRunCount) X(JobStartDate) X(JobStatus) X(JobSuccessExitCode) X(JobUniverse) X(KillSig) X(KunturRunId)        \
+    X(KunturLogTrouble)                                                                                               \
     X(LastHoldReason) X(LastHoldReasonCode) X(LastHoldReasonSubCode) X(LastJobStatus) X(LastMatchTime)                \
     X(LastRemoteHost) X(LastRemoteWallClockTime) X(LastRunBytesRecvd) X(LastRunBytesSent) X(LastSuspensionTime)       \
     X(LastVacateTime) X(LeaveJobInQueue) X(MaxJobRetirementTime) X(MaxPerMachine) X(MaxPerMachineKey)                 \

@@ -16,6 +16,17 @@ void meter_begin_run(Ad *job, int64_t now)
     amend_unset(job, ATTR(JobCurrentStartExecutingDate));
 }
 
+void meter_step_time(Ad *job, int64_t seconds)
+{
+    const Name dates[] = {ATTR(JobCurrentStartDate),   ATTR(JobCurrentStartExecutingDate), ATTR(EnteredCurrentStatus),
+                          ATTR(JobLastCheckpointTime), ATTR(LastSuspensionTime),           ATTR(JobStartDate)};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(dates); i++) {
+        if (ad_get_int(job, dates[i], 0) > 0)
+            amend_add_int(job, dates[i], seconds);
+    }
+}
+
 static void raise_to(Ad *job, Name name, double amount)
 {
     ad_set_real(job, name, fmax(amount, ad_get_real(job, name, 0)));
@@ -44,7 +55,7 @@ bool meter_read(Ad *job, const RunEnd *so_far)
     raise_to(job, ATTR(RemoteSysCpu), so_far->system_cpu);
     if (seconds >= 1 && so_far->user_cpu + so_far->system_cpu > 0)
         ad_set_real(job, ATTR(CpusUsage), (so_far->user_cpu + so_far->system_cpu) / seconds);
-    if (so_far->resumed > 0)
+    if (so_far->resumed >= ad_get_real(job, ATTR(JobCurrentStartDate), 1)) /* else it was dated before a step */
         ad_set_int(job, ATTR(JobLastCheckpointTime), (int64_t)so_far->resumed);
     if (so_far->disk > ad_get_int(job, ATTR(DiskUsage), 0))
         ad_set_int(job, ATTR(DiskUsage), so_far->disk);

@@ -22,3 +22,6 @@ bool meter_outgrown_request(const RunEnd *end, Name *request);
 /* Sets the next of the larger requests that retry_request_memory or retry_request_disk allow, for such a job.
  * False if it is no such job, or there is none. */
 bool meter_enlarge_request(Ad *job, const RunEnd *end);
+
+/* Moves the dates from which the current run is timed. */
+void meter_step_time(Ad *job, int64_t seconds);

@@ -218,13 +218,15 @@ void job_start(const Transition *transition, int64_t run, const char *slot)
     meter_begin_run(job, transition->now);
 }
 
-/* A report can be late, since a worker keeps it while the server is away, and it is by the worker's clock. */
+/* A report can be late, since a worker keeps it while the server is away, and it is by the worker's clock.
+ * One from well before the run was dated before the worker had heard of a step. */
 static Transition as_of(const Transition *transition, double when)
 {
     Transition dated = *transition;
     double start = ad_get_real(transition->job, ATTR(JobCurrentStartDate), 0);
 
-    dated.now = (int64_t)fmin(fmax(when, start), (double)transition->now);
+    if (when >= start - 1)
+        dated.now = (int64_t)fmin(fmax(when, start), (double)transition->now);
     return dated;
 }
 

@@ -74,10 +74,13 @@ static void report_started(void *owner, int64_t run)
     channel_send(((Service *)owner)->channel, &(Note){.type = NOTE_STARTED, .run = run}, NULL);
 }
 
+/* The time travels by clock_boot, since only the worker hears what the pool's time is. */
 static void report_ended(void *owner, int64_t run, const RunEnd *end)
 {
-    channel_send(((Service *)owner)->channel, &(Note){.type = NOTE_ENDED, .run = run, .end = *end},
-                 (const char *[]){end->message, NULL});
+    Note note = {.type = NOTE_ENDED, .run = run, .end = *end};
+
+    note.end.time += clock_boot() - clock_wall();
+    channel_send(((Service *)owner)->channel, &note, (const char *[]){end->message, NULL});
 }
 
 static void report_measured(void *owner, int64_t run, const RunEnd *use)
@@ -155,6 +158,8 @@ static void on_report(void *owner, const Note *note, char **texts)
     RunEnd end = note->end;
 
     end.message = texts[0];
+    if (note->type == NOTE_ENDED)
+        end.time += clock_wall() - clock_boot();
     if (note->type == NOTE_STARTED)
         keeper->handlers->runs.started(keeper->owner, note->run);
     else if (note->type == NOTE_MEASURED)

@@ -286,6 +286,11 @@ static bool make_room(Preemptor *preemptor)
     return ouster != NULL;
 }
 
+void preemptor_step_time(Preemptor *preemptor, double seconds)
+{
+    preemptor->next_search += seconds;
+}
+
 double preemptor_due_time(const Preemptor *preemptor)
 {
     const Board *board = preemptor->board;

@@ -14,6 +14,9 @@ bool preemptor_next_eviction(Preemptor *preemptor, SchedEviction *eviction);
 /* When it will next look for victims. */
 double preemptor_due_time(const Preemptor *preemptor);
 
+/* As sched_step_time. */
+void preemptor_step_time(Preemptor *preemptor, double seconds);
+
 /* Gives a newcomer whose room is ready. Takes back the promises that can no longer be kept. */
 bool preemptor_next_start(Preemptor *preemptor, Choice *choice);
 

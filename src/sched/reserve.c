@@ -37,6 +37,16 @@ void reservations_free(Reservations *reservations)
     g_free(reservations);
 }
 
+void reservations_step_time(Reservations *reservations, double seconds)
+{
+    GHashTableIter each;
+
+    reservations->next_review += seconds;
+    g_hash_table_iter_init(&each, reservations->by_job);
+    for (Overtaken *overtaken; g_hash_table_iter_next(&each, NULL, (void **)&overtaken);)
+        overtaken->since += seconds;
+}
+
 static int64_t most_reserved(const Board *board)
 {
     int64_t set = board->policy->reserve_machines;

@@ -18,6 +18,9 @@ void reservations_review(Reservations *reservations);
 /* When a review could next reserve one. */
 double reservations_due_time(const Reservations *reservations);
 
+/* As sched_step_time. */
+void reservations_step_time(Reservations *reservations, double seconds);
+
 /* For a job that waits no more. */
 void reservations_forget_job(Reservations *reservations, const SchedJob *job);
 

@@ -133,6 +133,24 @@ void sched_set_time(Sched *sched, double now)
     board_update_classes(&sched->board);
 }
 
+void sched_step_time(Sched *sched, double seconds)
+{
+    Board *board = &sched->board;
+
+    board->clock += seconds;
+    tally_step_time(&board->starts, seconds);
+    ledger_step_time(board->ledger, seconds);
+    reservations_step_time(sched->reservations, seconds);
+    preemptor_step_time(sched->preemptor, seconds);
+    backlog_ring_alarms(board->backlog, INFINITY);
+    sched_set_time(sched, board->clock);
+}
+
+void sched_step_job(SchedJob *job, double seconds)
+{
+    job->claim->start_time += seconds;
+}
+
 /* Jobs */
 
 static Submitter *submitter_of(const SchedJob *job)

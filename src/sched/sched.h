@@ -26,6 +26,11 @@ void sched_set_policy(Sched *sched, Policy *policy);
 /* Time stands still between these calls. If it steps back, no usage accrues until it has caught up. */
 void sched_set_time(Sched *sched, double now);
 
+/* The clock has stepped and no time has passed: usage, rates and windows go on as they were. Each running job must be
+ * stepped too. */
+void sched_step_time(Sched *sched, double seconds);
+void sched_step_job(SchedJob *job, double seconds);
+
 /* The ad is that of the empty machine's partitionable slot. */
 SchedMachine *sched_add_machine(Sched *sched, const Ad *ad, void *owner);
 

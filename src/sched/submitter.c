@@ -165,6 +165,23 @@ void ledger_touch(Ledger *ledger, Submitter *submitter)
     submitter->changed = submitter->listed = true;
 }
 
+void ledger_step_time(Ledger *ledger, double seconds)
+{
+    ledger->now += seconds;
+    ledger->version++;
+    for (guint i = 0; i < ledger->submitters->len; i++) {
+        Submitter *submitter = ledger->submitters->pdata[i];
+        submitter->usage.time += seconds;
+        submitter->spent_time += seconds;
+        submitter->last_start_time += submitter->last_start_serial ? seconds : 0;
+        tally_step_time(&submitter->submitted, seconds);
+        tally_step_time(&submitter->started, seconds);
+        tally_step_time(&submitter->started_express, seconds);
+        if (submitter->listed)
+            ledger_touch(ledger, submitter);
+    }
+}
+
 int64_t ledger_recent_starts(const Ledger *ledger, Submitter *submitter)
 {
     return tally_recent(&submitter->started, ledger->now, recent_starts_window);

@@ -72,6 +72,9 @@ typedef struct {
 Ledger *ledger_new(const Policy *policy, double now);
 void ledger_free(Ledger *ledger);
 
+/* As sched_step_time. */
+void ledger_step_time(Ledger *ledger, double seconds);
+
 /* Makes the groups anew. No job may be counted meanwhile. */
 void ledger_follow_policy(Ledger *ledger);
 

@@ -29,6 +29,12 @@ void tally_clear(Tally *tally)
     *tally = (Tally){0};
 }
 
+void tally_step_time(Tally *tally, double seconds)
+{
+    for (guint i = 0; i < mark_count(tally); i++)
+        g_array_index(tally->marks, TallyMark, i).time += seconds;
+}
+
 void tally_restore(Tally *tally, double time, int64_t first, int64_t count)
 {
     TallyMark mark = {time, first};

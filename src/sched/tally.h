@@ -11,6 +11,7 @@ typedef struct {
 
 Tally tally_copy(const Tally *tally);
 void tally_clear(Tally *tally);
+void tally_step_time(Tally *tally, double seconds);
 
 /* Events that come within `grain` seconds of the latest mark share its time, which bounds the memory. */
 void tally_add(Tally *tally, double now, int64_t count, double grain);

@@ -13,8 +13,10 @@
 
 enum { MOST_STRANGERS = 256, DESCRIPTORS_PER_STRANGER = 16 /* they must leave the most to those who are in */ };
 
-/* Seconds. Within the grace a stranger keeps its place, or a crowd of real callers would push one another out. */
+/* Seconds. Within the grace a stranger keeps its place, or a crowd of real callers would push one another out. It
+ * is longer for the machine that was last let in, which may be busy with a thousand commands' handshakes. */
 static const double GRACE = 0.25;
+static const double FRIENDS_GRACE = 3;
 static const double PAUSE = 0.01;
 static const double LOG_INTERVAL = 1;
 
@@ -32,6 +34,7 @@ struct Gateway {
     GPtrArray *strangers; /* the guests that have not been let in or cut off, the oldest first */
     rlim_t descriptor_limit;
     double next_log;
+    char friend[INET6_ADDRSTRLEN + IF_NAMESIZE]; /* the origin that was last let in */
 };
 
 typedef struct {
@@ -92,6 +95,7 @@ static void judge(Gateway *gateway, Guest *guest, int fd)
         g_ptr_array_remove(gateway->strangers, guest);
         Peer *peer = peer_new(gateway->loop, gateway->journal, g_steal_fd(&socket));
         peer_set_token(peer, id);
+        g_strlcpy(gateway->friend, guest->origin, sizeof gateway->friend);
         desk_admit(gateway->desk, peer, &(Caller){user, .may_work = !user, .is_remote = true});
     }
     guest->has_called = true;
@@ -155,7 +159,7 @@ static bool make_room(Gateway *gateway)
         return true;
 
     Guest *guest = oldest_of_largest_crowd(gateway->strangers);
-    if (clock_boot() - guest->arrival < GRACE)
+    if (clock_boot() - guest->arrival < (g_str_equal(guest->origin, gateway->friend) ? FRIENDS_GRACE : GRACE))
         return false;
     tunnel_cut(guest->tunnel);
     g_ptr_array_remove(gateway->strangers, guest);

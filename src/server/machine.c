@@ -25,6 +25,7 @@ Machine *machine_new(const MachineContext *context, const char *name, bool is_lo
 
 void machine_free(Machine *machine)
 {
+    understudy_dismiss(machine->context->understudy, &machine->ward);
     g_clear_pointer(&machine->host.peer, peer_free);
     g_clear_pointer(&machine->host.ad, ad_unref);
     g_ptr_array_unref(machine->host.slots);
@@ -117,10 +118,17 @@ static void mark_runs(Machine *machine, bool adrift)
     }
 }
 
+static void credit_renewals(Machine *machine)
+{
+    machine->last_heard = MAX(machine->last_heard, understudy_vouched(machine->context->understudy, &machine->ward));
+}
+
 static void hang_up(Machine *machine)
 {
     g_autoptr(Message) no_answer = message_failed("the job's worker went away before it answered");
 
+    understudy_dismiss(machine->context->understudy, &machine->ward);
+    credit_renewals(machine);
     g_clear_pointer(&machine->host.peer, peer_free);
     update_offer(machine);
     while (machine->questions.head)
@@ -158,6 +166,12 @@ static void take_report(Machine *machine, const Message *report)
     }
 }
 
+static void note_beat(Machine *machine, const Message *message)
+{
+    understudy_hear(machine->context->understudy, &machine->ward, machine->host.peer,
+                    ad_get_real(message->head, FIELD(Beat), 0));
+}
+
 static void on_received(void *owner, const Message *message)
 {
     Machine *machine = owner;
@@ -167,6 +181,7 @@ static void on_received(void *owner, const Message *message)
     case MSG_BEAT:
         ad_set_real(message->head, FIELD(Time), clock_wall());
         peer_send_in_turn(machine->host.peer, message); /* behind every START, which a leaving worker relies on */
+        note_beat(machine, message);
         break;
     case MSG_STARTED:
     case MSG_USAGE:
@@ -254,10 +269,22 @@ void machine_join(Machine *machine, Peer *peer, const Message *join)
     reconcile(machine, join, welcome);
     mark_runs(machine, false);
     peer_send(peer, welcome);
+    note_beat(machine, join);
     for (Run *run; (run = next_run(machine, &index));)
         run_remind(run);
     update_offer(machine);
     log_info("%s has joined with %u running jobs", machine->name, machine->host.run_count);
+}
+
+/* A worker that still beats would be sent jobs for ever, and start none. */
+static void check_reading(Machine *machine)
+{
+    LinkLoad load = machine->host.peer ? link_load(peer_link(machine->host.peer)) : (LinkLoad){0};
+
+    machine->deaf_patrols = load.unwritten && load.written == machine->written ? machine->deaf_patrols + 1 : 0;
+    machine->written = load.written;
+    if (machine->deaf_patrols > SILENCE_LIMIT)
+        disconnect(machine, "it has stopped reading");
 }
 
 static void enforce_leases(Machine *machine)
@@ -333,6 +360,8 @@ void machine_write_off(Machine *machine, const char *cause)
 bool machine_patrol(Machine *machine, double lateness)
 {
     machine->last_heard = MIN(machine->last_heard + lateness, clock_boot());
+    credit_renewals(machine);
+    check_reading(machine);
     enforce_leases(machine);
     evict_for_mode(machine, ACTION_VACATE);
     if (machine->resumes && !machine->host.run_count)

@@ -2,6 +2,7 @@
 #pragma once
 #include "server/incumbent.h"
 #include "server/runs.h"
+#include "server/understudy.h"
 
 /* What every machine borrows. */
 typedef struct {
@@ -9,6 +10,7 @@ typedef struct {
     Queue *queue;
     RunTable *runs;
     Sched *sched;
+    Understudy *understudy;
 } MachineContext;
 
 /* A machine is known while its worker is connected, it has runs, or it is closed. */
@@ -24,6 +26,9 @@ typedef struct {
     SchedMachine *scheduled; /* NULL while it takes no jobs of the pool */
     double last_heard;       /* by clock_boot; never before the sending of a beat that was echoed */
     GQueue questions;        /* the TAILs that await its answer */
+    Ward ward;
+    uint64_t written; /* to its worker, as of the last patrol */
+    int deaf_patrols; /* in a row, at which its worker had taken none of what waits for it */
 } Machine;
 
 Machine *machine_new(const MachineContext *context, const char *name, bool is_local);

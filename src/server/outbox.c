@@ -11,6 +11,7 @@ enum {
     /* A log's mark tells a record from an identical one before it. Records carry the second of their event, so once
      * a log has been idle this long none can be repeated, and the log is forgotten. */
     LINGER_SECONDS = 3,
+    HUNG_SECONDS = 3, /* after which a write that has not ended counts as a failed attempt */
 };
 
 /* Records of one log that are stored, and written, together. */
@@ -24,14 +25,14 @@ typedef struct {
 typedef struct {
     LogName name; /* owns the strings */
     Outbox *outbox;
-    GString *unsealed; /* the newest parcel's records, until it is sealed */
-    GQueue parcels;    /* not yet written, oldest first */
-    guint stored;      /* how many of them are on disk */
-    guint writing;     /* how many of those are being written */
-    int64_t mark;      /* where the written ones end */
-    bool uncertain;    /* the stored parcels may be partly in the file */
-    int fault;         /* the errno of the last attempt */
-    double last_written;
+    GString *unsealed;   /* the newest parcel's records, until it is sealed */
+    GQueue parcels;      /* not yet written, oldest first */
+    guint stored;        /* how many of them are on disk */
+    guint writing;       /* how many of those are being written */
+    int64_t mark;        /* where the written ones end */
+    bool uncertain;      /* the stored parcels may be partly in the file */
+    int fault;           /* the errno of the last attempt */
+    double last_written; /* or when the write under way began */
     GArray *written;     /* the ids of the parcels that are written but still in the store */
     guint syncing;       /* how many of them the sync under way covers */
     int64_t synced_mark; /* where those end */
@@ -160,6 +161,7 @@ static void write_stored(Log *log)
         return;
 
     GByteArray *joined = g_byte_array_new();
+    log->last_written = clock_boot();
     for (GList *link = log->parcels.head; log->writing < log->stored; link = link->next, log->writing++) {
         const Parcel *parcel = link->data;
         g_byte_array_append(joined, g_bytes_get_data(parcel->records, NULL), g_bytes_get_size(parcel->records));
@@ -179,14 +181,41 @@ static void write_stored(Log *log)
 static bool may_pass(int fault)
 {
     return fault == ENOSPC || fault == EDQUOT || fault == EIO || fault == ESTALE || fault == EMFILE ||
-           fault == ENFILE || fault == ENOMEM;
+           fault == ENFILE || fault == ENOMEM || fault == ENXIO || fault == ETIMEDOUT;
 }
 
 static char *complaint_about(const Log *log)
 {
-    return g_strdup_printf("cannot write the event log %s: %s; %s", log->name.path, g_strerror(log->fault),
-                           may_pass(log->fault) ? "make room there, as its events and finished jobs wait until then"
-                                                : "its events are dropped");
+    const char *cause = log->fault == ENXIO       ? "nothing reads it"
+                        : log->fault == ETIMEDOUT ? "it does not respond"
+                                                  : g_strerror(log->fault);
+    const char *effect = log->fault == ENOSPC || log->fault == EDQUOT
+                             ? "make room there, as its events and finished jobs wait until then"
+                         : may_pass(log->fault) ? "its events and finished jobs wait until that is mended"
+                                                : "its events are dropped";
+
+    return g_strdup_printf("cannot write the event log %s: %s; %s", log->name.path, cause, effect);
+}
+
+static void note_fault(Log *log, int fault)
+{
+    bool is_news = fault && fault != log->fault;
+
+    log->fault = fault;
+    if (is_news) {
+        g_autofree char *complaint = complaint_about(log);
+        log_warning("%s", complaint);
+    }
+}
+
+/* The write goes on, but nobody who needs only an attempt waits for it any more. */
+static void check_for_hang(Log *log)
+{
+    if (!log->writing || clock_boot() < log->last_written + HUNG_SECONDS)
+        return;
+    note_fault(log, ETIMEDOUT);
+    for (GList *link = log->parcels.head; link; link = link->next)
+        effects_run(((Parcel *)link->data)->after_attempt);
 }
 
 static void on_failed_for_now(Log *log)
@@ -200,15 +229,10 @@ static void on_failed_for_now(Log *log)
 static void on_written(void *item, int64_t end, int fault)
 {
     Log *log = item;
-    bool is_news = fault && fault != log->fault;
 
-    log->fault = fault;
+    note_fault(log, fault);
     log->uncertain = may_pass(fault);
     log->last_written = clock_boot();
-    if (is_news) {
-        g_autofree char *complaint = complaint_about(log);
-        log_warning("%s", complaint);
-    }
     if (log->uncertain) {
         on_failed_for_now(log); /* the sweep tries again */
         return;
@@ -240,6 +264,7 @@ static gboolean sweep_log(void *item, void *same G_GNUC_UNUSED, void *data G_GNU
 {
     Log *log = item;
 
+    check_for_hang(log);
     write_stored(log);
     sync_written(log);
     if (log->parcels.length || log->written->len || clock_boot() < log->last_written + LINGER_SECONDS)

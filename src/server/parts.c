@@ -5,6 +5,7 @@
 #include "server/accounts.h"
 #include "server/dependents.h"
 #include "server/runaway.h"
+#include "server/timekeeper.h"
 
 #include <math.h>
 
@@ -45,6 +46,8 @@ bool parts_open(Parts *parts, struct event_base *loop, GError **error)
     if (!(parts->store = store_open(path, error)) || !(parts->history = history_open(path, error)))
         return false;
     parts->journal = journal_new(loop, parts->store);
+    if (!timekeeper_resume(parts->store, parts->journal, error))
+        return false;
     parts->outbox = outbox_new(loop, parts->journal, &parts->rulebook);
     parts->herald = (Herald){&parts->rulebook, parts->journal, parts->outbox};
     parts->sched = sched_new(policy_new(parts->rulebook.config), clock_wall());
@@ -95,6 +98,7 @@ static void evict(Parts *parts, const SchedEviction *eviction)
 
 void parts_dispatch(Parts *parts)
 {
+    timekeeper_follow(parts->journal, parts->runs, parts->sched);
     sched_set_time(parts->sched, clock_wall());
     dependents_remove(parts->queue, parts->runs);
     runaways_hold(parts->queue, parts->runs);

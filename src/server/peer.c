@@ -46,6 +46,16 @@ int peer_detach(Peer *peer)
     return fd;
 }
 
+Link *peer_link(const Peer *peer)
+{
+    return peer->link;
+}
+
+bool peer_awaits_commit(const Peer *peer)
+{
+    return peer->held > 0;
+}
+
 static void release(void *frames, void *data)
 {
     Peer *peer = data;

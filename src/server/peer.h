@@ -19,8 +19,14 @@ void peer_own(Peer *peer, const LinkHandlers *handlers, void *owner);
 /* Hangs up at once. */
 void peer_free(Peer *peer);
 
-/* Frees the peer but not its socket, which it returns; -1 on error. */
+/* Frees the peer but not its socket, which it returns. */
 int peer_detach(Peer *peer);
+
+/* Borrowed. What is sent on it waits for no commit. */
+Link *peer_link(const Peer *peer);
+
+/* Whether a message to the peer is waiting for a commit. */
+bool peer_awaits_commit(const Peer *peer);
 
 void peer_send(Peer *peer, const Message *message);
 

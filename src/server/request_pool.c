@@ -68,9 +68,7 @@ bool request_transfer(Session *session, const Message *request, GError **error)
         return fail(error, "this run is another machine's");
 
     g_autoptr(Ad) job = job_as_started(run->job->ad);
-    int fd = peer_detach(g_steal_pointer(&session->peer));
-    if (fd >= 0) /* else the worker sees a hang-up, and tries again */
-        transfers_serve(session->parts->transfers, fd, request, job);
+    transfers_serve(session->parts->transfers, peer_detach(g_steal_pointer(&session->peer)), request, job);
     session_end(session);
     return true;
 }

@@ -8,7 +8,7 @@ static Answer *open_answer(Parts *parts, const Message *query, GError **error)
     if (query->type == MSG_LIST_HISTORY)
         return answer_from_history(parts->history, query->head, error);
     if (query->type == MSG_LIST_QUEUE || query->type == MSG_LIST_REASONS) {
-        return answer_from_queue(queue_table(parts->queue), parts->sched,
+        return answer_from_queue(queue_table(parts->queue), parts->sched, &parts->herald,
                                  query->type == MSG_LIST_QUEUE ? row_for_job : row_for_reason, query->head, error);
     }
     if (query->type == MSG_LIST_GLIDEINS) {

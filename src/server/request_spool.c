@@ -21,7 +21,6 @@ static Submission *find_submission(const Session *session, const Message *reques
     return NULL;
 }
 
-/* The session's socket, or -1, in which case the client sees a hang-up. */
 static int detach(Session *session)
 {
     return peer_detach(g_steal_pointer(&session->peer));

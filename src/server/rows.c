@@ -3,13 +3,22 @@
 #include "job/attr.h"
 #include "job/state.h"
 
-Ad *row_for_job(Sched *sched, const Job *job)
+/* Why a job that has ended is still in the queue, for the caller to free; NULL if it is just on its way out. */
+static char *log_trouble(const Herald *herald, const Job *job)
+{
+    return job->leaving ? herald_complaint(herald, job->ad) : NULL;
+}
+
+Ad *row_for_job(Sched *sched, const Herald *herald, const Job *job)
 {
     Ad *row = ad_new(ad_parent(job->ad));
+    g_autofree char *trouble = log_trouble(herald, job);
 
     ad_update(row, job->ad);
     ad_set_int(row, ATTR(ServerTime), (int64_t)clock_wall());
     ad_set_int(row, ATTR(JobCountPriority), sched_job_count_priority(sched, job->ad));
+    if (trouble)
+        ad_set_string(row, ATTR(KunturLogTrouble), trouble);
     return row;
 }
 
@@ -54,10 +63,11 @@ static void explain_state(Ad *row, const Ad *job)
     }
 }
 
-Ad *row_for_reason(Sched *sched, const Job *job)
+Ad *row_for_reason(Sched *sched, const Herald *herald, const Job *job)
 {
     Ad *row = ad_new(NULL);
     g_autofree char *id = g_strdup_printf("%d.%d", job->id.cluster, job->id.proc);
+    g_autofree char *trouble = log_trouble(herald, job);
 
     ad_set_string(row, ATTR(JobId), id);
     ad_set_int(row, ATTR(ClusterId), job->id.cluster);
@@ -69,6 +79,9 @@ Ad *row_for_reason(Sched *sched, const Job *job)
     if (job->scheduled && !job_run(job->ad)) {
         SchedWhy why = sched_why(sched, job->scheduled);
         explain(row, why.reason, "%s", why.message);
+    } else if (trouble) {
+        explain(row, job_status(job->ad) == JOB_REMOVED ? "removed" : "completed", "It has ended, but the server %s.",
+                trouble);
     } else {
         explain_state(row, job->ad);
     }

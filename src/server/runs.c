@@ -1,7 +1,10 @@
 #include "server/runs.h"
 #include "base/clock.h"
 #include "job/attr.h"
+#include "job/meter.h"
 #include "store/load.h"
+
+#include <math.h>
 
 static const char RUN_COUNTER[] = "last run";
 
@@ -209,6 +212,20 @@ void run_table_edit(RunTable *table, Job *job, const Ad *edited)
     queue_edit(table->queue, job, edited);
     if (run)
         watch_deadline(run, 0);
+}
+
+void run_table_step_time(RunTable *table, double seconds)
+{
+    GHashTableIter runs;
+
+    g_hash_table_iter_init(&runs, table->runs);
+    for (Run *run; g_hash_table_iter_next(&runs, (void **)&run, NULL);) {
+        meter_step_time(run->job->ad, llround(seconds));
+        batch_put_job(journal_batch(table->journal), run->job->id, run->job->ad);
+        if (run->job->scheduled)
+            sched_step_job(run->job->scheduled, seconds);
+        watch_deadline(run, 0);
+    }
 }
 
 /* Reports */

@@ -56,3 +56,6 @@ void run_table_act(RunTable *table, Job *job, const Order *order);
 
 /* The same for an edit. */
 void run_table_edit(RunTable *table, Job *job, const Ad *edited);
+
+/* The clock has stepped: moves the dates of every running job with it. */
+void run_table_step_time(RunTable *table, double seconds);

@@ -76,7 +76,7 @@ static bool server_open(Server *server, GError **error)
     }
     if (!parts_open(&server->parts, server->loop, error))
         return false;
-    server->desk = desk_new(&server->parts);
+    server->desk = desk_new(server->loop, &server->parts);
     server->door = door_open(server->loop, server->parts.journal, server->desk, error);
     if (server->door)
         server->gateway = gateway_open(server->loop, server->parts.journal, server->parts.tokens, server->desk, error);
@@ -101,6 +101,15 @@ static bool is_at_rest(const Server *server)
     return journal_is_ready(server->parts.journal) && outbox_is_quiet(server->parts.outbox);
 }
 
+/* A server whose disk is full ends here, before anyone is told that it has started. */
+static void await_first_commit(Server *server)
+{
+    parts_commit(&server->parts);
+    while (!journal_is_ready(server->parts.journal))
+        event_base_loop(server->loop, EVLOOP_ONCE);
+    end_turn(server);
+}
+
 bool server_run(Config *config, void (*on_ready)(void), GError **error)
 {
     g_auto(Server) server = {.lock = -1};
@@ -109,6 +118,7 @@ bool server_run(Config *config, void (*on_ready)(void), GError **error)
     signal(SIGXFSZ, SIG_IGN); /* a user's log that outgrows a limit is an error to report, not a reason to die */
     if (!rulebook_init(&server.parts.rulebook, config, error) || !server_open(&server, error))
         return false;
+    await_first_commit(&server);
     log_info("Kuntur %s serves %s", KUNTUR_VERSION, home_directory());
     on_ready();
 

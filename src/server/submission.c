@@ -75,6 +75,13 @@ static void remove_reserved(Ad *ad)
     ad_remove_if(ad, has_reserved_prefix, NULL);
 }
 
+size_t submission_weigh(const Ad *ad)
+{
+    ExprSize size = ad_measure(ad);
+
+    return size.bytes + size.parts * PART_BYTES;
+}
+
 bool submission_add(Submission *submission, const GPtrArray *jobs, const Config *config, GError **error)
 {
     int64_t limit = MIN(config_int(config, "MAX_JOBS_PER_SUBMISSION"), INT32_MAX - 1);
@@ -88,9 +95,7 @@ bool submission_add(Submission *submission, const GPtrArray *jobs, const Config 
         remove_reserved(job);
         ad_set_int(job, ATTR(ProcId), submission->jobs->len);
         g_ptr_array_add(submission->jobs, ad_ref(job));
-
-        ExprSize size = ad_measure(job);
-        submission->bytes += size.bytes + size.parts * PART_BYTES;
+        submission->bytes += submission_weigh(job);
     }
     if (submission->bytes > SUBMISSION_LIMIT + (size_t)submission->jobs->len * SUBMISSION_LIMIT_PER_JOB) {
         return fail(

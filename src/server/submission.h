@@ -15,6 +15,9 @@ Submission *submission_new(int cluster);
 void submission_free(Submission *submission);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Submission, submission_free)
 
+/* About what an ad's own attributes take in memory. */
+size_t submission_weigh(const Ad *ad);
+
 bool submission_add(Submission *submission, const GPtrArray *jobs, const Config *config, GError **error);
 
 /* Joins the jobs to their cluster's ad, and overwrites what only the server may say, such as who owns them. */

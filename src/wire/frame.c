@@ -20,14 +20,31 @@ static void write_body(struct evbuffer *out, const msgpack_sbuffer *body)
     evbuffer_add(out, body->data, body->size);
 }
 
+static void begin_body(msgpack_sbuffer *body, msgpack_packer *packer, MessageType type)
+{
+    msgpack_packer_init(packer, body, msgpack_sbuffer_write);
+    msgpack_sbuffer_write(body, (char[PREFIX_SIZE]){PROTOCOL_VERSION, (char)type}, PREFIX_SIZE);
+}
+
+void frame_write_real(struct evbuffer *out, MessageType type, const char *field, double value)
+{
+    g_auto(msgpack_sbuffer) body = {0};
+    msgpack_packer packer;
+
+    begin_body(&body, &packer, type);
+    msgpack_pack_map(&packer, 1);
+    msgpack_pack_str_with_body(&packer, field, strlen(field));
+    msgpack_pack_double(&packer, value);
+    write_body(out, &body);
+}
+
 void frame_write(struct evbuffer *out, const Message *message)
 {
     bool divisible = message->type == MSG_ROWS || message->type == MSG_ADD_JOBS;
     g_auto(msgpack_sbuffer) body = {0};
     msgpack_packer packer;
 
-    msgpack_packer_init(&packer, &body, msgpack_sbuffer_write);
-    msgpack_sbuffer_write(&body, (char[PREFIX_SIZE]){PROTOCOL_VERSION, (char)message->type}, PREFIX_SIZE);
+    begin_body(&body, &packer, message->type);
     ad_pack(&packer, message->head);
 
     size_t head_end = body.size;

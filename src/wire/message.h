@@ -6,7 +6,7 @@
 typedef enum {
     /* Replies. A request gets any number of ROWS, then one DONE or FAILED. */
     MSG_DONE = 1,
-    MSG_FAILED = 2, /* Message */
+    MSG_FAILED = 2, /* Message. With Resume nothing was done: send the request again, on a new connection */
     MSG_ROWS = 3,   /* the head is the parent of each of the ads */
 
     /* A client's requests, one at a time. Jobs are selected by Jobs (ids with spaces between) and Constraint. A LIST
@@ -52,6 +52,7 @@ typedef enum {
     MSG_STORED = 43,  /* Run: its end is stored; forget it */
     /* Run, Frozen: stop or continue its processes. May be repeated. The worker sends it back, with Count, when done */
     MSG_FREEZE = 44,
+    MSG_RENEW = 49, /* Beat: renews every lease as an echo does, but ahead of what waits for a commit */
 
     /* An administrator's requests about tokens. */
     MSG_CREATE_TOKEN = 50, /* User (none for a worker's), Expires (seconds from now). DONE: Data */

@@ -7,12 +7,14 @@
 
 #include <errno.h>
 #include <netinet/tcp.h>
+#include <openssl/err.h>
 #include <openssl/ssl.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 
 /* Seconds. A caller waits longer than a server, which may have many others to greet. */
+enum { MOST_REDIALS = 8, FIRST_REDIAL_MS = 50 };
 enum { CONNECT_PATIENCE = 5, SERVER_PATIENCE = 10, CALLER_PATIENCE = 20, KEEPALIVE_INTERVAL = 5 };
 
 enum { STACK_SIZE = 512 << 10, LONGEST_VERDICT = 1024 };
@@ -184,14 +186,26 @@ static bool seek_verdict(Tunnel *tunnel)
     return true;
 }
 
+/* A server with too many callers in their handshakes hangs up on the slowest. */
+static bool was_crowded_out(const Tunnel *tunnel)
+{
+    return errno != ETIMEDOUT && SSL_get_verify_result(tunnel->tls) == X509_V_OK;
+}
+
 static bool call_server(Tunnel *tunnel)
 {
     g_autofree char *server = address_format(&tunnel->token->server);
 
-    if (!reach_server(tunnel, server))
-        return false;
-    if (seek_verdict(tunnel))
-        return !tunnel->fault;
+    for (int attempt = 0;; attempt++) {
+        if (!reach_server(tunnel, server))
+            return false;
+        if (seek_verdict(tunnel))
+            return !tunnel->fault;
+        if (attempt == MOST_REDIALS || !was_crowded_out(tunnel))
+            break;
+        ERR_clear_error();
+        poll(&(struct pollfd){.fd = tunnel->local}, 1, g_random_int_range(0, FIRST_REDIAL_MS << attempt));
+    }
 
     const char *cause = errno == ETIMEDOUT ? "it is silent" : tls_failure();
     if (SSL_get_verify_result(tunnel->tls) != X509_V_OK)

@@ -1,9 +1,17 @@
 #include "worker/life.h"
 #include "base/clock.h"
+#include "base/log.h"
 #include "job/attr.h"
+#include "job/id.h"
 
+#include <errno.h>
 #include <math.h>
 #include <signal.h>
+
+enum {
+    LONGEST_WANT = 300,        /* seconds */
+    LARGEST_REFETCH = 1 << 20, /* larger inputs may be what fills the disk */
+};
 
 static const char LEAVING[] = "The job's worker was shut down";
 
@@ -124,8 +132,38 @@ static LifeState admit(const Habitat *habitat, Life *life, const LifeEvent *even
     return LIFE_FETCHING;
 }
 
+/* A machine that has run out would otherwise hold every job of the queue, one after another. */
+static bool waits_for_means(Life *life, int fault, const char *message)
+{
+    Stay *stay = life->stay;
+
+    if ((fault != ENOSPC && fault != EDQUOT && fault != EMFILE && fault != ENFILE) || stay->stopped)
+        return false;
+    if (!stay->wanting_since) {
+        JobId id = job_id_of(stay->job);
+        stay->wanting_since = clock_boot();
+        log_warning("job %d.%d waits up to %d s to start: %s", id.cluster, id.proc, LONGEST_WANT, message);
+    }
+    stay->lacks_inputs = life->state == LIFE_FETCHING;
+    stay->shares_scratch = true; /* the keeper may have lacked the means to delete it too */
+    return clock_boot() < stay->wanting_since + LONGEST_WANT;
+}
+
+static LifeState try_again(const Habitat *habitat, Life *life, const LifeEvent *event G_GNUC_UNUSED)
+{
+    if (!life->stay->lacks_inputs)
+        return launch(habitat, life);
+    send_courier(habitat, life, TRIP_FETCH);
+    return LIFE_FETCHING;
+}
+
 static LifeState fetched(const Habitat *habitat, Life *life, const LifeEvent *event)
 {
+    const SandboxResult *result = event->result;
+
+    if (result->outcome != SANDBOX_DONE && result->bytes < LARGEST_REFETCH &&
+        waits_for_means(life, result->error_number, result->message))
+        return LIFE_WANTING;
     life->stay->total.bytes_in += event->result->bytes;
     if (event->result->outcome != SANDBOX_DONE)
         return conclude_transfer(habitat, life, event->result);
@@ -249,6 +287,16 @@ static LifeState ended(const Habitat *habitat, Life *life, const LifeEvent *even
     return conclude(habitat, life, end);
 }
 
+static LifeState ended_unstarted(const Habitat *habitat, Life *life, const LifeEvent *event)
+{
+    const RunEnd *end = event->end;
+
+    if (end->outcome == RUN_FAILED && end->reason == REASON_CANNOT_EXECUTE &&
+        waits_for_means(life, end->code, end->message))
+        return LIFE_WANTING;
+    return ended(habitat, life, event);
+}
+
 static LifeState saved(const Habitat *habitat, Life *life, const LifeEvent *event)
 {
     life->stay->total.bytes_out += event->result->bytes;
@@ -306,10 +354,14 @@ static Reaction *const REACTIONS[LIFE_STATE_COUNT][LIFE_EVENT_COUNT] = {
         [SERVER_STOPS] = stop_transfer,  [SERVER_FREEZES] = freeze_later, [SERVER_DROPS] = forget,
         [KEEPER_LOST] = lose,            [COURIER_RETURNS] = fetched,
     },
+    [LIFE_WANTING] = {
+        [SERVER_STOPS] = stop_transfer,  [SERVER_FREEZES] = freeze_later, [SERVER_DROPS] = forget,
+        [KEEPER_LOST] = lose,            [SECOND_PASSES] = try_again,
+    },
     [LIFE_STARTING] = {
         [SERVER_STOPS] = stop_processes, [SERVER_FREEZES] = freeze_later, [SERVER_DROPS] = abandon,
         [SERVER_WELCOMES] = report_again,
-        [KEEPER_LOST] = lose,            [KEEPER_STARTED] = started,      [KEEPER_ENDED] = ended,
+        [KEEPER_LOST] = lose,            [KEEPER_STARTED] = started,      [KEEPER_ENDED] = ended_unstarted,
     },
     [LIFE_RUNNING] = {
         [SERVER_STOPS] = stop_processes, [SERVER_FREEZES] = freeze,       [SERVER_DROPS] = abandon,

@@ -35,6 +35,7 @@ typedef struct {
 typedef enum {
     LIFE_UNKNOWN,  /* not yet ordered, or forgotten */
     LIFE_FETCHING, /* its inputs are on their way */
+    LIFE_WANTING,  /* the machine has no disk or descriptors to start it with */
     LIFE_STARTING, /* the keeper has it */
     LIFE_RUNNING,
     LIFE_SAVING,     /* its checkpoint is on its way */

@@ -99,6 +99,17 @@ void runs_welcome(Runs *runs, const Message *welcome)
     runs_react_all(runs, &(LifeEvent){.type = SERVER_WELCOMES});
 }
 
+void runs_step_time(Runs *runs, double seconds)
+{
+    GHashTableIter lives;
+
+    g_hash_table_iter_init(&lives, runs->table);
+    for (Life *life; g_hash_table_iter_next(&lives, NULL, (void **)&life);) {
+        if (life->stay)
+            stay_step_time(life->stay, seconds);
+    }
+}
+
 void runs_leave(Runs *runs, double grace)
 {
     runs->habitat.leaving = true;

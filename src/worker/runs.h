@@ -20,6 +20,9 @@ void runs_welcome(Runs *runs, const Message *welcome);
 void runs_react(Runs *runs, int64_t id, const LifeEvent *event);
 void runs_react_all(Runs *runs, const LifeEvent *event);
 
+/* The clock has stepped: moves the dates of the runs under way with it. */
+void runs_step_time(Runs *runs, double seconds);
+
 /* Stops every run, giving it at most `grace` seconds, and evicts any that the server starts from now on. */
 void runs_leave(Runs *runs, double grace);
 

@@ -62,6 +62,14 @@ void stay_begin(Stay *stay)
         stay->frozen_since = stay->running_since;
 }
 
+void stay_step_time(Stay *stay, double seconds)
+{
+    double *dates[] = {&stay->started, &stay->total.time, &stay->total.resumed, &stay->reported.resumed};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(dates); i++)
+        *dates[i] += *dates[i] > 0 ? seconds : 0;
+}
+
 void stay_freeze(Stay *stay, bool frozen)
 {
     double now = clock_boot();

@@ -17,9 +17,13 @@ typedef struct {
     RunEnd total;          /* how its last program ended, and the amounts of all that have */
     RunEnd reported;       /* the amounts that the server has last been told */
     bool server_is_behind; /* it has been away since then */
-    double started;        /* since the epoch; the times below are on clock_boot */
-    double running_since;  /* moved on by the time that it has been frozen */
-    double frozen_since;   /* 0 unless it is to be frozen */
+
+    double wanting_since; /* by clock_boot, when the machine first lacked the means to start it; else 0 */
+    bool lacks_inputs;    /* that was before they had arrived */
+
+    double started;       /* since the epoch; the times below are on clock_boot */
+    double running_since; /* moved on by the time that it has been frozen */
+    double frozen_since;  /* 0 unless it is to be frozen */
 
     bool stopped;
     double files_by; /* no transfer goes on after this */
@@ -43,6 +47,7 @@ Program *stay_program(const Stay *stay, const Terms *terms, GError **error);
 
 /* The run's first program is executing. */
 void stay_begin(Stay *stay);
+void stay_step_time(Stay *stay, double seconds);
 void stay_freeze(Stay *stay, bool frozen);
 
 /* Notes that the run is to end, with at most `grace` seconds for its processes and its files together. */

@@ -78,7 +78,7 @@ static void on_refusal(Uplink *uplink, const Ad *refusal)
 }
 
 /* The times in a job's ad are the server's, and those that the worker reports or compares with them must be too. */
-static void follow_clock(const Ad *echo)
+static void follow_clock(Uplink *uplink, const Ad *echo)
 {
     double round_trip = clock_boot() - ad_get_real(echo, FIELD(Beat), 0);
     double lag = ad_get_real(echo, FIELD(Time), clock_wall()) - clock_wall();
@@ -86,6 +86,7 @@ static void follow_clock(const Ad *echo)
     if (fabs(lag) > round_trip + CLOCK_TOLERANCE) {
         log_info("the server's clock is %+.1f s from this worker's, which goes by the server's", lag);
         clock_correct(lag);
+        uplink->handlers->clock_stepped(uplink->owner, lag);
     }
 }
 
@@ -105,8 +106,8 @@ static void on_received(void *owner, const Message *message)
         uplink->name_deadline = 0;
         uplink->wait = FIRST_WAIT;
     }
-    if (uplink->tunnel && (message->type == MSG_WELCOME || message->type == MSG_BEAT))
-        follow_clock(message->head);
+    if (message->type == MSG_WELCOME || message->type == MSG_BEAT)
+        follow_clock(uplink, message->head);
     if (uplink->joined)
         uplink->handlers->received(uplink->owner, message);
 }

@@ -15,6 +15,8 @@ typedef struct {
     void (*disconnected)(void *owner);
     /* The server will not have this worker, and is not dialled again. */
     void (*refused)(void *owner, const char *sentence);
+    /* clock_wall has been moved, to agree with the server's. */
+    void (*clock_stepped)(void *owner, double seconds);
 } UplinkHandlers;
 
 /* Borrows the instance (see server/incumbent.h). It sets clock_wall by the server's clock. */

@@ -250,6 +250,9 @@ static void on_message(void *owner, const Message *message)
     case MSG_BEAT:
         renew(worker, message);
         break;
+    case MSG_RENEW:
+        keeper_renew(worker->keeper, ad_get_real(message->head, FIELD(Beat), worker->beat));
+        break;
     case MSG_START:
     case MSG_STOP:
     case MSG_FREEZE:
@@ -280,6 +283,11 @@ static void on_refused(void *owner, const char *sentence)
 
     fail(&worker->error, "this worker cannot join: %s", sentence);
     event_base_loopbreak(worker->loop);
+}
+
+static void on_clock_stepped(void *worker, double seconds)
+{
+    runs_step_time(((Worker *)worker)->runs, seconds);
 }
 
 /* The keeper's side. */
@@ -403,7 +411,7 @@ static void on_courier_returned(void *worker, int64_t run, const SandboxResult *
 
 static void open_parts(Worker *worker)
 {
-    static const UplinkHandlers handlers = {introduce, on_message, on_disconnected, on_refused};
+    static const UplinkHandlers handlers = {introduce, on_message, on_disconnected, on_refused, on_clock_stepped};
     static const LifeDriver driver = {start_run, stop_run, freeze_run, send_courier, dismiss_courier, tell_server};
     g_autoptr(GPtrArray) inherited = results_take(worker->folder->results);
 
@@ -481,6 +489,7 @@ bool worker_run(const Config *config, const char *name, void (*on_ready)(void), 
     block_signal(&signals, SIGHUP);
     block_signal(&signals, SIGCONT);
     signal(SIGPIPE, SIG_IGN);
+    clock_hold();
     name = name ? name : g_get_host_name();
     set_up_log(config);
 

@@ -153,7 +153,7 @@ static void test_usage_adds_up_over_runs(void)
 
 static void test_a_late_report_keeps_its_time_within_the_run(void)
 {
-    static const int64_t reported_and_recorded[][2] = {{1500, 1500}, {3, 1010}, {9999, 2000}};
+    static const int64_t reported_and_recorded[][2] = {{1500, 1500}, {1009, 1010}, {3, 2000}, {9999, 2000}};
 
     for (size_t i = 0; i < G_N_ELEMENTS(reported_and_recorded); i++) {
         g_auto(Life) life = live("", "s");
