@@ -5,7 +5,10 @@
 #include <math.h>
 #include <stdio.h>
 
-static const char *const labels[MOST_POLICIES] = {"A", "B"};
+static const char *label_of(guint policy)
+{
+    return policy == 0 ? "A" : "B";
+}
 
 typedef enum { PARTY_JOBS, PARTY_SHARE, PARTY_MEDIAN, PARTY_HIGH, PARTY_LONGEST, PARTY_FIGURE_COUNT } PartyFigure;
 
@@ -57,7 +60,7 @@ static void print_heading(const GPtrArray *all)
     printf("Pool:   %u machine%s, %" G_GINT64_FORMAT " core%s\n", machines, machines == 1 ? "" : "s",
            first->scenario->cores, first->scenario->cores == 1 ? "" : "s");
     for (guint i = 0; i < all->len; i++) {
-        printf("%s%s", i ? "        " : "Policy: ", all->len > 1 ? labels[i] : "");
+        printf("%s%s", i ? "        " : "Policy: ", all->len > 1 ? label_of(i) : "");
         print_text(all->len > 1 ? " = " : "", ((const Figures *)all->pdata[i])->schedule->scenario->name, "\n");
     }
 }
@@ -98,7 +101,7 @@ static GStrv list_totals(const Figures *figures)
 
 static void print_totals(const GPtrArray *all)
 {
-    Column columns[] = {{.heading = "", .width = -1}, {.heading = labels[0]}, {.heading = labels[1]}, {0}};
+    Column columns[] = {{.heading = "", .width = -1}, {.heading = label_of(0)}, {.heading = label_of(1)}, {0}};
     g_auto(GStrv) first = list_totals(all->pdata[0]);
     g_auto(GStrv) last = list_totals(all->pdata[all->len - 1]);
 
@@ -155,7 +158,7 @@ static void print_parties(const char *heading, const GArray *const *tables, guin
 
     for (guint i = 0; i < PARTY_FIGURE_COUNT * count; i++) {
         columns[i + 1].heading = i % count ? "" : headings[i / count];
-        policies[i + 1] = labels[i % count];
+        policies[i + 1] = label_of(i % count);
     }
 
     g_autoptr(Grid) grid = grid_new(columns, "  ", 0);
@@ -180,7 +183,7 @@ void simulation_report_print(const GPtrArray *all)
     print_heading(all);
     print_totals(all);
     for (guint i = 0; i < all->len; i++)
-        print_casualties(((const Figures *)all->pdata[i])->schedule, all->len > 1 ? labels[i] : "");
+        print_casualties(((const Figures *)all->pdata[i])->schedule, all->len > 1 ? label_of(i) : "");
     if (first->groups->len > 1 || last->groups->len > 1)
         print_parties("GROUP", (const GArray *[]){first->groups, last->groups}, all->len);
     print_parties("USER", (const GArray *[]){first->users, last->users}, all->len);

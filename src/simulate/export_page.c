@@ -44,9 +44,9 @@ static json_t *json_of_lines(const Figures *figures, Timeline timeline)
     g_autoptr(GPtrArray) users = figures_by_share(figures->users);
     g_autofree guint *lines = g_new(guint, users->len);
     guint count = MIN(users->len, MOST_LINES + 1);
-    g_autofree void *memory = timeline.cores = g_malloc0_n(count, sizeof *timeline.cores);
     json_t *list = json_array();
 
+    timeline.cores = g_malloc0_n(count, sizeof *timeline.cores);
     for (guint i = 0; i < users->len; i++)
         lines[((const PartyFigures *)users->pdata[i])->index] = MIN(i, MOST_LINES);
     for (guint i = 0; i < schedule->stints->len; i++) {
@@ -55,6 +55,7 @@ static json_t *json_of_lines(const Figures *figures, Timeline timeline)
     }
     for (guint i = 0; i < count; i++)
         json_array_append_new(list, json_of_line(timeline.cores[i]));
+    g_free(timeline.cores);
     return list;
 }
 
