@@ -32,12 +32,14 @@ static void *find_once(void **known, const char *name)
 }
 
 /* Hidden, so that the library's calls to itself do not come here. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments come in their own */
 #define DEFINE(type, name, parameters, statement, arguments)               \
     G_GNUC_INTERNAL type name parameters                                   \
     {                                                                      \
         static void *known;                                                \
         statement((__typeof__(name) *)find_once(&known, #name)) arguments; \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define FUNCTION(type, name, parameters, arguments) DEFINE(type, name, parameters, return, arguments)
 #define PROCEDURE(name, parameters, arguments) DEFINE(void, name, parameters, , arguments)
 
