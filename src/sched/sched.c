@@ -230,6 +230,16 @@ void sched_end_job(Sched *sched, SchedJob *job, double run_time)
     sched_remove_job(sched, job);
 }
 
+void sched_backdate_end(Sched *sched, SchedJob *job, double time)
+{
+    Board *board = &sched->board;
+    const Claim *claim = job->claim;
+
+    ledger_touch(board->ledger, claim->submitter);
+    usage_refund(&claim->submitter->usage, claim->weight, fmax(board->clock - fmax(time, claim->start_time), 0),
+                 board->policy->half_life);
+}
+
 /* Submissions */
 
 void sched_count_local_job(Sched *sched, const void *owner, const Ad *ad, bool is_queued)

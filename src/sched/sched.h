@@ -56,6 +56,9 @@ void sched_remove_job(Sched *sched, SchedJob *job);
 /* The same for a running job that has ended, which counts toward its submitter's MeanRunTime. */
 void sched_end_job(Sched *sched, SchedJob *job, double run_time);
 
+/* Before either, for a running job whose end is reported late: it is charged only up to that time. */
+void sched_backdate_end(Sched *sched, SchedJob *job, double time);
+
 /* Prospects: kinds of machine that the driver can get on demand. Quotas are those of the pool with all of them up, and
  * `why` blames a job only if no prospect would take it either. */
 

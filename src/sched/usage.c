@@ -49,6 +49,13 @@ void usage_charge(Usage *usage, double weight_seconds, double half_life)
     usage->weight_seconds += weight_seconds;
 }
 
+void usage_refund(Usage *usage, double weight, double seconds, double half_life)
+{
+    usage->real_priority = MAX(usage->real_priority - weight * (1 - exp2(-seconds / half_life)), LOWEST_REAL_PRIORITY);
+    usage->job_seconds = MAX(usage->job_seconds - seconds, 0);
+    usage->weight_seconds = MAX(usage->weight_seconds - weight * seconds, 0);
+}
+
 void usage_reset(Usage *usage)
 {
     usage->job_seconds = usage->weight_seconds = 0;

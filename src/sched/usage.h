@@ -24,5 +24,8 @@ void usage_add_job(Usage *usage, double weight);
 void usage_remove_job(Usage *usage, double weight);
 void usage_charge(Usage *usage, double weight_seconds, double half_life);
 
+/* Takes back what a job was charged for the last so many seconds. */
+void usage_refund(Usage *usage, double weight, double seconds, double half_life);
+
 /* Starts the accumulated usage afresh. As in HTCondor, the priority stays. */
 void usage_reset(Usage *usage);

@@ -11,6 +11,8 @@
 
 static const char CLUSTER_COUNTER[] = "last cluster";
 
+enum { LATE_REPORT = 1 }; /* seconds; less may be the error of a worker's clock */
+
 struct Queue {
     const Herald *herald;
     Sched *sched;
@@ -370,6 +372,8 @@ void queue_end_run(Queue *queue, Job *job, const RunEnd *end)
     Name request;
 
     transfers_end_run(queue->transfers, job_run(job->ad));
+    if (job->scheduled && end->time < clock_wall() - LATE_REPORT)
+        sched_backdate_end(queue->sched, job->scheduled, end->time);
     if (job->scheduled && (end->outcome == RUN_EXITED || end->outcome == RUN_KILLED))
         sched_end_job(queue->sched, g_steal_pointer(&job->scheduled), MAX(run_time, 0));
     else if (job->scheduled)

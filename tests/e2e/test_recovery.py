@@ -294,3 +294,18 @@ def test_a_running_job_is_charged_once_for_each_second_across_crashes(pool):
     pool.crash_server()
     pool.start_server()
     assert usage_of(pool, "ann") == charged
+
+
+def test_a_job_that_ends_while_the_server_is_down_is_charged_only_to_its_end(pool):
+    submitted = time.monotonic()
+    cluster = pool.submit_running("accounting_group_user = ann")
+    pool.submit_script("echo $$ > leased; while :; do sleep 1; done", "job_lease_duration = 5")
+    wait_for(lambda: pool.read("leased"), "the second job to run")
+    pool.crash_server()
+    pool.open_gate()
+    wait_for(lambda: not os.path.exists(f"/proc/{pool.read('pids')[0]}"), "the job to be reaped")
+    ended = time.monotonic()
+    wait_for(lambda: not alive(pool.read("leased")[0]), "the lease of the second to run out")
+    pool.start_server()
+    pool.finished(cluster)
+    assert 0 < usage_of(pool, "ann") < ended - submitted + 1
