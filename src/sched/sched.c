@@ -384,7 +384,13 @@ GPtrArray *sched_take_changed_submitters(Sched *sched)
     return ledger_take_changed(sched->board.ledger);
 }
 
+/* Only the latest start is known, so the window of JOB_START_DELAY is taken to have been full at that time. */
 void sched_restore_submitter(Sched *sched, const Ad *record)
 {
-    ledger_restore(sched->board.ledger, record);
+    Board *board = &sched->board;
+    double last_start = ad_get_real(record, ATTR(LastStartTime), 0) + 1; /* it is in whole seconds */
+
+    ledger_restore(board->ledger, record);
+    if (board->policy->start_delay > 0)
+        tally_add(&board->starts, fmin(last_start, board->clock), board->policy->start_count, 0);
 }

@@ -309,3 +309,15 @@ def test_a_job_that_ends_while_the_server_is_down_is_charged_only_to_its_end(poo
     pool.start_server()
     pool.finished(cluster)
     assert 0 < usage_of(pool, "ann") < ended - submitted + 1
+
+
+def test_a_restart_lets_no_job_start_ahead_of_the_pools_rate(shell):
+    config = "JOB_START_COUNT = 1\nJOB_START_DELAY = 3600"
+    shell.start_server(config)
+    shell.start_worker()
+    cluster = shell.submit("executable = /bin/true\nqueue 2")
+    shell.finished(cluster)
+    shell.crash_server()
+    shell.start_server(config)
+    wait_for(lambda: shell.lines("condor_status", "-af", "Name"), "the worker to join again")
+    assert "JOB_START_DELAY" in shell.run("kuntur", "why", f"{cluster}.1").stdout
