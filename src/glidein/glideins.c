@@ -63,7 +63,9 @@ static char *on_allocation_ended(void *owner, const Allocation *allocation, bool
     else
         postmortem_discard(allocation);
     batch_drop_record(glideins->host->batch(glideins->owner), RECORD_ALLOCATION, allocation->name);
-    glideins->host->dismiss(glideins->owner, allocation->name, allocation->token, allocation->phase != SLURM_CUT_OFF);
+    /* One that squeue has forgotten may have ended as NODE_FAIL while the server was away. */
+    bool is_dead = allocation->phase == SLURM_OVER || allocation->phase == SLURM_FAILED;
+    glideins->host->dismiss(glideins->owner, allocation->name, allocation->token, is_dead);
     return cause;
 }
 

@@ -297,6 +297,24 @@ def test_the_jobs_of_a_killed_allocation_need_not_wait_for_their_lease(shell, sl
     shell.await_status(cluster, IDLE)
 
 
+def test_the_jobs_of_an_allocation_that_slurm_has_forgotten_wait_for_their_lease(shell, slurm):
+    shell.start_server()
+    add(shell)
+    cluster = submit(shell)
+    job, = pending(slurm, 1)
+    script = slurm.start(job)
+    shell.await_status(cluster, RUNNING)
+    os.killpg(script.pid, signal.SIGKILL)
+    (slurm.folder / f"{job['id']}.job").unlink()
+    wait_for(lambda: not shell.lines("condor_status", "-af", "Name"), "the worker to be missed")
+    polls = len(slurm.calls("squeue"))
+    shell.crash_server()
+    shell.start_server()
+    wait_for(lambda: len(slurm.calls("squeue")) > polls, "the server to ask Slurm")
+    wait_for(lambda: not list(shell.home.rglob(f"{job['name']}.log")), "the allocation to be given up")
+    assert shell.queued(cluster, "JobStatus") == [RUNNING]
+
+
 def test_a_worker_gives_its_jobs_back_before_the_end(shell, slurm):
     shell.start_server()
     add(shell)
