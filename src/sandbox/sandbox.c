@@ -357,6 +357,12 @@ SandboxResult sandbox_deliver(Sandbox *sandbox, RunOutcome outcome, int code)
                     sandbox->manifest->only_on_success && !succeeded ? send_standard_files : send_outputs);
 }
 
+/* Not by access(), which would answer with root's rights (base/login.h). */
+static bool exists(const char *path)
+{
+    return stat(path, &(struct stat){0}) == 0;
+}
+
 /* Each file keeps its path, since that is where the next run will look. Outputs may be yet to come. */
 static void send_checkpoint(Sandbox *sandbox, Flow *flow)
 {
@@ -364,14 +370,14 @@ static void send_checkpoint(Sandbox *sandbox, Flow *flow)
     GStrv listed = manifest->checkpoint_files ? manifest->checkpoint_files : manifest->outputs;
 
     for (StandardFile *file = sandbox->standard; file < sandbox->standard + STANDARD_FILES; file++) {
-        if (manifest->checkpoints_itself && file->name && g_file_test(file->path, G_FILE_TEST_EXISTS))
+        if (manifest->checkpoints_itself && file->name && exists(file->path))
             send_file(flow, file->path, file->name, 0);
     }
     if (!listed)
         send_scratch(sandbox, flow, true);
     for (char **entry = listed; entry && *entry; entry++) {
         g_autofree char *path = manifest_join(sandbox->plan.directory, *entry);
-        if (manifest->checkpoint_files || g_file_test(path, G_FILE_TEST_EXISTS))
+        if (manifest->checkpoint_files || exists(path))
             send_listed(sandbox, flow, *entry, true);
     }
 }

@@ -177,6 +177,15 @@ def test_links_that_a_job_makes_lead_nowhere(system):
     assert secret.read_text() == SECRET and not leaked(bob)
 
 
+def test_a_checkpoint_does_not_tell_whether_anothers_file_exists(system):
+    system.ann.write("present", SECRET)
+    for name in "present", "absent":
+        job = system.bob.submit_script(f"[ -L result ] && exit; ln -s {system.ann.work}/{name} result; exit 85",
+                                       f"{SANDBOX}checkpoint_exit_code = 85\ntransfer_output_files = result")
+        system.bob.await_status(job, "5")
+        assert system.bob.queued(job, "HoldReasonCode") == ["12"]
+
+
 def test_a_job_cannot_reach_the_workers_descriptors(system):
     """The worker's log is open in the worker, and anyone who got to it could read it."""
     job = system.bob.submit_running("output = out", 'ln -sf /proc/self/fd/2 "$WORK/out"')
