@@ -13,7 +13,7 @@ import pytest
 
 from pool import AT_GATE, BUILD, COMPLETED, alive, wait_for
 
-OWN_COMMANDS = {"start", "stop", "env", "server", "worker", "why", "check", "backup", "token"}
+OWN_COMMANDS = {"start", "stop", "env", "server", "worker", "why", "check", "backup", "token", "glidein", "simulate"}
 
 
 @pytest.fixture
