@@ -257,6 +257,7 @@ static void count_job(Backlog *backlog, const JobBatch *batch, int jobs)
     int64_t cores = batch->place.need.request.amount[RESOURCE_CPUS];
 
     batch->queue->cores += cores <= INT32_MAX ? (double)(jobs * cores) : 0;
+    queue_forget_harmless(batch->queue);
     batch->queue->submitter->idle_jobs += jobs;
     backlog_note_change(backlog, batch->queue->submitter);
 }

@@ -28,6 +28,11 @@ typedef struct {
     char *kind;       /* see job_kind */
     int64_t most_per_machine;
 
+    /* A start on a machine with this free and in all, neither above the largest request, overtakes no job for the first
+     * time. All 0 once the queue has changed. */
+    Resources harmless[2];
+    int64_t harmless_depth; /* how many jobs were looked at, at most */
+
     GQueue *parked_in; /* or NULL */
     GList parked_link;
 } ClassQueue;
@@ -59,6 +64,11 @@ struct SchedJob {
 static inline SchedJob *job_of_link(GList *link)
 {
     return (SchedJob *)link;
+}
+
+static inline void queue_forget_harmless(ClassQueue *queue)
+{
+    memset(queue->harmless, 0, sizeof queue->harmless);
 }
 
 /* Of a job that waits. */

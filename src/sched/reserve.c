@@ -117,7 +117,8 @@ typedef struct {
     Reservations *reservations;
     const Turn *turn;
     const SchedMachine *machine;
-    Ghost *roomy; /* the machine with all its cores, memory and disk free; made on demand */
+    Ghost *roomy;      /* the machine with all its cores, memory and disk free; made on demand */
+    bool met_newcomer; /* a job of the latest queue that had not been overtaken before */
 } Overtaking;
 
 static inline bool may_hold_overtaken(const Overtaking *start, const Place *place)
@@ -160,7 +161,10 @@ static void visit_batches(Overtaking *start, const Place *batches, int64_t *left
         if (resources_fit(request, &start->machine->free) || !resources_fit(request, &start->machine->total))
             continue;
         for (GList *link = ((const JobBatch *)batches)->jobs.head; link && *left > 0; link = link->next, --*left) {
-            if (!g_hash_table_contains(start->reservations->by_job, link) && is_overtaken(start, job_of_link(link)))
+            if (g_hash_table_contains(start->reservations->by_job, link))
+                continue;
+            start->met_newcomer = true;
+            if (is_overtaken(start, job_of_link(link)))
                 note_overtaken(start->reservations, job_of_link(link));
         }
     }
@@ -178,19 +182,36 @@ static bool may_be_overtaken(const Overtaking *start, const ClassQueue *queue)
     return turn_precedes(board, &turn, start->turn);
 }
 
+static void visit_queue(Overtaking *start, ClassQueue *queue)
+{
+    int64_t depth = most_reserved(start->reservations->board);
+    Resources room[] = {start->machine->free, start->machine->total};
+
+    resources_lower_to(&room[0], &queue->place.largest);
+    resources_lower_to(&room[1], &queue->place.largest);
+    if (depth == queue->harmless_depth && memcmp(room, queue->harmless, sizeof room) == 0)
+        return;
+    start->met_newcomer = false;
+    visit_batches(start, queue->batches, &(int64_t){depth});
+    if (start->met_newcomer)
+        return;
+    memcpy(queue->harmless, room, sizeof room);
+    queue->harmless_depth = depth;
+}
+
 static void visit_queues(Overtaking *start, const Place *queues)
 {
     for (; may_hold_overtaken(start, queues); queues = queues->after) {
-        const ClassQueue *queue = (const ClassQueue *)queues;
+        ClassQueue *queue = (ClassQueue *)queues;
         visit_queues(start, queues->before);
         if (may_be_overtaken(start, queue))
-            visit_batches(start, queue->batches, &(int64_t){most_reserved(start->reservations->board)});
+            visit_queue(start, queue);
     }
 }
 
 void reservations_note_start(Reservations *reservations, const Turn *turn, const SchedMachine *machine)
 {
-    Overtaking start = {reservations, turn, machine, NULL};
+    Overtaking start = {reservations, turn, machine, NULL, false};
 
     for (ClassState state = 0; state < CLASS_AWAITS_MACHINE; state++) {
         for (const GList *link = reservations->board->classes->in_state[state].head; link; link = link->next)
@@ -244,10 +265,12 @@ static void enter(Review *review, const Overtaken *overtaken, bool has_followers
     }
 
     double ready = gate_submitter_ready_time(board, overtaken->submitter);
-    if (isfinite(ready) && ready > board->clock)
+    if (isfinite(ready) && ready > board->clock) {
         review->awaits_time = true;
-    else
-        reservations_forget_job(review->reservations, overtaken->job);
+        return;
+    }
+    queue_forget_harmless(overtaken->job->batch->queue);
+    reservations_forget_job(review->reservations, overtaken->job);
 }
 
 static gboolean list_value(void *key G_GNUC_UNUSED, void *value, void *list)
