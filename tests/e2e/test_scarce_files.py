@@ -57,6 +57,10 @@ def hold_reason(pool, job):
     return pool.queued(job, "HoldReason")[0]
 
 
+def why(pool, job):
+    return " ".join(pool.run("kuntur", "why", job).stdout.split())
+
+
 def assert_others_run(pool):
     assert pool.finished(pool.submit_script("true", "accounting_group_user = other")) == [COMPLETED]
 
@@ -92,7 +96,7 @@ def test_a_full_disk_under_a_log_keeps_its_jobs_and_says_so(shell, disk):
     submitted = shell.run("condor_submit", input=f"executable = /bin/true\nlog = {disk.path}/log\nqueue 30")
     assert NO_SPACE in submitted.stderr
     shell.await_status(1, *[COMPLETED] * 30)
-    assert NO_SPACE in shell.run("kuntur", "why", "1.0").stdout
+    assert NO_SPACE in why(shell, "1.0")
     assert shell.run("condor_q").stderr.count(NO_SPACE) == 1
     assert_others_run(shell)
     disk.make_room()
@@ -197,7 +201,7 @@ def test_a_thousand_unread_logs_take_no_thread(pool):
     cluster = submit_with_logs(pool, [f"stuck{n}" for n in range(1000)])
     pool.run("condor_rm", cluster)
     assert_others_run(pool)
-    wait_for(lambda: "nothing reads it" in pool.run("kuntur", "why", f"{cluster}.999").stdout, "the reason")
+    wait_for(lambda: "nothing reads it" in why(pool, f"{cluster}.999"), "the reason")
     assert threads(pool) < 50
     pool.run("condor_rm", "-forcex", cluster)
     assert pool.finished(cluster, count=1000) == [REMOVED] * 1000
@@ -216,7 +220,7 @@ def test_logs_whose_writes_hang_are_bounded_and_named(pool, layout, most_threads
         assert_others_run(pool)
         late = pool.run("condor_submit", input=f"executable = /bin/true\nlog = {paths[0]}\nhold = true\nqueue")
         assert "it does not respond" in late.stderr
-        assert "it does not respond" in pool.run("kuntur", "why", f"{cluster}.299").stdout
+        assert "it does not respond" in why(pool, f"{cluster}.299")
         assert threads(pool) < most_threads
         for pipe in pipes:
             os.read(pipe, 1 << 20)

@@ -17,6 +17,8 @@ WRAP(g_thread_pool_new);
 WRAP(g_thread_pool_push);
 WRAP(g_thread_pool_free);
 WRAP(g_atomic_rc_box_release_full);
+WRAP(g_thread_pool_set_max_threads);
+WRAP(g_date_time_new_now_local);
 WRAP(g_strerror);
 
 void AnnotateIgnoreWritesBegin(const char *file, int line);
@@ -103,11 +105,29 @@ gboolean __wrap_g_thread_pool_push(GThreadPool *pool, void *item, GError **error
 
 void __wrap_g_thread_pool_free(GThreadPool *pool, gboolean at_once, gboolean waits)
 {
-    Work *work = pool->user_data;
+    Work *work;
 
+    UNSEEN(work = pool->user_data); /* the pool's last thread may be the one to free it */
     UNSEEN(__real_g_thread_pool_free(pool, at_once, waits));
     if (waits)
         g_free(acquired(work));
+}
+
+gboolean __wrap_g_thread_pool_set_max_threads(GThreadPool *pool, int threads, GError **error)
+{
+    gboolean was_set;
+
+    UNSEEN(was_set = __real_g_thread_pool_set_max_threads(pool, threads, error));
+    return was_set;
+}
+
+/* GLib caches the time zone. */
+GDateTime *__wrap_g_date_time_new_now_local(void)
+{
+    GDateTime *now;
+
+    UNSEEN(now = __real_g_date_time_new_now_local());
+    return now;
 }
 
 static _Thread_local GDestroyNotify clear_box;
