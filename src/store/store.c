@@ -55,6 +55,7 @@ typedef struct {
     ChangeKind kind;
     int64_t key;
     GBytes *bytes;
+    size_t ad_start, ad_length; /* or else the bytes are these of the batch's `ads` */
     int64_t number;
     char *name;
     char *path;
@@ -63,6 +64,7 @@ typedef struct {
 
 struct Batch {
     GArray *changes;
+    GString *ads; /* in one piece, so that a large batch leaves no holes among the jobs that stay in memory */
     int64_t retired;
 };
 
@@ -98,7 +100,7 @@ sqlite3 *store_database(const Store *store)
 }
 
 /* A bind that fails leaves its parameter NULL, which the tables refuse. */
-static bool apply(Store *store, const Change *change, GError **error)
+static bool apply(Store *store, const Batch *batch, const Change *change, GError **error)
 {
     g_autoptr(Borrowed) statement = store->statements[change->kind];
 
@@ -107,6 +109,8 @@ static bool apply(Store *store, const Change *change, GError **error)
         sqlite3_bind_blob64(statement, 2, g_bytes_get_data(change->bytes, NULL), g_bytes_get_size(change->bytes),
                             SQLITE_STATIC);
     }
+    if (change->ad_length)
+        sqlite3_bind_blob64(statement, 2, batch->ads->str + change->ad_start, change->ad_length, SQLITE_STATIC);
     if (sqlite3_bind_parameter_count(statement) >= 3)
         sqlite3_bind_int64(statement, 3, change->number);
     if (change->name)
@@ -123,7 +127,7 @@ bool store_commit(Store *store, const Batch *batch, GError **error)
     bool sound = database_run(store->db, "BEGIN IMMEDIATE", error);
 
     for (guint i = 0; sound && i < batch->changes->len; i++)
-        sound = apply(store, &g_array_index(batch->changes, Change, i), error);
+        sound = apply(store, batch, &g_array_index(batch->changes, Change, i), error);
     if (sound && database_run(store->db, "COMMIT", error))
         return true;
     database_run(store->db, "ROLLBACK", NULL); /* fails harmlessly where SQLite has rolled back by itself */
@@ -145,12 +149,14 @@ Batch *batch_new(void)
 
     batch->changes = g_array_new(FALSE, FALSE, sizeof(Change));
     g_array_set_clear_func(batch->changes, change_clear);
+    batch->ads = g_string_new(NULL);
     return batch;
 }
 
 void batch_free(Batch *batch)
 {
     g_array_unref(batch->changes);
+    g_string_free(batch->ads, TRUE);
     g_free(batch);
 }
 
@@ -162,6 +168,14 @@ bool batch_is_empty(const Batch *batch)
 static void add(Batch *batch, Change change)
 {
     g_array_append_val(batch->changes, change);
+}
+
+static void add_with_ad(Batch *batch, const Ad *ad, Change change)
+{
+    change.ad_start = batch->ads->len;
+    ad_pack_onto(batch->ads, ad);
+    change.ad_length = batch->ads->len - change.ad_start;
+    add(batch, change);
 }
 
 static void add_for_log(Batch *batch, LogName log, Change change)
@@ -178,12 +192,12 @@ void batch_set_counter(Batch *batch, const char *name, int64_t value)
 
 void batch_add_cluster(Batch *batch, int id, int size, const Ad *ad)
 {
-    add(batch, (Change){.kind = ADD_CLUSTER, .key = id, .number = size, .bytes = ad_to_bytes(ad)});
+    add_with_ad(batch, ad, (Change){.kind = ADD_CLUSTER, .key = id, .number = size});
 }
 
 void batch_put_job(Batch *batch, JobId id, const Ad *ad)
 {
-    add(batch, (Change){.kind = PUT_JOB, .key = job_key(id), .bytes = ad_to_bytes(ad)});
+    add_with_ad(batch, ad, (Change){.kind = PUT_JOB, .key = job_key(id)});
 }
 
 void batch_drop_job(Batch *batch, JobId id)
@@ -228,7 +242,7 @@ void batch_drop_submissions(Batch *batch, double until)
 
 void batch_put_record(Batch *batch, RecordKind kind, const char *name, const Ad *ad)
 {
-    add(batch, (Change){.kind = PUT_RECORD, .key = kind, .name = g_strdup(name), .bytes = ad_to_bytes(ad)});
+    add_with_ad(batch, ad, (Change){.kind = PUT_RECORD, .key = kind, .name = g_strdup(name)});
 }
 
 void batch_drop_record(Batch *batch, RecordKind kind, const char *name)
