@@ -47,9 +47,9 @@ def disk(shell):
         yield Disk(shell, holder.pid)
 
 
-def last_words(pool):
+def times_stopped_by_the_disk(pool):
     assert pool.server.wait(60) == 1
-    return (pool.root / "server.log").read_text().splitlines()[-1]
+    return (pool.root / "server.log").read_text().count("disk is full")
 
 
 def hold_reason(pool, job):
@@ -77,9 +77,9 @@ def test_a_full_disk_under_the_store_stops_the_server_and_loses_nothing(shell, d
     running, held = shell.submit_running(), shell.submit_script("true", "hold = true")
     disk.fill()
     assert "went away" in shell.refusal("condor_submit", input="executable = /bin/true\nqueue 1000")
-    assert "disk is full" in last_words(shell)
+    assert times_stopped_by_the_disk(shell) == 1
     shell.server = shell.spawn("server", "", "kuntur", "server")
-    assert "disk is full" in last_words(shell)
+    assert times_stopped_by_the_disk(shell) == 2
     assert "the server did not start: the disk of its home is full" in shell.refusal("kuntur", "start")
     disk.make_room()
     shell.start_server()

@@ -1,6 +1,6 @@
 /* GLib's locks are futexes in code that ThreadSanitizer has not instrumented. The linker sends Kuntur's calls through
  * these wrappers, which tell it of the order that GLib guarantees and of no more: a queue or a pool orders only what
- * concerns the item that it carries. No report is suppressed. */
+ * concerns the item that it carries. There is no list of suppressions. */
 #include <glib.h>
 #include <sanitizer/tsan_interface.h>
 
@@ -24,7 +24,7 @@ WRAP(g_strerror);
 void AnnotateIgnoreWritesBegin(const char *file, int line);
 void AnnotateIgnoreWritesEnd(const char *file, int line);
 
-/* For a call that runs none of Kuntur's code, and allocates what GLib alone will touch under its own lock. */
+/* The sanitizer ignores the call's accesses: those of GLib to what it alone touches, under its own lock. */
 #define UNSEEN(call) \
     (AnnotateIgnoreWritesBegin(__FILE__, __LINE__), (call), AnnotateIgnoreWritesEnd(__FILE__, __LINE__))
 
@@ -152,12 +152,16 @@ const char *__wrap_g_strerror(int number)
     return text;
 }
 
-/* The sanitizer takes every clone for a fork, and would reset the state that the child shares with its parent. */
+/* The sanitizer takes every clone for a fork, and would reset the state that the child shares with its parent.
+ * It also takes the child's descriptors for the parent's, so the few steps before an exec go unchecked. */
 int __clone(int (*function)(void *), void *stack, int flags, void *data, ...);
 int __wrap_clone(int (*function)(void *), void *stack, int flags, void *data, pid_t *id);
 
 int __wrap_clone(int (*function)(void *), void *stack, int flags, void *data, pid_t *id)
 {
-    return __clone(function, stack, flags, data, id);
+    int child;
+
+    UNSEEN(child = __clone(function, stack, flags, data, id));
+    return child;
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
