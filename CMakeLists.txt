@@ -61,9 +61,6 @@ set(earlier "")
 foreach(folder base classad config job submit sched store eventlog wire proc sandbox client dag glidein simulate
                server worker cli)
   file(GLOB sources CONFIGURE_DEPENDS src/${folder}/*.c)
-  if(NOT sources)
-    continue()
-  endif()
   add_library(${folder} STATIC ${sources})
   set_target_properties(${folder} PROPERTIES LINKER_LANGUAGE C ARCHIVE_OUTPUT_DIRECTORY lib)
   target_link_libraries(${folder} PUBLIC ${earlier})
@@ -109,9 +106,8 @@ target_link_libraries(crowd worker)
 add_dependencies(unit-tests crowd)
 
 file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/condor)
-foreach(tool dag_checker dagman submit_dag
-             config_val continue drain history hold off on prio q qedit reconfig release rm status submit suspend tail
-             transfer_data transform_ads userprio vacate_job version wait)
+foreach(tool config_val continue dag_checker dagman drain history hold off on prio q qedit reconfig release rm status
+             submit submit_dag suspend tail transfer_data transform_ads userprio vacate_job version wait)
   file(CREATE_LINK ../bin/kuntur ${CMAKE_BINARY_DIR}/condor/condor_${tool} SYMBOLIC)
 endforeach()
 file(CREATE_LINK ../bin/kuntur ${CMAKE_BINARY_DIR}/condor/classad_eval SYMBOLIC)

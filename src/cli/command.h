@@ -27,12 +27,11 @@ typedef struct {
     int (*run)(Args *args, GError **error);
 } Command;
 
-extern const Command cmd_simulate;
-extern const Command cmd_dag_checker, cmd_dagman, cmd_submit_dag;
-extern const Command cmd_backup, cmd_check, cmd_classad_eval, cmd_config_val, cmd_continue, cmd_drain, cmd_env,
-    cmd_glidein, cmd_history, cmd_hold, cmd_off, cmd_on, cmd_prio, cmd_q, cmd_qedit, cmd_reconfig, cmd_release, cmd_rm,
-    cmd_server, cmd_start, cmd_status, cmd_stop, cmd_submit, cmd_suspend, cmd_tail, cmd_token, cmd_transfer_data,
-    cmd_transform_ads, cmd_userprio, cmd_vacate_job, cmd_version, cmd_wait, cmd_why, cmd_worker;
+extern const Command cmd_backup, cmd_check, cmd_classad_eval, cmd_config_val, cmd_continue, cmd_dag_checker, cmd_dagman,
+    cmd_drain, cmd_env, cmd_glidein, cmd_history, cmd_hold, cmd_off, cmd_on, cmd_prio, cmd_q, cmd_qedit, cmd_reconfig,
+    cmd_release, cmd_rm, cmd_server, cmd_simulate, cmd_start, cmd_status, cmd_stop, cmd_submit, cmd_submit_dag,
+    cmd_suspend, cmd_tail, cmd_token, cmd_transfer_data, cmd_transform_ads, cmd_userprio, cmd_vacate_job, cmd_version,
+    cmd_wait, cmd_why, cmd_worker;
 
 /* Runs the command that the program's name or its first argument names. */
 int command_main(int argc, char **argv);

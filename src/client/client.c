@@ -54,7 +54,9 @@ static Message *read_message(Client *client, GError **error)
         if (length > 0)
             evbuffer_add(client->in, bytes, length);
         else
-            fail(&fault, "the server went away before it answered; when it is back, `kuntur q` shows what took effect");
+            fail(&fault,
+                 "the server went away before it answered%s; when it is back, `kuntur q` shows what took effect",
+                 dial_token_file() ? ", or the token has just expired or been revoked" : "");
     }
     if (fault)
         g_propagate_error(error, g_steal_pointer(&fault));

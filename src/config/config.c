@@ -227,14 +227,6 @@ const MacroTable *config_macros(const Config *config)
     return config->sources->macros;
 }
 
-const char *config_raw(const Config *config, const char *name, Origin *origin)
-{
-    const Typed *value = find_value(config, name, SETTING_RAW);
-
-    *origin = value->origin;
-    return value->string;
-}
-
 const char *config_string(const Config *config, const char *name)
 {
     return find_value(config, name, SETTING_STRING)->string;

@@ -34,8 +34,7 @@ bool config_bool(const Config *config, const char *name);
 int64_t config_int(const Config *config, const char *name);
 double config_real(const Config *config, const char *name);
 const Expr *config_expr(const Config *config, const char *name);
-const char *const *config_list(const Config *config, const char *name);         /* never NULL */
-const char *config_raw(const Config *config, const char *name, Origin *origin); /* unexpanded */
+const char *const *config_list(const Config *config, const char *name); /* never NULL */
 
 /* Whether the configuration gives one of the reader's settings a value, and where. */
 bool config_is_set(const Config *config, const char *name);

@@ -8,7 +8,7 @@ typedef struct Store Store;
 typedef struct Batch Batch;
 
 /* Creates the file if need be, and migrates an older one. One that is damaged or newer is refused untouched. NULL on
- * error. */
+ * error; `error` must not be NULL. */
 Store *store_open(const char *path, GError **error);
 void store_free(Store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_free)

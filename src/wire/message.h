@@ -66,12 +66,10 @@ typedef enum {
 
 /* clang-format off */
 #define MESSAGE_FIELDS(X)                                                                                             \
-    X(Action) X(Beat) X(Change) X(Changed) X(Cluster) X(Constraint) X(Count) X(Data) X(Evaluate) X(File) X(Forwards)  \
-    X(Frozen) X(Jobs) X(Lease) X(Limit) X(Machine) X(Message) X(Mode) X(Offset) X(Resume) X(Run) X(Selected)          \
-    X(Attributes) X(Folds) X(KunturFolded)                                                                            \
-    X(Log)                                                                                                            \
-    X(Created) X(Digest) X(Expires) X(Id) X(Instance) X(Note) X(Process) X(Revoked) X(Role) X(State) X(User)          \
-    X(Subcode) X(Submitter) X(Ticket) X(Time) X(Value)
+    X(Action) X(Attributes) X(Beat) X(Change) X(Changed) X(Cluster) X(Constraint) X(Count) X(Created) X(Data)         \
+    X(Digest) X(Evaluate) X(Expires) X(File) X(Folds) X(Forwards) X(Frozen) X(Id) X(Instance) X(Jobs) X(KunturFolded) \
+    X(Lease) X(Limit) X(Log) X(Machine) X(Message) X(Mode) X(Note) X(Offset) X(Process) X(Resume) X(Revoked) X(Role)  \
+    X(Run) X(Selected) X(State) X(Subcode) X(Submitter) X(Ticket) X(Time) X(User) X(Value)
 /* clang-format on */
 
 #define DECLARE_FIELD(name) extern Name field_##name;

@@ -56,7 +56,6 @@ static void test_families(void)
                                  "MatLab_LIMIT = 1\nNEGOTIATOR.matlab_limit = 3\nSTARTD.db_LIMIT = 9\n"
                                  "GROUP_ACCEPT_SURPLUS = true\nGROUP_ACCEPT_SURPLUS_lab = false\n"
                                  "JOB_TRANSFORM_NAMES = Tag\nJOB_TRANSFORM_Tag = SET Who $(MY.Owner)");
-    Origin origin;
 
     assert_members(config, "GROUP_QUOTA_*", "Lab");
     assert_members(config, "GROUP_QUOTA_DYNAMIC_*", "lab.Ann");
@@ -70,8 +69,6 @@ static void test_families(void)
     g_assert_true(config_is_set(config, "GROUP_ACCEPT_SURPLUS"));
     g_assert_false(config_is_set(config, "GROUP_QUOTA_gone") || config_is_set(config, "db_LIMIT") ||
                    config_is_set(config, "EXPRESS_JOBS"));
-    g_assert_cmpstr(config_raw(config, "JOB_TRANSFORM_tag", &origin), ==, "SET Who $(MY.Owner)");
-    g_assert_cmpuint(origin.line, ==, 10);
 }
 
 static void test_bad_values(void)

@@ -27,12 +27,13 @@ static void test_effects_wait_for_the_commit_that_covers_them(void)
 {
     g_autofree char *path = g_build_filename(g_get_user_data_dir(), "store.db", NULL);
     g_mkdir_with_parents(g_get_user_data_dir(), 0700);
-    g_autoptr(Store) store = store_open(path, NULL);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Store) store = store_open(path, &error);
     g_autoptr(GString) notes = g_string_new(NULL);
     struct event_base *loop = event_base_new();
     Journal *journal = journal_new(loop, store);
 
-    onlooker = store_open(path, NULL);
+    onlooker = store_open(path, &error);
     expect(journal, "clean", notes);
     batch_set_counter(journal_batch(journal), "n", 1);
     expect(journal, "open", notes);
