@@ -71,18 +71,18 @@ static void drop(Session *session, const char *sentence)
     session_refuse(session, sentence);
 }
 
-/* A worker would take a refusal for a verdict on its run, and retries if it is hung up on. A caller by token cannot
- * speak until it has heard that it is let in. */
+/* Two kinds get a moment's grace: a caller by token, which cannot speak until it has heard that it is let in, and one
+ * that may be a worker, which would take the refusal of a transfer for the end of its run. */
 static void thin_silent(Ration *ration)
 {
     while (ration->silent.length > most_connections()) {
         Session *oldest = g_queue_peek_head(&ration->silent);
         if ((oldest->caller.may_work || oldest->caller.is_remote) && oldest->stake.idle < IDLE_REVIEWS)
             return;
-        if (oldest->caller.may_work)
-            session_end(oldest);
-        else
+        if (oldest->caller.user)
             put_off(oldest);
+        else
+            session_end(oldest);
     }
 }
 

@@ -79,7 +79,7 @@ def test_stalled_clients_keep_out_neither_their_own_account_nor_a_worker(shell, 
     shell.start_worker()
     assert shell.finished(shell.submit_script("true", "should_transfer_files = yes")) == [COMPLETED]
     assert len(shell.lines("condor_q", "-af", "ProcId")) == 2000
-    assert descriptors(shell.server.pid) < FEW / 4
+    wait_for(lambda: descriptors(shell.server.pid) < FEW / 4, "the server to keep few of them")
 
 
 def all_at_once(pool, count, command, env):
