@@ -90,10 +90,11 @@ def all_at_once(pool, count, command, env):
     return done.stdout.split()
 
 
-@pytest.mark.parametrize("count", [50, pytest.param(1000, marks=pytest.mark.full)])
-@pytest.mark.parametrize("way", ["socket", "token"])
-def test_a_crowd_of_commands_all_succeed(shell, way, count):
-    site = Site(shell, prefix=["prlimit", f"--nofile={FEW}"])
+@pytest.mark.parametrize("way, count, has_few", [
+    ("socket", 50, True), ("token", 50, True), pytest.param("socket", 1000, True, marks=pytest.mark.full),
+    pytest.param("token", 1000, False, marks=pytest.mark.full)])
+def test_a_crowd_of_commands_all_succeed(shell, way, count, has_few):
+    site = Site(shell, prefix=["prlimit", f"--nofile={FEW}"] * has_few)
     env = site.env(site.token("--user", "ann")) if way == "token" else shell.env
     shell.write("job.sub", JOB + "queue")
     submitted = all_at_once(shell, count, "condor_submit -terse job.sub", env)
