@@ -67,7 +67,7 @@ class Fuse:
 
 
 def walk(trial, counts=None):
-    """Calls the trial with each count, by default 1, 2..., until its fuse outlasts it. Returns the points at which it blew."""
+    """Calls the trial with each count, by default 1, 2..., until its fuse outlasts it. Returns where it blew."""
     points = []
     for count in counts or itertools.count(1):
         print(f"Point {count}")

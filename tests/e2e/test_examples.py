@@ -45,7 +45,7 @@ def priority(pool, user):
 
 def test_page_quotes_every_example_as_it_is():
     quoted = re.findall(r"\(\.\./examples/(\S+)\)\n```\n(.*?)```", (ROOT / "docs/policies.md").read_text(), re.S)
-    assert dict(quoted) == {path.name: path.read_text() for path in EXAMPLES.iterdir()}
+    assert dict(quoted) == {path.name: path.read_text() for path in EXAMPLES.iterdir() if path.is_file()}
 
 
 @pytest.mark.parametrize("name", sorted(path.name for path in EXAMPLES.glob("*.conf")))

@@ -79,7 +79,7 @@ PAST_A_LIMIT = {
     "macro cycle": ("config", lambda: "X = $(Y)\nY = $INT(X)", "in terms of itself"),
     "nested references": ("config", lambda: "X = " + "$(" * 1000000, "limit of 200"),
     "many large values": ("config", lambda: "".join(big_macro(f"B{n}") for n in range(200)), "limit of 256 MiB"),
-    "many costly conditions": ("config", lambda: doubling(15, "$(" + "N" * 100 + ")") + "if $(M19)\nendif\n" * 10000,
+    "many costly conditions": ("config", lambda: doubling(15, "$(" + "N" * 100 + ")") + "if $(M15)\nendif\n" * 10000,
                                "limit of 64 MiB"),
     "many bad settings": ("check", lambda: doubling(60, "x" * 1000) + each("L{n}_LIMIT = $(M60)", 10000), "limit of"),
     "many evaluations": ("config", lambda: f'E = regexp("^(a+)+$", "{"a" * 17}!")\nX = ' + "$EVAL(E)" * 10000,
