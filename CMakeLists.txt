@@ -31,16 +31,19 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(Libraries REQUIRED IMPORTED_TARGET glib-2.0>=2.74 openssl>=3 libpcre2-8)
+pkg_check_modules(Libraries REQUIRED IMPORTED_TARGET glib-2.0>=2.74 libpcre2-8 openssl>=3)
 include_directories(src)
 
-# These come from their static archives, because to load them would take a fifth of every short command's time.
+# These come from their static archives, because to load them would take a third of every short command's time.
 pkg_check_modules(Archives REQUIRED libevent_core sqlite3 jansson zlib)
 pkg_search_module(Msgpack REQUIRED msgpack-c msgpack)
 include_directories(SYSTEM ${Archives_INCLUDE_DIRS} ${Msgpack_INCLUDE_DIRS})
 set(archives ${Archives_LDFLAGS} ${Msgpack_LDFLAGS})
 list(TRANSFORM archives REPLACE "^-l(.+)" "-l:lib\\1.a")
-link_libraries(PkgConfig::Libraries ${archives} Threads::Threads m)
+if(NOT SANITIZE AND NOT THREADS) # whose stacks should name GLib, and whose tests stand in for its locks
+  list(APPEND archives -l:libglib-2.0.a -l:libpcre2-8.a)
+endif()
+link_libraries(${archives} PkgConfig::Libraries Threads::Threads m)
 
 # Gives a source the file that its EMBED (base/embed.h) makes part of the program.
 function(embed source file)

@@ -4,30 +4,46 @@
 
 typedef struct {
     char *text;
-    uint32_t key;   /* the index of the name's lower-case spelling, which this one holds */
+    uint32_t key;   /* the index of the name's first spelling, which any other holds */
     uint32_t holds; /* may wrap once the name is kept */
     bool is_kept;
     bool is_listed; /* in `doubtful` */
 } Spelling;
 
-static GArray *spellings;   /* of Spelling; index 0 is unused */
-static GHashTable *indexes; /* text -> index */
-static GArray *doubtful;    /* of indexes: every spelling that nothing holds is among them */
-static GArray *vacant;      /* of indexes */
+static GArray *spellings;  /* of Spelling; index 0 is unused */
+static GHashTable *firsts; /* text in any case -> the index of its first spelling */
+static GHashTable *others; /* exact text -> the index of a later one */
+static GArray *doubtful;   /* of indexes: every spelling that nothing holds is among them */
+static GArray *vacant;     /* of indexes */
 static size_t bytes;
 static bool has_grown;
 static uint64_t seed;
 
 /* With g_str_hash, a user could write any number of names that collide. */
-static guint hash_text(const void *text)
+static inline guint hash_text(const unsigned char *text, bool folds)
 {
     uint64_t hash = seed;
 
-    for (const unsigned char *at = text; *at; at++) {
-        hash = (hash ^ *at) * 0x9e3779b97f4a7c15U;
+    for (; *text; text++) {
+        hash = (hash ^ (folds && g_ascii_isupper(*text) ? *text - 'A' + 'a' : *text)) * 0x9e3779b97f4a7c15U;
         hash ^= hash >> 32;
     }
     return (guint)hash;
+}
+
+static guint hash_exact(const void *text)
+{
+    return hash_text(text, false);
+}
+
+static guint hash_folded(const void *text)
+{
+    return hash_text(text, true);
+}
+
+static gboolean equal_folded(const void *a, const void *b)
+{
+    return g_str_equal(a, b) || g_ascii_strcasecmp(a, b) == 0;
 }
 
 __attribute__((constructor(101))) static void make_table(void)
@@ -35,7 +51,8 @@ __attribute__((constructor(101))) static void make_table(void)
     if (getrandom(&seed, sizeof seed, GRND_NONBLOCK) < 0)
         seed = g_get_real_time();
     spellings = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Spelling)), 1);
-    indexes = g_hash_table_new(hash_text, g_str_equal);
+    firsts = g_hash_table_new(hash_folded, equal_folded);
+    others = g_hash_table_new(hash_exact, g_str_equal);
     doubtful = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     vacant = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 }
@@ -63,16 +80,15 @@ static void doubt(uint32_t index)
     g_array_append_val(doubtful, index);
 }
 
-static uint32_t add_spelling(const char *text)
+/* `first` is 0 for a new name. */
+static uint32_t add_spelling(const char *text, uint32_t first)
 {
-    g_autofree char *folded = g_ascii_strdown(text, -1);
-    Name lower = g_str_equal(folded, text) ? (Name){0} : name_borrow(folded);
     uint32_t index = vacant->len ? pop(vacant) : g_array_set_size(spellings, spellings->len + 1)->len - 1;
 
-    if (lower.key)
-        name_hold(lower);
-    *spelling_at(index) = (Spelling){.text = g_strdup(text), .key = lower.key ? lower.key : index};
-    g_hash_table_insert(indexes, spelling_at(index)->text, GUINT_TO_POINTER(index));
+    if (first)
+        name_hold((Name){first, first});
+    *spelling_at(index) = (Spelling){.text = g_strdup(text), .key = first ? first : index};
+    g_hash_table_insert(first ? others : firsts, spelling_at(index)->text, GUINT_TO_POINTER(index));
     bytes += strlen(text);
     has_grown = true;
     doubt(index);
@@ -83,7 +99,7 @@ static void drop_spelling(uint32_t index)
 {
     Spelling *spelling = spelling_at(index);
 
-    g_hash_table_remove(indexes, spelling->text);
+    g_hash_table_remove(spelling->key == index ? firsts : others, spelling->text);
     bytes -= strlen(spelling->text);
     g_clear_pointer(&spelling->text, g_free);
     g_array_append_val(vacant, index);
@@ -93,10 +109,12 @@ static void drop_spelling(uint32_t index)
 
 Name name_borrow(const char *text)
 {
-    uint32_t index = GPOINTER_TO_UINT(g_hash_table_lookup(indexes, text));
+    uint32_t first = GPOINTER_TO_UINT(g_hash_table_lookup(firsts, text)), index = first;
 
+    if (first && !g_str_equal(spelling_at(first)->text, text))
+        index = GPOINTER_TO_UINT(g_hash_table_lookup(others, text));
     if (!index)
-        index = add_spelling(text);
+        index = add_spelling(text, first);
     return (Name){spelling_at(index)->key, index};
 }
 
@@ -148,7 +166,7 @@ void names_collect(unsigned mark)
 
 bool names_check_room(GError **error)
 {
-    return !has_grown || (g_hash_table_size(indexes) <= NAME_COUNT_LIMIT && bytes <= NAME_BYTE_LIMIT) ||
+    return !has_grown || (spellings->len - 1 - vacant->len <= NAME_COUNT_LIMIT && bytes <= NAME_BYTE_LIMIT) ||
            fail(error,
                 "the server's attributes have more different names than the limit of %d, or of %d MiB; use the same "
                 "names in every job, and put what differs in their values",
