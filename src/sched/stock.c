@@ -235,7 +235,7 @@ void stock_publish(const GArray *stock, Ad *slot)
         ad_set_int(slot, item->name, MAX(item->free, 0));
         if (item->free_units)
             write_list(slot, item->units_name, (char **)item->free_units->pdata);
-        if (item->is_described)
+        if (item->free_units && item->is_described)
             units_publish(slot, item->name, (char **)item->free_units->pdata);
     }
 }
