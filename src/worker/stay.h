@@ -10,16 +10,16 @@ typedef struct {
     Login *login; /* whom it runs as; NULL for the worker's own account */
     double lease;
     char *scratch;
-    bool shares_scratch; /* it outlasts the program, so the keeper does not delete it */
     Sandbox *sandbox;    /* NULL for a job that runs in place */
+    bool shares_scratch; /* it outlasts the program, so the keeper does not delete it */
     bool resumes;
 
     RunEnd total;          /* how its last program ended, and the amounts of all that have */
     RunEnd reported;       /* the amounts that the server has last been told */
     bool server_is_behind; /* it has been away since then */
 
+    bool lacks_inputs;    /* its inputs had not arrived when it was found wanting */
     double wanting_since; /* by clock_boot, when the machine first lacked the means to start it; else 0 */
-    bool lacks_inputs;    /* that was before they had arrived */
 
     double started;       /* since the epoch; the times below are on clock_boot */
     double running_since; /* moved on by the time that it has been frozen */
