@@ -99,6 +99,11 @@ if(THREADS)
   add_subdirectory(tests/threads)
 endif()
 
+# Never built: this gives the linter a compile command for the files that tests or other builds compile.
+file(GLOB linted CONFIGURE_DEPENDS tests/e2e/*.c tests/threads/*.c)
+add_library(linted OBJECT EXCLUDE_FROM_ALL ${linted})
+set_source_files_properties(tests/e2e/mock_nvml.c PROPERTIES COMPILE_OPTIONS -Wno-missing-prototypes)
+
 add_executable(witness EXCLUDE_FROM_ALL tests/chaos/witness.c)
 set_target_properties(witness PROPERTIES RUNTIME_OUTPUT_DIRECTORY tests)
 add_dependencies(unit-tests witness)

@@ -10,9 +10,16 @@ enum { SMALL = 's', LARGE = 'l', DIVIDED = 'm', DENIED = 'd', FALLEN = 'f', OLD_
 /* A device is its GPU's index, plus this for each step among that GPU's parts. */
 enum { PART = 16 };
 
+static const char *kinds(void)
+{
+    const char *letters = getenv("MOCK_GPUS");
+
+    return letters ? letters : "";
+}
+
 static int kind(size_t device)
 {
-    return getenv("MOCK_GPUS")[device % PART];
+    return kinds()[device % PART];
 }
 
 int nvmlInit_v2(void)
@@ -38,7 +45,7 @@ int nvmlSystemGetCudaDriverVersion(int *version)
 
 int nvmlDeviceGetCount_v2(unsigned *count)
 {
-    *count = strlen(getenv("MOCK_GPUS"));
+    *count = strlen(kinds());
     return SUCCESS;
 }
 

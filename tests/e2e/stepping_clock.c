@@ -1,6 +1,5 @@
 /* Preloaded, this adds to the wall clock the seconds that the file named by CLOCK_STEP_FILE holds at the moment, as
  * eight bytes. */
-#define _GNU_SOURCE
 #include <fcntl.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -23,6 +22,7 @@ __attribute__((constructor)) static void map_step(void)
     }
 }
 
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's names are reserved */
 int clock_gettime(clockid_t clock, struct timespec *now)
 {
     int result = (int)syscall(SYS_clock_gettime, clock, now);
@@ -50,3 +50,4 @@ time_t time(time_t *copy)
         *copy = now.tv_sec;
     return now.tv_sec;
 }
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

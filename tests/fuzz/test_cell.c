@@ -5,8 +5,9 @@
 
 #include <glib/gstdio.h>
 
-void fuzz(const char *outside, size_t length G_GNUC_UNUSED)
+void fuzz(const char *bytes, size_t length G_GNUC_UNUSED)
 {
+    const char *outside = bytes;
     g_autofree char *name = g_path_get_basename(outside);
     g_autofree char *absolute = g_strconcat(outside, "/file", NULL);
     g_autofree char *relative = g_strconcat("../", name, "/file", NULL);

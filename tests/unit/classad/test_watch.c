@@ -18,7 +18,7 @@ static Cost cost_of(const char *text, const Ad *job)
 {
     g_autoptr(Expr) expr = must_parse(text);
     Cost cost;
-    g_auto(Value) value = expr_eval_costed(expr, job, NULL, &cost);
+    g_auto(Value) value G_GNUC_UNUSED = expr_eval_costed(expr, job, NULL, &cost);
 
     return cost;
 }
