@@ -2,7 +2,7 @@
 
 #include <glib.h>
 
-enum { GRAIN = 8, BLOCK_SIZE = 1 << 16 };
+enum { GRAIN = 8, BLOCK_SIZE = 1 << 16, LARGEST_EXACT = 4096 };
 
 /* AddressSanitizer can watch only what comes from malloc. */
 #if defined(__SANITIZE_ADDRESS__) || g_macro__has_feature(address_sanitizer)
@@ -29,6 +29,14 @@ static size_t grains_in(size_t size)
     return (size + GRAIN - 1) / GRAIN;
 }
 
+/* Large blocks come in steps of at most an eighth, so that one which grows a little at a time is seldom copied. */
+static size_t room_for(size_t size)
+{
+    size_t step = size > LARGEST_EXACT ? (size_t)1 << (g_bit_storage(size) - 4) : 1;
+
+    return (size + step - 1) & ~(step - 1);
+}
+
 static void *carve(size_t size)
 {
     if (fresh_size < size) {
@@ -43,7 +51,7 @@ static void *carve(size_t size)
 void *cell_new(size_t size)
 {
     if (!fits_a_cell(size))
-        return g_malloc(size);
+        return g_malloc(room_for(size));
 
     Vacancy *cell = vacancies[grains_in(size)];
     if (!cell)
@@ -65,7 +73,7 @@ void cell_free(void *cell, size_t size)
 void *cell_resize(void *cell, size_t size, size_t new_size)
 {
     if (!fits_a_cell(size) && !fits_a_cell(new_size))
-        return g_realloc(cell, new_size);
+        return room_for(size) == room_for(new_size) ? cell : g_realloc(cell, room_for(new_size));
 
     void *resized = cell_new(new_size);
     if (size && new_size)

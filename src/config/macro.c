@@ -9,6 +9,7 @@ typedef struct Entry Entry;
 struct Entry {
     Macro macro;   /* set if it has a value or `compute` */
     size_t length; /* of its value, as it is counted in the table's bytes */
+    size_t room;   /* the bytes allocated for a value that has been extended; else 0 */
     char *(*compute)(void);
     Macro live;      /* set if it has a value, which is borrowed */
     Macro supplied;  /* what the supplier last gave */
@@ -261,6 +262,7 @@ static Entry *define(MacroTable *table, Name name, char *value, size_t length, c
         g_ptr_array_add(table->order, entry);
     table->bytes += length - entry->length;
     entry->length = length;
+    entry->room = 0;
     g_free(entry->macro.value);
     entry->macro = (Macro){name, value, {g_intern_string(origin->file), origin->line}, .used = entry->macro.used};
     entry->compute = NULL;
@@ -287,10 +289,13 @@ static const char *find_addition(const char *value, const char *name)
 static void extend(MacroTable *table, Entry *entry, Name name, const char *addition, const Origin *origin)
 {
     size_t length = entry->length + strlen(addition);
-    char *value = g_realloc(g_steal_pointer(&entry->macro.value), length + 1);
+    size_t room = length < entry->room ? entry->room : length + length / 4 + 1;
+    char *value = g_steal_pointer(&entry->macro.value);
 
+    if (room != entry->room)
+        value = g_realloc(value, room);
     memcpy(value + entry->length, addition, strlen(addition) + 1);
-    define(table, name, value, length, origin);
+    define(table, name, value, length, origin)->room = room;
 }
 
 bool macro_set(MacroTable *table, const char *name, const char *value, const Origin *origin, GError **error)
