@@ -368,14 +368,16 @@ static void judge_retry(Queue *queue, const Transition *transition, Name request
 void queue_end_run(Queue *queue, Job *job, const RunEnd *end)
 {
     Transition transition = transition_of(queue, job);
-    double run_time = end->time - ad_get_real(job->ad, ATTR(JobCurrentStartDate), end->time);
+    double now = clock_wall(), start = ad_get_real(job->ad, ATTR(JobCurrentStartDate), end->time);
+    /* A worker that has not yet heard of a step of the clock dates an end before the run, or in the future. */
+    double ended = end->time < start - LATE_REPORT ? now : MIN(end->time, now);
     Name request;
 
     transfers_end_run(queue->transfers, job_run(job->ad));
-    if (job->scheduled && end->time < clock_wall() - LATE_REPORT)
-        sched_backdate_end(queue->sched, job->scheduled, end->time);
+    if (job->scheduled && ended < now - LATE_REPORT)
+        sched_backdate_end(queue->sched, job->scheduled, ended);
     if (job->scheduled && (end->outcome == RUN_EXITED || end->outcome == RUN_KILLED))
-        sched_end_job(queue->sched, g_steal_pointer(&job->scheduled), MAX(run_time, 0));
+        sched_end_job(queue->sched, g_steal_pointer(&job->scheduled), MAX(ended - start, 0));
     else if (job->scheduled)
         sched_remove_job(queue->sched, g_steal_pointer(&job->scheduled));
     job_end_run(&transition, end);
