@@ -115,6 +115,11 @@ const char *args_program(const Args *args)
     return args->program;
 }
 
+bool args_as_htcondor(const Args *args)
+{
+    return !g_str_has_prefix(args->program, "kuntur ");
+}
+
 bool args_want_help(const Args *args)
 {
     return args->want_help;

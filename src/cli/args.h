@@ -26,6 +26,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Args, args_free)
 
 /* "condor_q" or "kuntur q" */
 const char *args_program(const Args *args);
+/* Whether that is one of HTCondor's names, which keep HTCondor's output. */
+bool args_as_htcondor(const Args *args);
 bool args_want_help(const Args *args);
 bool args_next(Args *args, Arg *arg);
 

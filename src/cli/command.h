@@ -16,9 +16,10 @@ typedef struct Args Args;
 
 typedef struct {
     const char *name;
-    const char *usage;   /* what follows the name: "[FLAGS] [JOB...]" */
-    const char *summary; /* one line */
-    const char *details; /* paragraphs and examples for --help; may be NULL */
+    const char *usage;    /* what follows the name: "[FLAGS] [JOB...]" */
+    const char *summary;  /* one line */
+    const char *examples; /* command lines, one to a line, each with an optional "  # remark" */
+    const char *details;  /* paragraphs for --help; may be NULL */
     /* Up to three tables, so that commands can share one; each ends with a zeroed flag. */
     const Flag *flags[3];
     bool takes_dashed_words; /* a word such as -Rank that is none of the flags is an argument, not a mistake */

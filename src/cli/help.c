@@ -21,6 +21,8 @@ static void print_flag(const Flag *flag)
 void help_command(const Command *command, const char *program)
 {
     printf("Usage: %s%s%s\n\n%s\n", program, *command->usage ? " " : "", command->usage, command->summary);
+    if (command->examples)
+        printf("\n%s\n", command->examples);
     if (command->details)
         printf("\n%s\n", command->details);
     if (command->flags[0])

@@ -1,9 +1,8 @@
 #include "cli/progress_bar.h"
 #include "base/clock.h"
+#include "cli/terminal.h"
 
 #include <math.h>
-#include <stdio.h>
-#include <unistd.h>
 
 static const double seconds_between_draws = 0.1;
 static const char full[] = "##############################";
@@ -17,7 +16,7 @@ void progress_bar_show(double fraction, void *data)
     if (clock_boot() < bar->next_draw)
         return;
     bar->next_draw = clock_boot() + seconds_between_draws;
-    if (!isatty(STDERR_FILENO))
+    if (!terminal_draws(stderr))
         return;
     bar->draws++;
     if (isnan(fraction))
