@@ -1,16 +1,19 @@
 #include "cli/args.h"
+#include "cli/flags.h"
 #include "cli/this_pool.h"
+#include "config/nearest.h"
 
 #include <math.h>
 
 struct Args {
     const char *program;
-    GArray *items; /* of Arg */
+    char **words;        /* the caller's, but with each --flag=value replaced by its value */
+    GStringChunk *texts; /* the flags that were split from their values */
+    GArray *items;       /* of Arg */
     guint next;
     bool want_help;
 };
 
-static const char suffix_mark[] = "[:OPTIONS]";
 static const Flag help_flag = {.name = "h|elp"};
 
 /* A lone dash is standard input, and a dash before a digit is a negative number. */
@@ -32,13 +35,27 @@ static bool flag_matches(const Flag *flag, const char *typed, size_t length)
 
 static const Flag *find_flag(const Command *command, const char *typed, size_t length)
 {
-    for (size_t table = 0; table < G_N_ELEMENTS(command->flags); table++) {
-        for (const Flag *flag = command->flags[table]; flag && flag->name; flag++) {
-            if (flag_matches(flag, typed, length))
-                return flag;
-        }
+    for (FlagWalk walk = {.command = command}; flags_next(&walk);) {
+        if (flag_matches(walk.flag, typed, length))
+            return walk.flag;
     }
     return flag_matches(&help_flag, typed, length) ? &help_flag : NULL;
+}
+
+static bool refuse_flag(const Args *args, const Command *command, const char *text, GError **error)
+{
+    g_autofree char *typed = g_strndup(text, strcspn(text, ":="));
+    const char *dashes = text[1] == '-' ? "--" : "-";
+    g_auto(Nearest) nearest = {.written = typed};
+    size_t most_edits = MIN((strlen(typed) - strlen(dashes)) / 3, 2);
+
+    for (FlagWalk walk = {.command = command}; flags_next(&walk);) {
+        g_autofree char *name = flag_spell(walk.flag, dashes);
+        nearest_offer(&nearest, name, most_edits);
+    }
+    if (nearest.best)
+        return fail(error, "there is no flag %s; did you mean %s?", text, nearest.best);
+    return fail(error, "there is no flag %s; see `%s --help`", text, args->program);
 }
 
 /* Counts the words after a flag that are its values; -1 if there are too few. */
@@ -58,24 +75,35 @@ static int count_values(const char *wanted, char **words)
     return count;
 }
 
+/* Moves the value of --flag=value into the flag's own place among the words, which comes before its other values. */
+static void split_value(Args *args, Arg *arg)
+{
+    char *equals = strchr(arg->text, '=');
+
+    arg->text = g_string_chunk_insert_len(args->texts, arg->text, equals - arg->text);
+    *--arg->values = equals + 1;
+}
+
 static bool read_flag(Args *args, const Command *command, Arg *arg, GError **error)
 {
     const char *name = arg->text + (arg->text[1] == '-' ? 2 : 1);
-    size_t length = strcspn(name, ":");
+    size_t length = strcspn(name, ":=");
     const Flag *flag = find_flag(command, name, length);
-    const char *wanted = flag && flag->values ? flag->values : "";
-    bool takes_suffix = g_str_has_prefix(wanted, suffix_mark);
 
     if (!flag && command->takes_dashed_words)
         return true;
-    if (!flag || (name[length] && !takes_suffix))
-        return fail(error, "there is no flag %s; see `%s --help`", arg->text, args->program);
-    if (takes_suffix)
-        wanted += strlen(suffix_mark);
-    wanted += *wanted == ' ';
+    if (!flag || (name[length] == ':' && !flag_takes_options(flag)))
+        return refuse_flag(args, command, arg->text, error);
+
+    const char *wanted = flag_values(flag);
+    if (name[length] == '=') {
+        split_value(args, arg);
+        if (!*wanted)
+            return fail(error, "%s takes no value", arg->text);
+    }
     args->want_help |= flag == &help_flag;
     arg->id = flag->id;
-    arg->options = name[length] ? name + length + 1 : "";
+    arg->options = name[length] == ':' ? name + length + 1 : "";
     arg->count = count_values(wanted, arg->values);
     return arg->count >= 0 || fail(error, "%s must be followed by %s", arg->text, wanted);
 }
@@ -86,20 +114,24 @@ Args *args_parse(const Command *command, const char *program, char **words, GErr
     bool flags_ended = false;
 
     args->program = program;
+    args->words = g_memdup2(words, (g_strv_length(words) + 1) * sizeof *words);
+    args->texts = g_string_chunk_new(64);
     args->items = g_array_new(FALSE, FALSE, sizeof(Arg));
-    for (; *words && !args->want_help; words++) {
+    for (words = args->words; *words && !args->want_help;) {
         Arg arg = {.id = ARG_WORD, .text = *words, .values = words + 1, .options = ""};
         if (!flags_ended && g_str_equal(*words, "--")) {
             flags_ended = true;
+            words++;
             continue;
         }
+        flags_ended |= command->flags_come_first && !is_flag(*words);
         if (!flags_ended && is_flag(*words) && !read_flag(args, command, &arg, error))
             return NULL;
         if (arg.id != THIS_POOL_FLAG)
             g_array_append_val(args->items, arg);
         else if (!this_pool_check(arg.values[0], error))
             return NULL;
-        words += arg.count;
+        words = arg.values + arg.count;
     }
     return g_steal_pointer(&args);
 }
@@ -107,6 +139,8 @@ Args *args_parse(const Command *command, const char *program, char **words, GErr
 void args_free(Args *args)
 {
     g_array_unref(args->items);
+    g_string_chunk_free(args->texts);
+    g_free(args->words);
     g_free(args);
 }
 

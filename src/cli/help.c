@@ -1,46 +1,132 @@
 #include "cli/help.h"
+#include "cli/flags.h"
+#include "cli/terminal.h"
 
-enum { FLAG_COLUMN = 30 };
+enum { FLAG_COLUMN = 30, NAME_COLUMN = 15 };
 
-/* Prints a flag with the other spellings that follow it in its table. */
+const Command help_program = {
+    .name = "kuntur",
+    .usage = "COMMAND [ARGUMENTS]",
+    .summary = "A fair-share batch scheduler that takes HTCondor's files and commands",
+    .examples = "kuntur start  # a personal pool on this machine\n"
+                "kuntur submit sweep.sub  # queue the jobs of a submit file\n"
+                "kuntur q  # see them\n"
+                "kuntur why 12.0  # ask why one is not running",
+};
+
+static const char remark_mark[] = "  # ";
+
+static int command_length(const char *example)
+{
+    const char *remark = strstr(example, remark_mark);
+
+    return (int)(remark ? (size_t)(remark - example) : strlen(example));
+}
+
+/* Lines up the remarks. */
+static void print_examples(FILE *out, const Command *command)
+{
+    g_auto(GStrv) lines = g_strsplit(command->examples ? command->examples : "", "\n", -1);
+    int width = 0;
+
+    for (char **line = lines; *line; line++)
+        width = strstr(*line, remark_mark) ? MAX(width, command_length(*line)) : width;
+    if (*lines)
+        fputc('\n', out);
+    for (char **line = lines; *line; line++) {
+        int length = command_length(*line);
+        const char *remark = *line + length;
+        if (*remark)
+            fprintf(out, "  %-*.*s%s%s%s\n", width, length, *line, terminal_ink(out, INK_FAINT), remark,
+                    terminal_ink(out, INK_PLAIN));
+        else
+            fprintf(out, "  %s\n", *line);
+    }
+}
+
+static void print_usage(FILE *out, const Command *command, const char *program)
+{
+    fprintf(out, "Usage: %s%s%s\n", program, *command->usage ? " " : "", command->usage);
+}
+
 static void print_flag(const Flag *flag)
 {
-    g_autoptr(GString) label = g_string_new(NULL);
+    g_autofree char *label = flag_label(flag);
 
-    for (const Flag *spelling = flag; spelling == flag || (spelling->name && !spelling->help); spelling++)
-        g_string_append_printf(label, "%s-%s", label->len ? ", " : "", spelling->name);
-    g_string_replace(label, "|", "", 0);
-    if (flag->values)
-        g_string_append_printf(label, "%s%s", flag->values[0] == '[' ? "" : " ", flag->values);
-    if (label->len > FLAG_COLUMN)
-        printf("  %s\n  %*s  %s\n", label->str, FLAG_COLUMN, "", flag->help);
+    if (strlen(label) > FLAG_COLUMN)
+        printf("  %s\n  %*s  %s\n", label, FLAG_COLUMN, "", flag->help);
     else
-        printf("  %-*s  %s\n", FLAG_COLUMN, label->str, flag->help);
+        printf("  %-*s  %s\n", FLAG_COLUMN, label, flag->help);
+}
+
+/* Prints those that `names` lists, or all if it is NULL. Returns how many it left out. */
+static int print_flags(const Command *command, const char *names)
+{
+    g_auto(GStrv) wanted = names ? g_strsplit(names, " ", -1) : NULL;
+    int left_out = 0;
+
+    for (FlagWalk walk = {.command = command}; flags_next(&walk);) {
+        g_autofree char *name = flag_spell(walk.flag, "");
+        if (!walk.flag->help)
+            continue;
+        if (!wanted || g_strv_contains((const char *const *)wanted, name))
+            print_flag(walk.flag);
+        else
+            left_out++;
+    }
+    return left_out;
 }
 
 void help_command(const Command *command, const char *program)
 {
-    printf("Usage: %s%s%s\n\n%s\n", program, *command->usage ? " " : "", command->usage, command->summary);
-    if (command->examples)
-        printf("\n%s\n", command->examples);
+    print_usage(stdout, command, program);
+    printf("\n%s\n", command->summary);
+    print_examples(stdout, command);
     if (command->details)
         printf("\n%s\n", command->details);
     if (command->flags[0])
         printf("\nFlags take one dash or two, and HTCondor's abbreviations:\n");
-    for (size_t table = 0; table < G_N_ELEMENTS(command->flags); table++) {
-        for (const Flag *flag = command->flags[table]; flag && flag->name; flag++) {
-            if (flag->help)
-                print_flag(flag);
-        }
-    }
+    print_flags(command, NULL);
 }
 
-void help_overview(FILE *out, const Command *const *commands)
+void help_command_briefly(const Command *command)
 {
-    fputs("Usage: kuntur COMMAND [ARGUMENTS]\n\n"
-          "Kuntur is a fair-share batch scheduler that takes HTCondor's files and commands.\n\n",
-          out);
-    for (; *commands; commands++)
-        fprintf(out, "  %-14s%s\n", (*commands)->name, (*commands)->summary);
-    fputs("\n`kuntur COMMAND --help` says more.\n", out);
+    g_autofree char *program = g_strconcat("kuntur ", command->name, NULL);
+    g_auto(GStrv) paragraphs = g_strsplit(command->details ? command->details : "", "\n\n", 2);
+
+    printf("%s\n", command->summary);
+    print_examples(stdout, command);
+    if (paragraphs[0])
+        printf("\n%s\n", paragraphs[0]);
+    putchar('\n');
+    print_usage(stdout, command, program);
+
+    int left_out = print_flags(command, command->usual_flags);
+    if (left_out)
+        printf("\n`%s --help` lists %d more flags.\n", program, left_out);
+    else if (paragraphs[0] && paragraphs[1])
+        printf("\n`%s --help` says more.\n", program);
+}
+
+void help_overview(FILE *out, bool brief)
+{
+    const char *group = "";
+
+    fprintf(out, "%s\n", help_program.summary);
+    if (brief)
+        print_examples(out, &help_program);
+    fputc('\n', out);
+    print_usage(out, &help_program, "kuntur");
+    for (const CommandRow *row = command_rows; row->command; row++) {
+        if (!g_str_equal(row->group, group))
+            fprintf(out, "\n%s%-*s%s", terminal_ink(out, INK_BOLD), brief ? NAME_COLUMN : 0, row->group,
+                    terminal_ink(out, INK_PLAIN));
+        group = row->group;
+        if (brief)
+            fprintf(out, " %s", row->command->name);
+        else
+            fprintf(out, "\n  %-*s%s", NAME_COLUMN, row->command->name, row->command->summary);
+    }
+    fprintf(out, "\n\n`kuntur help COMMAND` has examples%s.\n",
+            brief ? ", and `kuntur --help` a line on each command" : "");
 }

@@ -16,11 +16,11 @@ static const Flag shared_flags[] = {
 static const Command command = {.name = "q", .flags = {own_flags, shared_flags}};
 
 /* Each argument as id:options(values), a word as itself; or the error. */
-static char *describe(const char *line)
+static char *describe(const Command *read_by, const char *line)
 {
     g_auto(GStrv) words = g_strsplit(line, " ", -1);
     g_autoptr(GError) error = NULL;
-    g_autoptr(Args) args = args_parse(&command, "kuntur q", words, &error);
+    g_autoptr(Args) args = args_parse(read_by, "kuntur q", words, &error);
 
     if (!args || args_want_help(args))
         return g_strdup(args ? "help" : error->message);
@@ -51,19 +51,32 @@ static void test_command_lines(void)
         {"7 --help -bogus", "help"},
         {"-limit -help", "2:(-help)"},
         {"-li 3", "there is no flag -li; see `kuntur q --help`"},
-        {"-longer", "there is no flag -longer; see `kuntur q --help`"},
-        {"-afx A", "there is no flag -afx; see `kuntur q --help`"},
-        {"---long", "there is no flag ---long; see `kuntur q --help`"},
-        {"-long:xml", "there is no flag -long:xml; see `kuntur q --help`"},
+        {"-longer", "there is no flag -longer; did you mean -long?"},
+        {"-afx A", "there is no flag -afx; did you mean -af?"},
+        {"---long", "there is no flag ---long; did you mean --long?"},
+        {"-long:xml", "there is no flag -long:xml; did you mean -long?"},
+        {"--limti=3", "there is no flag --limti=3; did you mean --limit?"},
+        {"--limit=3 7 -lim= 8", "2:(3) 7 2:() 8"},
+        {"--format=a=b:c X -af=A B -l", "3:(a=b:c)(X) 4:(A)(B) 1:"},
+        {"--format=%d", "--format must be followed by FORMAT EXPR"},
+        {"--long=yes", "--long takes no value"},
         {"-limit", "-limit must be followed by COUNT"},
         {"-format %d", "-format must be followed by FORMAT EXPR"},
         {"-af:j -long", "-af:j must be followed by EXPR..."},
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autofree char *actual = describe(cases[i][0]);
+        g_autofree char *actual = describe(&command, cases[i][0]);
         g_assert_cmpstr(actual, ==, cases[i][1]);
     }
+}
+
+static void test_flags_come_first(void)
+{
+    static const Command launcher = {.name = "run", .flags = {shared_flags}, .flags_come_first = true};
+    g_autofree char *actual = describe(&launcher, "-limit 3 -l ls -l -- --help");
+
+    g_assert_cmpstr(actual, ==, "2:(3) 1: ls -l -- --help");
 }
 
 static void test_numbers(void)
@@ -103,6 +116,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/args/command-lines", test_command_lines);
+    g_test_add_func("/args/flags-come-first", test_flags_come_first);
     g_test_add_func("/args/numbers", test_numbers);
     g_test_add_func("/args/leftover-word", test_leftover_word);
     return g_test_run();
