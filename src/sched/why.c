@@ -5,6 +5,7 @@
 #include "sched/obstacle.h"
 #include "sched/prospect.h"
 #include "sched/quota.h"
+#include "sched/scope.h"
 #include "sched/victim.h"
 
 /* A listing may ask about thousands of jobs, so each is paired with no more running jobs than about this. */
@@ -25,10 +26,8 @@ struct Explainer {
     const Preemptor *preemptor;
 
     Likeness likeness;
-    GPtrArray *machines;  /* that would take such a job if they were empty, or do now */
-    GPtrArray *prospects; /* likewise */
-    double weight;        /* the least that it would have on one of them */
-    const char *reason;   /* with the text; NULL unless it holds for the next such job too */
+    Scope scope;
+    const char *reason; /* with the text; NULL unless it holds for the next such job too */
     Gate gate;
     JobId id;
     GString *text;
@@ -38,110 +37,15 @@ Explainer *explainer_new(Board *board, const Reservations *reservations, const P
 {
     Explainer *explainer = g_new(Explainer, 1);
 
-    *explainer = (Explainer){board,
-                             reservations,
-                             preemptor,
-                             .machines = g_ptr_array_new(),
-                             .prospects = g_ptr_array_new(),
-                             .text = g_string_new(NULL)};
+    *explainer = (Explainer){board, reservations, preemptor, .scope = scope_new(), .text = g_string_new(NULL)};
     return explainer;
 }
 
 void explainer_free(Explainer *explainer)
 {
-    g_ptr_array_unref(explainer->machines);
-    g_ptr_array_unref(explainer->prospects);
+    scope_clear(&explainer->scope);
     g_string_free(explainer->text, TRUE);
     g_free(explainer);
-}
-
-/* INFINITY if the two do not match. */
-static double weight_on(Board *board, const SchedJob *job, SchedMachine *machine)
-{
-    const ClassQueue *queue = job->batch->queue;
-    const Need *need = &job->batch->place.need;
-
-    if (!resources_fit(&need->request, &machine->free))
-        return INFINITY;
-
-    Match match = matcher_match(board->matcher, &queue->class->verdicts, machine);
-    if (!match.accepted)
-        return INFINITY;
-    if (machine->weighs_cores)
-        return (double)MAX(need->request.amount[RESOURCE_CPUS], match.needs.amount[RESOURCE_CPUS]);
-    g_autoptr(Claim) draft = claim_draft(board, queue, need, &match, machine);
-    return draft->weight;
-}
-
-static void survey_prospects(Explainer *explainer, const SchedJob *job)
-{
-    g_ptr_array_set_size(explainer->prospects, 0);
-    for (const GList *link = explainer->board->prospects.head; link; link = link->next) {
-        double weight = weight_on(explainer->board, job, ((SchedProspect *)link->data)->model);
-        if (isfinite(weight))
-            g_ptr_array_add(explainer->prospects, link->data);
-        explainer->weight = fmin(explainer->weight, weight);
-    }
-}
-
-static void survey_machines(Explainer *explainer, const SchedJob *job)
-{
-    Board *board = explainer->board;
-
-    g_ptr_array_set_size(explainer->machines, 0);
-    explainer->weight = INFINITY;
-    survey_prospects(explainer, job);
-    for (const GList *link = board->pool->machines.head; link; link = link->next) {
-        double weight = fmin(weight_on(board, job, link->data), weight_on(board, job, machine_when_empty(link->data)));
-        if (isfinite(weight))
-            g_ptr_array_add(explainer->machines, link->data);
-        explainer->weight = fmin(explainer->weight, weight);
-    }
-    explainer->weight = fmax(explainer->weight, board_least_weight(board, &job->batch->place.need.request));
-}
-
-/* A machine's refusal. One that has no room may have a second reason to refuse, which would outlast the first. */
-typedef struct {
-    Seat seat;
-    SchedMachine *machine;
-    bool has_room;
-} Refusal;
-
-/* The kindest answer of the machine to any of the bids that cover the job. */
-static Refusal ask_machine(Board *board, const SchedJob *job, const GArray *bids, SchedMachine *machine)
-{
-    Need need = job_need(job);
-    Seat seat = SEAT_TOO_HEAVY;
-    Match match;
-
-    for (guint i = 0; i < bids->len && seat != SEAT_FREE; i++)
-        seat = seat_check(board, &g_array_index(bids, Bid, i), &need, machine, &match);
-    if (seat != SEAT_NO_MATCH)
-        return (Refusal){seat, machine, true};
-
-    const Bid *last = &g_array_index(bids, Bid, bids->len - 1);
-    Ghost *empty = machine_when_empty(machine);
-    seat = seat_suits(board, last, &need, empty, &match);
-    if (seat != SEAT_FREE)
-        return (Refusal){seat, empty, false};
-    return (Refusal){seat_is_reserved(board, &last->turn, &need, machine) ? SEAT_RESERVED : SEAT_NO_MATCH, machine,
-                     false};
-}
-
-/* The first refusal by a machine that has room; else the first, if every machine has one; else SEAT_NO_MATCH. */
-static Refusal ask_machines(const Explainer *explainer, const SchedJob *job, const GArray *bids)
-{
-    Refusal with_room = {.seat = SEAT_NO_MATCH}, without = {.seat = SEAT_NO_MATCH};
-    bool all_refuse = true;
-
-    for (guint i = 0; i < explainer->machines->len; i++) {
-        Refusal refusal = ask_machine(explainer->board, job, bids, explainer->machines->pdata[i]);
-        Refusal *first = refusal.has_room ? &with_room : &without;
-        all_refuse &= refusal.seat != SEAT_NO_MATCH;
-        if (refusal.seat < first->seat)
-            *first = refusal;
-    }
-    return with_room.has_room || !all_refuse ? with_room : without;
 }
 
 /* Whether the queue's jobs wait for the same thing as one with this turn: room, the pool's gates or its group's quota.
@@ -202,8 +106,8 @@ static void append_retirement(const Explainer *explainer, const SchedJob *job, c
 
     if (preemptor_due_time(explainer->preemptor) == INFINITY || bid->turn.stage == STAGE_BORROWING)
         return;
-    for (guint i = 0, tried = 0; i < explainer->machines->len && tried < MOST_VICTIMS_TRIED; i++) {
-        SchedMachine *machine = explainer->machines->pdata[i];
+    for (guint i = 0, tried = 0; i < explainer->scope.machines->len && tried < MOST_VICTIMS_TRIED; i++) {
+        SchedMachine *machine = explainer->scope.machines->pdata[i];
         double wait = ouster_retirement_end(board, &newcomer, machine) - board->clock;
         tried += machine->jobs.length;
         if (wait > 0) {
@@ -223,10 +127,9 @@ static const char *explain_busy(const Explainer *explainer, const SchedJob *job,
     const SchedMachine *reserved = reservations_machine_of(explainer->reservations, job);
     const Group *group = bid->turn.submitter->group;
 
-    if (bid->turn.stage == STAGE_BORROWING &&
-        quota_allocated(board, group) + WEIGHT_TOLERANCE < prospects_full_weight(board))
+    if (bid_yields_to_groups(board, bid))
         return obstacle_explain_borrowing(board, group, explainer->text);
-    mismatch_explain_shortage(board, job, explainer->machines, explainer->text);
+    mismatch_explain_shortage(board, job, explainer->scope.machines, explainer->text);
     if (promised)
         g_string_append_printf(explainer->text, "Jobs are leaving %s to make room for it.", machine_name(promised));
     else if (reserved)
@@ -239,38 +142,22 @@ static const char *explain_busy(const Explainer *explainer, const SchedJob *job,
     return "busy";
 }
 
-static GArray *bids_covering(Board *board, const SchedJob *job)
-{
-    GArray *covering = g_array_new(FALSE, FALSE, sizeof(Bid));
-    Need need = job_need(job);
-    Bid bids[MOST_BIDS];
-
-    for (guint i = 0, count = bids_of_queue(board, job->batch->queue, bids); i < count; i++) {
-        turn_take_job(&bids[i].turn, job);
-        if (bid_covers(board, &bids[i], &need))
-            g_array_append_val(covering, bids[i]);
-    }
-    return covering;
-}
-
 static const char *explain_seats(const Explainer *explainer, const SchedJob *job)
 {
     Board *board = explainer->board;
-    g_autoptr(GArray) bids = bids_covering(board, job);
-
-    g_assert(bids->len > 0);
-    const Bid *first = &g_array_index(bids, Bid, 0);
-    Refusal refusal = ask_machines(explainer, job, bids);
+    Bid first;
+    Refusal refusal = scope_refusal(&explainer->scope, board, job, &first);
     bool is_promised = preemptor_machine_of(explainer->preemptor, job);
     const char *reason = "busy";
+
     if (refusal.seat == SEAT_FREE)
         g_string_append(explainer->text, "The job can start now, when its turn comes.");
     else if (refusal.seat == SEAT_NO_MATCH || is_promised)
-        reason = explain_busy(explainer, job, first);
+        reason = explain_busy(explainer, job, &first);
     else
         reason =
             obstacle_explain_seat(board, explainer->preemptor, refusal.seat, job, refusal.machine, explainer->text);
-    append_place_in_line(board, &first->turn, explainer->text);
+    append_place_in_line(board, &first.turn, explainer->text);
     return reason;
 }
 
@@ -279,18 +166,14 @@ static const char *explain_room(const Explainer *explainer, const SchedJob *job)
 {
     const char *reason = explainer->board->pool->machines.length == 0 ? "no_machines" : "busy";
 
-    if (explainer->machines->len > 0)
+    if (explainer->scope.machines->len > 0)
         reason = explain_seats(explainer, job);
     else
         g_string_append(explainer->text, "No worker that suits the job is connected.");
-    for (guint i = 0; i < explainer->prospects->len; i++)
-        g_string_append_printf(explainer->text, " %s", ((const SchedProspect *)explainer->prospects->pdata[i])->news);
+    for (guint i = 0; i < explainer->scope.prospects->len; i++)
+        g_string_append_printf(explainer->text, " %s",
+                               ((const SchedProspect *)explainer->scope.prospects->pdata[i])->news);
     return reason;
-}
-
-static bool has_any_machine(const Explainer *explainer)
-{
-    return explainer->machines->len + explainer->prospects->len > 0;
 }
 
 static const char *explain_waiting(const Explainer *explainer, const SchedJob *job)
@@ -301,12 +184,12 @@ static const char *explain_waiting(const Explainer *explainer, const SchedJob *j
         g_string_append(explainer->text, "No worker is connected. Start one with `kuntur worker`.");
         return "no_machines";
     }
-    if (!has_any_machine(explainer))
+    if (scope_is_empty(&explainer->scope))
         return mismatch_explain(board, job, explainer->text);
     if (explainer->gate == GATE_OPEN)
         return explain_room(explainer, job);
 
-    const char *reason = obstacle_explain_gate(board, explainer->gate, job, explainer->weight, explainer->text);
+    const char *reason = obstacle_explain_gate(board, explainer->gate, job, explainer->scope.weight, explainer->text);
     Turn turn = turn_at_best(board, job->batch->queue);
     if (explainer->gate == GATE_POOL_LIMIT || explainer->gate == GATE_POOL_RATE || explainer->gate == GATE_QUOTA)
         append_place_in_line(board, &turn, explainer->text);
@@ -358,10 +241,11 @@ SchedWhy explainer_why(Explainer *explainer, const SchedJob *job)
     if (memcmp(&likeness, &explainer->likeness, sizeof likeness) != 0) {
         explainer->likeness = likeness;
         explainer->reason = NULL;
-        survey_machines(explainer, job);
+        scope_survey(&explainer->scope, board, job);
     }
 
-    Gate gate = has_any_machine(explainer) ? gate_check(board, likeness.queue, &need, explainer->weight) : GATE_OPEN;
+    Gate gate = scope_is_empty(&explainer->scope) ? GATE_OPEN
+                                                  : gate_check(board, likeness.queue, &need, explainer->scope.weight);
     bool is_special = has_machine_kept(explainer, job);
     const char *reason = explainer->reason;
     if (is_special || !answer_holds(explainer, job, gate)) {
