@@ -12,6 +12,9 @@ const Command help_program = {
                 "kuntur submit sweep.sub  # queue the jobs of a submit file\n"
                 "kuntur q  # see them\n"
                 "kuntur why 12.0  # ask why one is not running",
+    .details =
+        "Kuntur shares a pool of machines among people who have many independent jobs. It reads HTCondor's submit\n"
+        "files, configuration and ClassAds, and answers to its condor_* names, which `kuntur env` puts on PATH.",
 };
 
 static const char remark_mark[] = "  # ";
@@ -23,25 +26,33 @@ static int command_length(const char *example)
     return (int)(remark ? (size_t)(remark - example) : strlen(example));
 }
 
-/* Lines up the remarks. */
-static void print_examples(FILE *out, const Command *command)
+char *help_examples(const Command *command, const char *indent, const char *before_remark, const char *after_remark)
 {
     g_auto(GStrv) lines = g_strsplit(command->examples ? command->examples : "", "\n", -1);
+    GString *text = g_string_new(NULL);
     int width = 0;
 
     for (char **line = lines; *line; line++)
         width = strstr(*line, remark_mark) ? MAX(width, command_length(*line)) : width;
-    if (*lines)
-        fputc('\n', out);
     for (char **line = lines; *line; line++) {
         int length = command_length(*line);
         const char *remark = *line + length;
         if (*remark)
-            fprintf(out, "  %-*.*s%s%s%s\n", width, length, *line, terminal_ink(out, INK_FAINT), remark,
-                    terminal_ink(out, INK_PLAIN));
+            g_string_append_printf(text, "%s%-*.*s%s%s%s\n", indent, width, length, *line, before_remark, remark,
+                                   after_remark);
         else
-            fprintf(out, "  %s\n", *line);
+            g_string_append_printf(text, "%s%s\n", indent, *line);
     }
+    return g_string_free(text, FALSE);
+}
+
+static void print_examples(FILE *out, const Command *command)
+{
+    g_autofree char *examples =
+        help_examples(command, "  ", terminal_ink(out, INK_FAINT), terminal_ink(out, INK_PLAIN));
+
+    if (*examples)
+        fprintf(out, "\n%s", examples);
 }
 
 static void print_usage(FILE *out, const Command *command, const char *program)

@@ -7,6 +7,9 @@
 /* What the program is, and the lines that a newcomer types first. It has no `run`. */
 extern const Command help_program;
 
+/* The command's examples as lines, with their remarks in one column. The caller frees them. */
+char *help_examples(const Command *command, const char *indent, const char *before_remark, const char *after_remark);
+
 /* --help: everything, with every flag. */
 void help_command(const Command *command, const char *program);
 

@@ -15,6 +15,8 @@ struct SubmitCommand {
     const char *instead;   /* for the warning: what happens to a job that asks for this; NULL if the pool obeys it */
     const char *harmless;  /* the values, in lower case, that ask for what happens anyway and get no warning */
     const char *aliases;
+    const char *help;    /* with Markdown's `code`, and its links to the pages of docs/ */
+    const char *section; /* of the manual, if one begins with this row */
 };
 
 /* In the order in which they are applied; a command without a name ends them. Where two set the same attribute, the
