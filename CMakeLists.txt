@@ -91,6 +91,7 @@ foreach(folder base classad config job submit sched store eventlog wire proc san
   endforeach()
 endforeach()
 
+add_subdirectory(src/manual)
 add_subdirectory(tests/crashes)
 # With the shared SQLite, whose own calls the linker cannot turn into fault points.
 target_link_options(faulty PRIVATE LINKER:--push-state,--no-as-needed,-lsqlite3,--pop-state)

@@ -26,13 +26,14 @@ typedef struct {
     SettingType type;
     unsigned readers;
     const char *preset; /* the default, unexpanded; it also applies when the setting is set to nothing */
-    const char *help;
-    double least, most;    /* of a number */
-    const char *choices;   /* of a string that is one of a few words, in any case */
-    const char *listed_in; /* the list that must name a member of this family for it to have an effect */
-    bool list_is_optional; /* an empty list stands for all members */
-    bool names_macros;     /* a list whose items are the names of further macros to read */
-    bool finds_files;      /* it is read while the files are */
+    const char *help;   /* with Markdown's `code`, and its links to the pages of docs/ */
+    const char *section, *section_note; /* of the manual, if one begins with this row */
+    double least, most;                 /* of a number */
+    const char *choices;                /* of a string that is one of a few words, in any case */
+    const char *listed_in;              /* the list that must name a member of this family for it to have an effect */
+    bool list_is_optional;              /* an empty list stands for all members */
+    bool names_macros;                  /* a list whose items are the names of further macros to read */
+    bool finds_files;                   /* it is read while the files are */
 } Setting;
 
 /* Ends with a zeroed setting. */

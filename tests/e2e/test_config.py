@@ -1,13 +1,9 @@
 """Where the configuration is found, and what condor_config_val shows of it."""
 
 import os
-import re
 from pathlib import Path
 
 import pytest
-
-REFERENCE = Path(__file__).parents[2] / "docs" / "configuration.md"
-SETTINGS = Path(__file__).parents[2] / "src" / "config" / "settings.c"
 
 
 def configure(shell, text):
@@ -128,15 +124,3 @@ def test_detected_facts(shell):
     assert value(shell, "FULL_HOSTNAME", "REAL_UID") == [os.uname().nodename, str(os.getuid())]
     shell.env["KUNTUR_HOME"] = "/pools/$(ARCH)"
     assert value(shell, "EXECUTE") == ["/pools/$(ARCH)/execute"]
-
-
-def test_reference_lists_every_name_with_its_default(shell):
-    text = REFERENCE.read_text()
-    rows = re.findall(r"^\| `([\w*]+)` \| (?:string|bool|int|real|expr|list|text) \| `?(.*?)`? ?\| ", text, re.M)
-    documented = {name: default.replace("\\|", "|") for name, default in rows}
-    actual = dict(re.findall(r"^(\w+) = (.*)$", "\n".join(value(shell, "-default", "-dump")), re.M))
-    actual |= dict(re.findall(r'\{"(\w*\*\w*)",[^"]*"(.*?)"', SETTINGS.read_text()))
-    assert documented.items() <= actual.items()
-    assert {"NUM_CPUS", "*_LIMIT"} <= documented.keys()
-    stems = {re.sub(r"^(SYSTEM_\w+)_(REASON|SUBCODE|NAMES)$", r"\1", name) for name in actual}
-    assert [name for name in stems if f"`{name}`" not in text] == []
