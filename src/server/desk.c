@@ -25,6 +25,7 @@ static const struct {
     [MSG_LIST_SLOTS] = {request_list, FOR_USERS, IS_BRIEF},
     [MSG_LIST_SUBMITTERS] = {request_list, FOR_USERS, IS_BRIEF},
     [MSG_LIST_REASONS] = {request_list, FOR_USERS, IS_BRIEF},
+    [MSG_FOLLOW] = {request_follow, FOR_USERS, IS_BRIEF},
     [MSG_TAIL] = {request_tail, FOR_USERS, IS_BRIEF},
     [MSG_ACT] = {request_act, FOR_USERS, MAY_BE_LONG},
     [MSG_EDIT] = {request_edit, FOR_USERS, MAY_BE_LONG},
@@ -60,7 +61,7 @@ static bool admits(const Session *session, Audience audience, GError **error)
 
 static bool check(const Session *session, const Message *request, GError **error)
 {
-    if (session->awaited || session->answer)
+    if (session->awaited || session->answer || session->follower)
         return fail(error, "a request came before the last one was answered");
     if (request->type >= G_N_ELEMENTS(requests) || !requests[request->type].handle)
         return fail(error, "the server does not know request %d; restart it with this release of Kuntur",
@@ -121,9 +122,14 @@ static void on_closed(void *session, const char *fault)
         session_end(session);
 }
 
-static void on_drained(void *session)
+static void on_drained(void *owner)
 {
-    request_continue_list(session);
+    Session *session = owner;
+
+    if (session->follower)
+        follower_on_drained(session->follower);
+    else
+        request_continue_list(session);
 }
 
 void desk_admit(Desk *desk, Peer *peer, const Caller *caller)

@@ -13,6 +13,11 @@ static const char CLUSTER_COUNTER[] = "last cluster";
 
 enum { LATE_REPORT = 1 }; /* seconds; less may be the error of a worker's clock */
 
+typedef struct {
+    JobObserver *hear;
+    void *data;
+} Observer;
+
 struct Queue {
     const Herald *herald;
     Sched *sched;
@@ -21,7 +26,8 @@ struct Queue {
     GTree *local_jobs;
     GHashTable *stirred; /* a set of the ids of clusters that may have room for a dormant job */
     int64_t last_cluster;
-    GQueue removed; /* of Ad, for queue_take_removed */
+    GQueue removed;    /* of Ad, for queue_take_removed */
+    GSList *observers; /* of Observer */
 };
 
 static int compare_jobs(const void *a, const void *b)
@@ -57,6 +63,29 @@ GTree *queue_local_jobs(const Queue *queue)
     return queue->local_jobs;
 }
 
+void queue_observe(Queue *queue, JobObserver *observer, void *data)
+{
+    queue->observers = g_slist_prepend(queue->observers, g_memdup2(&(Observer){observer, data}, sizeof(Observer)));
+}
+
+void queue_stop_observing(Queue *queue, void *data)
+{
+    GSList *place = queue->observers;
+
+    while (((Observer *)place->data)->data != data)
+        place = place->next;
+    g_free(place->data);
+    queue->observers = g_slist_delete_link(queue->observers, place);
+}
+
+static void tell_observers(const Queue *queue, const Job *job, bool has_left)
+{
+    for (const GSList *place = queue->observers; place; place = place->next) {
+        const Observer *observer = place->data;
+        observer->hear(job, has_left, observer->data);
+    }
+}
+
 static Batch *open_batch(const Queue *queue)
 {
     return journal_batch(queue->herald->journal);
@@ -88,6 +117,7 @@ static void forget(Queue *queue, Job *job)
     spool_forget_job(queue->transfers, queue->herald->journal, job);
     if (cluster->queued == 1)
         watch_forget(job->id.cluster);
+    tell_observers(queue, job, true);
     table_remove(queue->table, job);
 }
 
@@ -157,6 +187,7 @@ static void follow_state(Queue *queue, Job *job)
 static void save(Queue *queue, Job *job)
 {
     batch_put_job(open_batch(queue), job->id, job->ad);
+    tell_observers(queue, job, false);
     if (!job->dormant)
         follow_state(queue, job);
 }

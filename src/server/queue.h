@@ -21,6 +21,11 @@ const JobTable *queue_table(const Queue *queue);
 /* The local and scheduler jobs that wait, which the scheduler does not know: a tree of Job, by id. */
 GTree *queue_local_jobs(const Queue *queue);
 
+/* Hears of each job that enters, changes or leaves, and must not change the queue. `data` identifies it. */
+typedef void JobObserver(const Job *job, bool has_left, void *data);
+void queue_observe(Queue *queue, JobObserver *observer, void *data);
+void queue_stop_observing(Queue *queue, void *data);
+
 /* The id for a new cluster; 0 if they are used up. */
 int queue_reserve_cluster(Queue *queue);
 

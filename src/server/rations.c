@@ -142,6 +142,8 @@ static void note_progress(Session *session)
     stake->bytes = load.unparsed + load.unwritten;
     if (session->answer || session->query)
         stake->bytes += stake->request_bytes + (session->answer ? answer_weigh(session->answer) : 0);
+    if (session->follower)
+        stake->bytes += stake->request_bytes + follower_weigh(session->follower);
 }
 
 static GPtrArray *connected_sessions(const Ration *ration)

@@ -14,6 +14,9 @@ RequestHandler request_list, request_tail;
 /* Sends the next slice of the session's answer, if it has one. */
 void request_continue_list(Session *session);
 
+/* request_follow.c */
+RequestHandler request_follow;
+
 /* request_tokens.c */
 RequestHandler request_create_token, request_list_tokens, request_revoke_token;
 

@@ -8,6 +8,7 @@ void session_free(void *item)
     g_free((char *)session->caller.user);
     g_clear_pointer(&session->submission, submission_free);
     g_clear_pointer(&session->answer, answer_free);
+    g_clear_pointer(&session->follower, follower_free);
     g_clear_pointer(&session->query, message_free);
     g_clear_pointer(&session->reply, message_free);
     g_free(session);

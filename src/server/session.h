@@ -3,6 +3,7 @@
 #pragma once
 #include "server/answer.h"
 #include "server/caller.h"
+#include "server/follower.h"
 #include "server/parts.h"
 #include "server/rights.h"
 #include "server/submission.h"
@@ -29,6 +30,7 @@ struct Session {
     Caller caller;        /* owns its name */
     Submission *submission;
     Answer *answer;
+    Follower *follower;
     Message *query;    /* that waits its turn */
     Message *reply;    /* that waits to be sent */
     guint awaited;     /* the effects that refer to the session */

@@ -62,6 +62,11 @@ typedef enum {
     MSG_ADD_GLIDEIN = 55,    /* the head is as glidein/kind.h has it. DONE: an ad with Message for each warning */
     MSG_REMOVE_GLIDEIN = 56, /* Id: its name */
     MSG_LIST_GLIDEINS = 57,  /* Constraint, Limit */
+
+    /* A selection, and Cluster: the ids of those whose jobs the caller has not seen end. It is answered for good, by
+     * ROWS (server/bulletin.h) and by a CAUGHT_UP whenever those have said all. */
+    MSG_FOLLOW = 70,
+    MSG_CAUGHT_UP = 71,
 } MessageType;
 
 /* clang-format off */
