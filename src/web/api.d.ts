@@ -5,6 +5,7 @@ type Counts = Record<State | "failed" | "total", number>;
 type Nodes = Record<"total" | "done" | "failed" | "futile" | "queued" | "ready" | "unready" | "pre" | "post", number>;
 type Amount = {total: number, used: number};
 type Resources = Record<"cores" | "memory" | "gpus", Amount>;
+type Samples = (number | null)[];
 type List<Item> = {items: Item[], next: string | null, total: number | null};
 
 type Group = {name: string, quota: number, cores: number, demand: number, accepts_surplus: boolean};
@@ -28,7 +29,7 @@ interface Pool extends Resources {
 interface Timeline {
   times: number[];
   capacity: number[];
-  users: {name: string, cores: number[], fair_share: number[]}[];
+  users: {name: string, cores: Samples, fair_share: Samples}[];
   others: number[];
 }
 

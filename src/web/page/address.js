@@ -4,7 +4,8 @@
 export function here() {
   const [path, query] = location.hash.replace(/^#\/?/, "").split(/\?(.*)/s);
   const [section, id = ""] = path.split(/\/(.*)/s);
-  return {path, section, id, parameters: new URLSearchParams(query)};
+  // The id stays percent-encoded, and must remain one segment of an API route.
+  return {path, section, id: id.replace(/[/\\]/g, encodeURIComponent), parameters: new URLSearchParams(query)};
 }
 
 /** @param {string} name */

@@ -28,7 +28,7 @@ async function exchange(address) {
   const token = localStorage.getItem(TOKEN_KEY);
   const response = await fetch(address, {
     headers: token ? {Authorization: `Bearer ${encodeURIComponent(token)}`} : {},
-    signal: AbortSignal.timeout(PATIENCE_MS),
+    signal: /** @type {any} */ (AbortSignal).timeout(PATIENCE_MS), // which TypeScript 4.8 does not know
   });
   return {status: response.status, body: await response.json()};
 }

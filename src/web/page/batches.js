@@ -44,8 +44,8 @@ const progressCard = (title, counts, stages) => card(title, note(`${doneOf(count
 const doneOf = counts => counts ? `${number(counts.done)} of ${number(counts.total)}` : UNKNOWN;
 
 /** @param {Batch} batch */
-const batchLink = batch =>
-  link(batch.dag === null ? addressOf("batches", batch.id) : addressOf("dags", batch.dag), batchName(batch));
+const batchLink = ({id, name, dag}) =>
+  link(dag === null ? addressOf("batches", id) : addressOf("dags", dag), batchName(name, id));
 
 /** @param {Batch[]} batches @param {boolean} withUsers */
 const batchTable = (batches, withUsers) => table("Batches", batches, batch => batch.id, [
@@ -66,8 +66,9 @@ export async function batchesCard(title, user) {
   const finished = parameter("finished");
   /** @type {List<Batch>} */
   const list = await getPage("batches", "batches", {user, finished});
+  const none = finished === "true" ? "No batch has finished lately." : "No batch is in the queue.";
   return card(title, choices("finished", [["", "In the queue"], ["true", "Finished"]], "batches"),
-    list.items.length ? batchTable(list.items, !user) : note("There are no such batches."), pager("batches", list));
+    list.items.length ? batchTable(list.items, !user) : note(none), pager("batches", list));
 }
 
 /** @returns {Promise<import("./widgets.js").Page>} */
@@ -83,9 +84,10 @@ export async function batchPage(id) {
   const batch = await get(`batches/${id}`);
   if (batch.dag !== null)
     return dagPage(String(batch.dag));
-  return {title: batchName(batch), content: [
-    heading(batchName(batch), [`Batch ${batch.id}, submitted by `, userLink(batch.user),
-                               ` at ${moment(batch.submitted)}`], batch.finished ? "finished" : undefined),
+  const title = batchName(batch.name, batch.id);
+  return {title, content: [
+    heading(title, [`Batch ${batch.id}, submitted by `, userLink(batch.user), ` at ${moment(batch.submitted)}`],
+      batch.finished ? "finished" : undefined),
     batch.jobs && progressCard("Progress", batch.jobs, jobStages(batch.jobs)),
     batch.why && whyCard(batch.why, true),
     await jobsCard("Jobs", {batch: batch.id}, batch.finished),

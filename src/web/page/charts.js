@@ -5,7 +5,7 @@ import {clock, moment, number} from "./format.js";
 
 /**
  * A colour is the name of one in style.css.
- * @typedef {{label: string, colour: string, values: number[], dashed?: boolean}} Series
+ * @typedef {{label: string, colour: string, values: Samples, dashed?: boolean}} Series
  * @typedef {{times: number[], series: Series[], top?: number}} Lines
  * @typedef {{parts: [colour: string, amount: number][], whole: number}} Bar
  */
@@ -37,7 +37,7 @@ function roundTicks(axis) {
 function linesOf({times, series, top}) {
   const datasets = series.map(({label, colour, values, dashed}, index) => ({
     label,
-    data: values.map((y, sample) => ({x: times[sample], y})),
+    data: values.map((y, sample) => ({x: times[sample], y: y ?? NaN})),
     stack: dashed ? label : "areas",
     order: dashed ? 0 : 1,
     fill: dashed ? false : index ? "-1" : "origin",

@@ -5,6 +5,7 @@ export const UNKNOWN = "–";
 /** @type {Record<string, string>} */
 const REASONS = {
   held: "Held",
+  not_materialized: "Kept back by its batch",
   deferred: "Deferred",
   no_machines: "No machines",
   too_large: "Too large for any machine",
@@ -38,8 +39,14 @@ export const reason = word => word ? REASONS[word] ?? capitalised(word.replaceAl
 /** @param {string} user a submitter, whose domain is nearly always that of all the others */
 export const shortName = user => user.replace(/(.)@[^@]*$/s, "$1");
 
-/** @param {Batch} batch */
-export const batchName = batch => batch.name ?? `Batch ${batch.id}`;
+/** @param {string} text @param {number} most characters */
+export function clipped(text, most) {
+  const characters = [...text];
+  return characters.length > most ? `${characters.slice(0, most - 1).join("")}…` : text;
+}
+
+/** @param {string | null} name @param {number} id */
+export const batchName = (name, id) => name?.trim() ? name : `Batch ${id}`;
 
 /** @param {number | null} mebibytes */
 export function size(mebibytes) {

@@ -2,7 +2,7 @@
 import {addressOf, parameter} from "./address.js";
 import {get} from "./api.js";
 import {element} from "./dom.js";
-import {UNKNOWN, capitalised, duration, moment, number, reason, size} from "./format.js";
+import {UNKNOWN, batchName, capitalised, clipped, duration, moment, number, reason, size} from "./format.js";
 import {getPage, pager} from "./paging.js";
 import {badge, card, choices, code, columns, facts, heading, jobLink, link, note, table, userLink} from "./widgets.js";
 
@@ -17,7 +17,7 @@ const LONGEST_COMMAND = 60;
 export const stateOf = job => job.outcome ?? job.state;
 
 /** @param {Job} job */
-const batchLink = job => link(addressOf("batches", job.batch), job.batch_name ?? `Batch ${job.batch}`);
+const batchLink = job => link(addressOf("batches", job.batch), batchName(job.batch_name, job.batch));
 
 /** @param {Job} job */
 function exitOf({exit_signal: signal, exit_code: status}) {
@@ -36,10 +36,8 @@ function remarkOn(job) {
 }
 
 /** @param {Job} job */
-function shortCommand(job) {
-  const characters = [...`${job.command?.split("/").at(-1) ?? ""} ${job.arguments ?? ""}`];
-  return code(characters.slice(0, LONGEST_COMMAND).join("") + (characters.length > LONGEST_COMMAND ? "…" : ""));
-}
+const shortCommand = job =>
+  code(clipped(`${job.command?.split("/").at(-1) ?? ""} ${job.arguments ?? ""}`, LONGEST_COMMAND));
 
 /** @param {Job[]} jobs @param {Scope} scope */
 const jobTable = (jobs, scope) => table("Jobs", jobs, job => job.id, [
@@ -61,13 +59,16 @@ export async function jobsCard(title, scope, finished = false) {
   const name = state === "finished" ? "history" : "jobs"; // apart, since neither takes the other's cursors
   /** @type {List<Job>} */
   const list = await getPage(name, name, name === "jobs" ? {...scope, state} : scope);
-  const none = list.next === null ? "There are no such jobs." : "None in this part of the history; go on to the next.";
+  const isWhole = parameter(name) === null && list.next === null;
+  const none = !isWhole ? "This page of the list has no jobs." :
+    name === "history" ? "No job has finished." : `No job is ${state ?? "in the queue"}.`;
   return card(title, !finished && choices("state", STATES, name),
     list.items.length ? jobTable(list.items, scope) : note(none), pager(name, list));
 }
 
 /** @returns {Promise<import("./widgets.js").Page>} */
-export const jobsPage = async () => ({title: "Jobs", content: [heading("Jobs"), await jobsCard("All users' jobs", {})]});
+export const jobsPage = async () =>
+  ({title: "Jobs", content: [heading("Jobs"), await jobsCard("All users' jobs", {})]});
 
 /** @param {Why} why @param {boolean} named whether to say which job it is about */
 export const whyCard = (why, named) => card("Why it waits", named && note("Job ", jobLink(why.job)),

@@ -93,10 +93,12 @@ async function refresh() {
   const mine = ++turn;
   if (document.hidden)
     return;
-  const page = await load();
+  const page = await load().finally(() => {
+    if (mine === turn)
+      timer = setTimeout(refresh, REFRESH_MS);
+  });
   if (mine !== turn)
     return;
-  timer = setTimeout(refresh, REFRESH_MS);
   say("notice", page ? "" : "The server does not answer, so this page may be out of date. Trying again…");
   if (page) {
     show(page);

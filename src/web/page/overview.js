@@ -73,13 +73,14 @@ function limitsCard({limits}) {
 export async function overviewPage() {
   /** @type {[Pool, Timeline]} */
   const [pool, timeline] = await Promise.all([get("pool"), getTimeline()]);
-  return {title: "Overview", content: [
-    heading("Overview", [`${pool.name} · ${counted(pool.user_count, "user")} · Kuntur ${pool.version}`]),
+  return {title: pool.name, content: [
+    heading("Overview", [`${counted(pool.user_count, "user")} · ${counted(pool.machines.total, "machine")}`]),
     totals(pool),
     pool.jobs.total === 0 && card("The queue is empty", null, note("Jobs appear here once ", code("kuntur submit"),
       " or ", code("kuntur run"), " has queued them.")),
     ...poolShareCards(timeline),
     columns(waitingCard(pool), groupsCard(pool), machineSummaryCard(pool), limitsCard(pool)),
     usersCard(pool),
+    note(`Kuntur ${pool.version} on ${pool.name}`),
   ]};
 }

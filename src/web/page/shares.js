@@ -28,8 +28,11 @@ function dealColours(traces) {
 /** @param {string} user */
 export const colourOfUser = user => colours.has(user) ? `series-${colours.get(user)}` : "other";
 
-/** @param {number[]} values */
-const mean = values => values.reduce((sum, value) => sum + value, 0) / values.length;
+/** @param {Samples} values */
+const known = values => values.flatMap(value => value ?? []);
+
+/** @param {Samples} values */
+const mean = values => known(values).reduce((sum, value) => sum + value, 0) / (known(values).length || 1);
 
 /** @param {Trace} trace */
 const averages = trace =>
@@ -77,7 +80,7 @@ function stackedUsers(timeline) {
  */
 export function poolShareCards(timeline) {
   const users = [...timeline.users].sort((one, other) => one.name.localeCompare(other.name));
-  const top = Math.max(1, ...users.flatMap(user => [...user.cores, ...user.fair_share]));
+  const top = Math.max(1, ...users.flatMap(user => known([...user.cores, ...user.fair_share])));
   dealColours(users);
   return [
     card("Cores in use", choices("span", SPANS), tooShort(timeline) || stackedUsers({...timeline, users})),

@@ -1,7 +1,7 @@
 /* The pieces that every page is made of. */
 import {addressOf, addressWith, parameter} from "./address.js";
 import {element} from "./dom.js";
-import {capitalised, shortName} from "./format.js";
+import {capitalised, clipped, shortName} from "./format.js";
 
 /** @typedef {import("./dom.js").Child} Child */
 /** @typedef {{title: string, content: Child[]}} Page */
@@ -12,6 +12,8 @@ import {capitalised, shortName} from "./format.js";
  * @template Item
  * @typedef {[heading: string, cell: (item: Item) => Child | Child[], kind?: string]} Column
  */
+
+const LONGEST_LINK = 80;
 
 /** @type {Record<string, string>} */
 const TONES = {running: "running", busy: "running", waiting: "waiting", suspended: "waiting", draining: "waiting",
@@ -30,7 +32,7 @@ export const note = (...text) => element("p.muted", {}, ...text);
 export const code = text => element("code", {}, text);
 
 /** @param {string} href @param {string} text */
-export const link = (href, text) => element("a", {href}, text);
+export const link = (href, text) => element("a", {href}, clipped(text, LONGEST_LINK));
 
 /** @param {string} user */
 export const userLink = user => element("a", {href: addressOf("users", user), title: user}, shortName(user));
