@@ -167,7 +167,7 @@ static int by_idle_jobs(const void *a, const void *b)
 WaitCensus sched_count_waiting(Sched *sched)
 {
     g_autoptr(GString) words = g_string_new(NULL);
-    Counter counter = {sched_board(sched), scope_new(), words, MOST_LOOKS, MOST_STEPS, false};
+    Counter counter = {sched_board(sched), scope_empty(), words, MOST_LOOKS, MOST_STEPS, false};
     g_autoptr(GPtrArray) waiting = list_waiting(counter.board->ledger);
     WaitCensus census = {.submitters = g_array_sized_new(FALSE, FALSE, sizeof(WaitCounts), waiting->len)};
 

@@ -2,7 +2,7 @@
 #include "sched/prospect.h"
 #include "sched/quota.h"
 
-Scope scope_new(void)
+Scope scope_empty(void)
 {
     return (Scope){g_ptr_array_new(), g_ptr_array_new(), INFINITY};
 }

@@ -9,7 +9,7 @@ typedef struct {
     double weight;        /* the least that it would have on one of them */
 } Scope;
 
-Scope scope_new(void);
+Scope scope_empty(void);
 void scope_clear(Scope *scope);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scope, scope_clear)
 

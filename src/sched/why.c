@@ -37,7 +37,7 @@ Explainer *explainer_new(Board *board, const Reservations *reservations, const P
 {
     Explainer *explainer = g_new(Explainer, 1);
 
-    *explainer = (Explainer){board, reservations, preemptor, .scope = scope_new(), .text = g_string_new(NULL)};
+    *explainer = (Explainer){board, reservations, preemptor, .scope = scope_empty(), .text = g_string_new(NULL)};
     return explainer;
 }
 
