@@ -1,5 +1,5 @@
-/* The page is page.html with two things filled in: the chart library, and the report as JSON, from which its own script
- * builds all that is shown. */
+/* The page is page.html with three things filled in: the report as JSON, the chart library, and page.js, which builds
+ * all that is shown. */
 #include "base/chart_library.h"
 #include "base/embed.h"
 #include "simulate/export.h"
@@ -7,6 +7,7 @@
 #include <math.h>
 
 EMBED(simulate_page);
+extern const char simulate_script[];
 
 enum {
     PERIODS = 300,    /* into which the time is divided */
@@ -96,11 +97,13 @@ static void write_report(const GPtrArray *all, FILE *out)
 
 void export_page(const GPtrArray *all, FILE *out)
 {
-    g_auto(GStrv) parts = g_strsplit(simulate_page, "/* filled in */", 3);
+    g_auto(GStrv) parts = g_strsplit(simulate_page, "/* filled in */", 4);
 
     fputs(parts[0], out);
     write_report(all, out);
     fputs(parts[1], out);
     fputs(chart_library, out);
     fputs(parts[2], out);
+    fputs(simulate_script, out);
+    fputs(parts[3], out);
 }
