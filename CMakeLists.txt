@@ -52,6 +52,7 @@ endfunction()
 find_file(CHART_LIBRARY chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED DOC "Chart.js 3, from libjs-chart.js")
 embed(src/base/chart_library.c ${CHART_LIBRARY})
 embed(src/simulate/export_page.c ${CMAKE_SOURCE_DIR}/src/simulate/page.html)
+embed(src/simulate/page_script.c ${CMAKE_SOURCE_DIR}/src/simulate/page.js)
 
 enable_testing()
 add_custom_target(unit-tests)
