@@ -243,3 +243,8 @@ double limit_set_most_held(const LimitSet *set, const Submitter *submitter)
         most = fmax(most, limit_held_by(set->uses[i].limit, submitter));
     return most;
 }
+
+GList *limits_list(const Limits *limits)
+{
+    return g_hash_table_get_values(limits->by_name);
+}

@@ -32,6 +32,9 @@ Limits *limits_new(const Policy *policy);
 void limits_free(Limits *limits);
 void limits_follow_policy(Limits *limits);
 
+/* A new list of each Limit, borrowed. */
+GList *limits_list(const Limits *limits);
+
 /* A reference to the set that a value such as "license:2, db" names; NULL if it names none. As in HTCondor, a count
  * that is no number above zero is 1. A value that is neither a string nor undefined gives the faulty set, which is
  * always short. */

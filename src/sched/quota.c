@@ -6,7 +6,7 @@
 static const double no_quota_key = 3.3e38, last_key = 3.4e38;
 
 /* A waiting job has no weight until it has a machine, so its cores count at the pool's mean weight. */
-static double waiting_weight(Board *board, const Submitter *submitter)
+double quota_waiting_weight(Board *board, const Submitter *submitter)
 {
     const Pool *pool = board->pool;
     double cores = 0;
@@ -28,7 +28,7 @@ static void allocate(Board *board)
         Group *group = groups->pdata[i];
         group->demand = group->in_use;
         for (guint j = 0; j < group->submitters->len; j++)
-            group->demand += waiting_weight(board, group->submitters->pdata[j]);
+            group->demand += quota_waiting_weight(board, group->submitters->pdata[j]);
     }
     groups_allocate(groups);
     board->allocation_version = board->ledger->version;

@@ -2,6 +2,10 @@
 #pragma once
 #include "sched/board.h"
 
+/* What the submitter's waiting jobs would weigh, of those that some machine could run; it stops counting at the pool.
+ */
+double quota_waiting_weight(Board *board, const Submitter *submitter);
+
 /* What the group's quota and the surplus give its own jobs, of what they use or wait for. */
 double quota_allocated(Board *board, const Group *group);
 
