@@ -4,10 +4,10 @@
 #include "base/log.h"
 #include "base/mailbox.h"
 #include "wire/frame.h"
+#include "wire/listeners.h"
 #include "wire/tunnel.h"
 
 #include <errno.h>
-#include <event2/listener.h>
 #include <net/if.h>
 #include <sys/resource.h>
 
@@ -216,47 +216,20 @@ static void on_accept_failed(struct evconnlistener *listener G_GNUC_UNUSED, void
     pause_accepting(gateway);
 }
 
-static bool listen_at(Gateway *gateway, const AddressList *address, unsigned flags)
+static bool open_port(Gateway *gateway, const Address *address, GError **error)
 {
-    struct evconnlistener *listener = evconnlistener_new_bind(
-        gateway->loop, on_accepted, gateway, flags | LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_REUSEABLE,
-        SOMAXCONN, address->ai_addr, (int)address->ai_addrlen);
+    g_autofree char *text = address_format(address);
+    GPtrArray *listeners = listeners_open(gateway->loop, address->host, &(unsigned){address->port}, error);
 
-    if (listener) {
-        evconnlistener_set_error_cb(listener, on_accept_failed);
-        g_ptr_array_add(gateway->listeners, listener);
-    }
-    return listener != NULL;
-}
-
-static bool is_repeated(const AddressList *addresses, const AddressList *address)
-{
-    for (const AddressList *earlier = addresses; earlier != address; earlier = earlier->ai_next) {
-        if (earlier->ai_addrlen == address->ai_addrlen &&
-            !memcmp(earlier->ai_addr, address->ai_addr, address->ai_addrlen))
-            return true;
-    }
-    return false;
-}
-
-/* A name often has an address that this machine cannot use, such as IPv6 where that is switched off. */
-static bool open_port(Gateway *gateway, const Address *port, GError **error)
-{
-    g_autofree char *text = address_format(port);
-    g_autoptr(AddressList) addresses = address_resolve(port, error);
-    bool is_sound = true;
-
-    if (!addresses) {
+    if (!listeners) {
         g_prefix_error(error, "change SERVER_LISTEN; ");
         return false;
     }
-    for (const AddressList *address = addresses; address && is_sound; address = address->ai_next) {
-        unsigned flags = address->ai_family == AF_INET6 && addresses->ai_next ? LEV_OPT_BIND_IPV6ONLY : 0;
-        is_sound = is_repeated(addresses, address) || listen_at(gateway, address, flags) || errno == EADDRNOTAVAIL ||
-                   errno == EAFNOSUPPORT;
+    for (guint i = 0; i < listeners->len; i++) {
+        evconnlistener_set_cb(listeners->pdata[i], on_accepted, gateway);
+        evconnlistener_set_error_cb(listeners->pdata[i], on_accept_failed);
     }
-    if (!is_sound || !gateway->listeners->len)
-        return fail_errno(error, "change SERVER_LISTEN; cannot listen on %s", text);
+    g_ptr_array_extend_and_steal(gateway->listeners, listeners);
     log_info("listening for TLS on %s", text);
     return true;
 }
