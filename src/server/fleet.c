@@ -173,3 +173,13 @@ GPtrArray *fleet_describe(const Fleet *fleet)
         machine_list_slots(g_tree_node_value(node), ads);
     return ads;
 }
+
+void fleet_visit(const Fleet *fleet, void (*visit)(const Host *host, const SchedMachine *scheduled, void *data),
+                 void *data)
+{
+    for (GTreeNode *node = g_tree_node_first(fleet->machines); node; node = g_tree_node_next(node)) {
+        const Machine *machine = g_tree_node_value(node);
+        if (machine->host.peer && !machine->is_local && !machine->is_leaving)
+            visit(&machine->host, machine->scheduled, data);
+    }
+}

@@ -37,3 +37,7 @@ void fleet_tail(const Run *run, const Ad *request, Message *reply, Effect answer
 
 /* A new ad for each slot of the pool, in order. The array owns them. */
 GPtrArray *fleet_describe(const Fleet *fleet);
+
+/* Visits the machines of those slots. `scheduled` is NULL for one that takes no jobs. */
+void fleet_visit(const Fleet *fleet, void (*visit)(const Host *host, const SchedMachine *scheduled, void *data),
+                 void *data);

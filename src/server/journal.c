@@ -15,6 +15,7 @@ struct Journal {
     Mailbox *written;
     Commit *open;
     Commit *writing; /* NULL while the writer is free */
+    int64_t commits;
 };
 
 static Commit *commit_new(void)
@@ -106,6 +107,12 @@ void journal_commit(Journal *journal)
     if (batch_is_empty(journal->open->batch))
         return;
     journal->writing = journal->open;
+    journal->commits++;
     journal->open = commit_new();
     g_thread_pool_push(journal->writer, journal->writing, NULL);
+}
+
+int64_t journal_commit_count(const Journal *journal)
+{
+    return journal->commits;
 }

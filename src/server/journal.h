@@ -26,3 +26,6 @@ bool journal_is_ready(const Journal *journal);
 /* Hands the open batch, if it holds anything, to the writer, which must be ready. If the commit fails the process
  * ends, because memory is then ahead of the disk for good. */
 void journal_commit(Journal *journal);
+
+/* How many have been handed over. */
+int64_t journal_commit_count(const Journal *journal);

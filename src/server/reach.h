@@ -7,6 +7,7 @@
 typedef struct {
     Address listen;  /* SERVER_LISTEN */
     Address outside; /* SERVER_ADDRESS; its port is 0 if it gives none */
+    Address web;     /* WEB_LISTEN; its port is 0 if any will do */
     char *host_name;
 } Reach;
 

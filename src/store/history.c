@@ -21,6 +21,7 @@ struct HistoryCursor {
     GArray *tags;      /* if not NULL, the positions are found by these, one volume at a time */
     int64_t volume;    /* the next to search */
     int64_t volumes_left;
+    int64_t place; /* of the job that was read last */
 };
 
 History *history_open(const char *path, GError **error)
@@ -141,7 +142,8 @@ static Ad *next_in_order(HistoryCursor *cursor, GError **error)
     sqlite3_bind_int64(row, 1, cursor->position);
     if (!database_next_row(row, error))
         return NULL;
-    cursor->position = sqlite3_column_int64(row, 2) + (cursor->forwards ? 1 : -1);
+    cursor->place = sqlite3_column_int64(row, 2);
+    cursor->position = cursor->place + (cursor->forwards ? 1 : -1);
     return cluster_reader_job(&cursor->history->clusters, row, error);
 }
 
@@ -191,9 +193,10 @@ static Ad *next_selected(HistoryCursor *cursor, GError **error)
 {
     for (GArray *positions = cursor->positions; !*error && has_position(cursor, error);) {
         g_autoptr(Borrowed) row = cursor->history->at;
-        sqlite3_bind_int64(row, 1, g_array_index(positions, int64_t, positions->len - 1));
+        cursor->place = g_array_index(positions, int64_t, positions->len - 1);
+        sqlite3_bind_int64(row, 1, cursor->place);
         g_array_set_size(positions, positions->len - 1);
-        if (database_next_row(row, error))
+        if ((cursor->forwards || cursor->place <= cursor->position) && database_next_row(row, error))
             return cluster_reader_job(&cursor->history->clusters, row, error);
     }
     return NULL;
@@ -202,4 +205,18 @@ static Ad *next_selected(HistoryCursor *cursor, GError **error)
 Ad *history_cursor_next(HistoryCursor *cursor, GError **error)
 {
     return cursor->positions ? next_selected(cursor, error) : next_in_order(cursor, error);
+}
+
+int64_t history_cursor_place(const HistoryCursor *cursor)
+{
+    return cursor->place;
+}
+
+void history_cursor_rewind(HistoryCursor *cursor, int64_t place)
+{
+    int64_t skipped = CLAMP(cursor->volume - place / VOLUME_SIZE, 0, cursor->volumes_left);
+
+    cursor->position = place - 1;
+    cursor->volume -= skipped;
+    cursor->volumes_left -= skipped;
 }

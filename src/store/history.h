@@ -21,3 +21,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HistoryCursor, history_cursor_free)
 
 /* The next job's ad, whose parent is its cluster's, for the caller to release. NULL at the end and on error. */
 Ad *history_cursor_next(HistoryCursor *cursor, GError **error);
+
+/* Where in the history that job is; above 0. */
+int64_t history_cursor_place(const HistoryCursor *cursor);
+
+/* Has a new cursor that reads from the last to leave begin after the job at that place. */
+void history_cursor_rewind(HistoryCursor *cursor, int64_t place);
