@@ -35,7 +35,7 @@ pkg_check_modules(Libraries REQUIRED IMPORTED_TARGET glib-2.0>=2.74 libpcre2-8 o
 include_directories(src)
 
 # These come from their static archives, because to load them would take a third of every short command's time.
-pkg_check_modules(Archives REQUIRED libevent_core sqlite3 jansson zlib)
+pkg_check_modules(Archives REQUIRED libevent_extra libevent_core sqlite3 jansson zlib)
 pkg_search_module(Msgpack REQUIRED msgpack-c msgpack)
 include_directories(SYSTEM ${Archives_INCLUDE_DIRS} ${Msgpack_INCLUDE_DIRS})
 set(archives ${Archives_LDFLAGS} ${Msgpack_LDFLAGS})
@@ -53,6 +53,11 @@ find_file(CHART_LIBRARY chart.min.js PATHS /usr/share/javascript/chart.js REQUIR
 embed(src/base/chart_library.c ${CHART_LIBRARY})
 embed(src/simulate/export_page.c ${CMAKE_SOURCE_DIR}/src/simulate/page.html)
 embed(src/simulate/page_script.c ${CMAKE_SOURCE_DIR}/src/simulate/page.js)
+file(GLOB pages CONFIGURE_DEPENDS src/web/page/*)
+list(TRANSFORM pages REPLACE ".*/" "" OUTPUT_VARIABLE page_names)
+list(JOIN page_names "," page_names)
+set_source_files_properties(src/web/page_files.c PROPERTIES OBJECT_DEPENDS "${pages}" COMPILE_DEFINITIONS
+                            "PAGE_FOLDER=\"${CMAKE_SOURCE_DIR}/src/web/page\";PAGE_FILES=\"${page_names}\"")
 
 enable_testing()
 add_custom_target(unit-tests)
@@ -63,7 +68,7 @@ add_executable(kuntur src/main.c)
 set_target_properties(kuntur PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin)
 set(earlier "")
 foreach(folder base classad config job submit sched store eventlog wire proc sandbox client dag glidein simulate
-               server worker cli)
+               web server worker cli)
   file(GLOB sources CONFIGURE_DEPENDS src/${folder}/*.c)
   add_library(${folder} STATIC ${sources})
   set_target_properties(${folder} PROPERTIES LINKER_LANGUAGE C ARCHIVE_OUTPUT_DIRECTORY lib)

@@ -15,6 +15,7 @@ const CommandRow command_rows[] = {
     {"Follow jobs", &cmd_why, NULL},
     {"Follow jobs", &cmd_wait, "condor_wait"},
     {"Follow jobs", &cmd_tail, "condor_tail"},
+    {"Follow jobs", &cmd_web, NULL},
     {"Follow jobs", &cmd_history, "condor_history"},
     {"Change jobs", &cmd_rm, "condor_rm"},
     {"Change jobs", &cmd_hold, "condor_hold"},

@@ -369,6 +369,14 @@ bool client_revoke_token(Client *client, const char *id, GError **error)
     return done != NULL;
 }
 
+char *client_web_address(Client *client, bool renews, GError **error)
+{
+    g_autoptr(Message) request = message_new(renews ? MSG_RENEW_WEB_TOKEN : MSG_WEB_ADDRESS);
+    g_autoptr(Message) done = call(client, request, error);
+
+    return done ? g_strdup(ad_get_string(done->head, FIELD(Data), "")) : NULL;
+}
+
 GStrv client_reconfig(Client *client, GError **error)
 {
     g_autoptr(Message) request = message_new(MSG_RECONFIG);

@@ -102,6 +102,9 @@ char *client_create_token(Client *client, const char *user, int64_t lifetime, GE
 GPtrArray *client_list_tokens(Client *client, GError **error);
 bool client_revoke_token(Client *client, const char *id, GError **error);
 
+/* The dashboard's address, for the caller to free; NULL on error. With `renews` it has a new token. */
+char *client_web_address(Client *client, bool renews, GError **error);
+
 /* Has the server and its workers read their configuration again. Returns the server's warnings; NULL on error. */
 GStrv client_reconfig(Client *client, GError **error);
 

@@ -41,6 +41,8 @@ static const struct {
     [MSG_CREATE_TOKEN] = {request_create_token, FOR_ADMINISTRATORS, IS_BRIEF},
     [MSG_LIST_TOKENS] = {request_list_tokens, FOR_ADMINISTRATORS, IS_BRIEF},
     [MSG_REVOKE_TOKEN] = {request_revoke_token, FOR_ADMINISTRATORS, IS_BRIEF},
+    [MSG_WEB_ADDRESS] = {request_web_address, FOR_USERS, IS_BRIEF},
+    [MSG_RENEW_WEB_TOKEN] = {request_renew_web_token, FOR_ADMINISTRATORS, IS_BRIEF},
     [MSG_JOIN] = {request_join, FOR_WORKERS, IS_BRIEF},
     [MSG_TRANSFER] = {request_transfer, FOR_WORKERS, IS_BRIEF},
 };

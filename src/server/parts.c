@@ -22,7 +22,7 @@ static void warn(GStrvBuilder *warnings, const char *sentence)
     g_strv_builder_add(warnings, sentence);
 }
 
-static GStrv review_config(const Config *config, bool port_has_changed)
+static GStrv review_config(const Config *config, bool port_has_changed, const GError *web_fault)
 {
     g_auto(GStrv) unheeded = config_warnings(config);
     g_autoptr(GArray) findings = policy_check(config, 0);
@@ -34,6 +34,8 @@ static GStrv review_config(const Config *config, bool port_has_changed)
         warn(warnings, g_array_index(findings, PolicyFinding, i).message);
     if (port_has_changed)
         warn(warnings, "SERVER_LISTEN has changed, which takes effect when the server starts again");
+    if (web_fault)
+        warn(warnings, web_fault->message);
     return g_strv_builder_end(warnings);
 }
 
@@ -42,7 +44,7 @@ bool parts_open(Parts *parts, struct event_base *loop, GError **error)
     g_autofree char *path = home_file(STORE_FILE);
 
     log_limit(config_int(parts->rulebook.config, "LOG_MAX_SIZE"));
-    g_strfreev(review_config(parts->rulebook.config, false));
+    g_strfreev(review_config(parts->rulebook.config, false, NULL));
     if (!(parts->store = store_open(path, error)) || !(parts->history = history_open(path, error)))
         return false;
     parts->journal = journal_new(loop, parts->store);
@@ -60,17 +62,26 @@ bool parts_open(Parts *parts, struct event_base *loop, GError **error)
     parts->tokens = tokens_new(loop, parts->journal, &parts->rulebook);
     parts->office = (GlideinOffice){&parts->rulebook, parts->journal, parts->tokens, .fleet = parts->fleet};
     glidein_office_open(&parts->office, loop, parts->sched);
+    parts->web = (WebOffice){loop,
+                             &parts->herald,
+                             parts->history,
+                             parts->sched,
+                             parts->queue,
+                             parts->fleet,
+                             .glideins = parts->office.glideins};
     parts->wake_timer = evtimer_new(loop, on_wake, NULL);
     if (!tokens_load(parts->tokens, parts->store, error))
         return false;
     return outbox_load(parts->outbox, parts->store, error) && accounts_load(parts->sched, parts->store, error) &&
            queue_load(parts->queue, parts->store, error) && run_table_load(parts->runs, parts->store, error) &&
-           fleet_load(parts->fleet, parts->store, error) && glideins_load(parts->office.glideins, parts->store, error);
+           fleet_load(parts->fleet, parts->store, error) &&
+           glideins_load(parts->office.glideins, parts->store, error) && web_office_follow(&parts->web, error);
 }
 
 void parts_close(Parts *parts)
 {
     g_clear_pointer(&parts->wake_timer, event_free);
+    web_office_close(&parts->web);
     glidein_office_close(&parts->office);
     g_clear_pointer(&parts->tokens, tokens_free);
     g_clear_pointer(&parts->sweep, sweep_free);
@@ -136,6 +147,7 @@ GStrv parts_reconfigure(Parts *parts, GError **error)
     Config *config = for_workers ? config_load(READER_SERVER, error) : NULL;
     g_auto(Rulebook) rulebook = {0};
     g_autoptr(Message) order = message_new(MSG_RECONFIG);
+    g_autoptr(GError) web_fault = NULL;
 
     if (!config || !rulebook_init(&rulebook, config, error)) {
         g_prefix_error(error, "the old configuration stays in force: ");
@@ -149,8 +161,10 @@ GStrv parts_reconfigure(Parts *parts, GError **error)
     sched_set_policy(parts->sched, policy_new(config));
     sweep_restart(parts->sweep);
     glideins_on_reconfig(parts->office.glideins);
+    if (!web_office_follow(&parts->web, &web_fault))
+        g_prefix_error(&web_fault, "the dashboard is off: ");
     log_limit(config_int(config, "LOG_MAX_SIZE"));
     fleet_broadcast(parts->fleet, order);
     log_info("the configuration has been read again");
-    return review_config(config, !reach_listens_at(&parts->rulebook.reach, tokens_port(parts->tokens)));
+    return review_config(config, !reach_listens_at(&parts->rulebook.reach, tokens_port(parts->tokens)), web_fault);
 }

@@ -4,6 +4,7 @@
 #include "server/local.h"
 #include "server/sweep.h"
 #include "server/tokens.h"
+#include "server/web_office.h"
 #include "store/history.h"
 
 typedef struct {
@@ -22,6 +23,7 @@ typedef struct {
     Sweep *sweep;
     Tokens *tokens;
     GlideinOffice office;
+    WebOffice web;
     struct event *wake_timer;
 } Parts;
 

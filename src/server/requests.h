@@ -20,6 +20,9 @@ RequestHandler request_follow;
 /* request_tokens.c */
 RequestHandler request_create_token, request_list_tokens, request_revoke_token;
 
+/* request_web.c */
+RequestHandler request_web_address, request_renew_web_token;
+
 /* request_pool.c: an administrator's changes, and the connections that workers make. */
 RequestHandler request_set_submitter, request_set_machine, request_reconfig, request_join, request_transfer;
 

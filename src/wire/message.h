@@ -67,6 +67,9 @@ typedef enum {
      * ROWS (server/bulletin.h) and by a CAUGHT_UP whenever those have said all. */
     MSG_FOLLOW = 70,
     MSG_CAUGHT_UP = 71,
+
+    MSG_WEB_ADDRESS = 80,     /* DONE: Data, the dashboard's address */
+    MSG_RENEW_WEB_TOKEN = 81, /* DONE: likewise */
 } MessageType;
 
 /* clang-format off */
