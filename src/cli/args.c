@@ -167,11 +167,41 @@ bool args_next(Args *args, Arg *arg)
     return true;
 }
 
+int args_run_verb(Args *args, const Verb *verbs, GError **error)
+{
+    g_autoptr(GString) choices = g_string_new(NULL);
+    Arg word = {.text = ""};
+
+    args_next(args, &word);
+
+    g_auto(Nearest) nearest = {.written = word.text};
+    for (const Verb *verb = verbs; verb->name; verb++) {
+        if (g_str_equal(word.text, verb->name))
+            return verb->run(args, error) ? EXIT_SUCCESS : EXIT_FAILURE;
+        nearest_offer(&nearest, verb->name, 2);
+        g_string_append_printf(choices, "%s%s", verb == verbs ? "" : verb[1].name ? ", " : " or ", verb->name);
+    }
+
+    g_autofree char *hint = nearest_hint(&nearest);
+    fail(error, "begin with %s%s", choices->str, hint);
+    return EXIT_FAILURE;
+}
+
 bool args_end(Args *args, GError **error)
 {
     Arg arg;
 
     return !args_next(args, &arg) || arg_refuse(&arg, error);
+}
+
+bool args_end_with_flag(Args *args, int id, bool *given, GError **error)
+{
+    *given = false;
+    for (Arg arg; args_next(args, &arg); *given = true) {
+        if (arg.id != id)
+            return arg_refuse(&arg, error);
+    }
+    return true;
 }
 
 bool arg_refuse(const Arg *arg, GError **error)

@@ -31,8 +31,19 @@ bool args_as_htcondor(const Args *args);
 bool args_want_help(const Args *args);
 bool args_next(Args *args, Arg *arg);
 
+typedef struct {
+    const char *name;
+    bool (*run)(Args *args, GError **error);
+} Verb;
+
+/* Runs the verb that the first word names, and returns the exit status. The table ends with a zeroed verb. */
+int args_run_verb(Args *args, const Verb *verbs, GError **error);
+
 /* Fails if any argument is left: for a command that takes none. */
 bool args_end(Args *args, GError **error);
+
+/* The same, but for the one flag, which may be left. */
+bool args_end_with_flag(Args *args, int id, bool *given, GError **error);
 
 /* Fails because the command has no use for this word. */
 bool arg_refuse(const Arg *arg, GError **error);

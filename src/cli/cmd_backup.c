@@ -79,13 +79,13 @@ const Command cmd_backup = {
     .name = "backup",
     .usage = "[FLAGS] FILE",
     .summary = "Copy a pool's queue, history and accounts to a file",
-    .details = "The pool may be running. To restore it:\n"
-               "\n"
+    .examples = "kuntur backup pool.db",
+    .details = "The pool may be running.\n\n"
+               "To restore it:\n\n"
                "    kuntur stop\n"
                "    mkdir old && mv \"$KUNTUR_HOME\"/store.db* old/\n"
                "    cp FILE \"$KUNTUR_HOME\"/store.db\n"
-               "    kuntur start\n"
-               "\n"
+               "    kuntur start\n\n"
                "Jobs submitted since the backup are then unknown, and those that have finished since run again.",
     .flags = {flags},
     .needs_home = true,

@@ -1,6 +1,7 @@
 /* kuntur check: reads a configuration as each program would, and reports all that is wrong with it or set in vain. */
 #include "classad/eval.h"
 #include "cli/args.h"
+#include "cli/records.h"
 #include "client/client.h"
 #include "eventlog/style.h"
 #include "job/attr.h"
@@ -10,6 +11,11 @@
 #include "worker/terms.h"
 
 #include <stdio.h>
+
+enum { FLAG_JSON = 1 };
+
+static const Flag flags[] = {{FLAG_JSON, "j|son", NULL, "print a JSON list, with each finding's Level and Message"},
+                             {0}};
 
 /* Sentences that start with a file and a line. */
 typedef struct {
@@ -148,8 +154,9 @@ static int compare_places(const void *a, const void *b)
     return strverscmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-/* In order of file and line, and once each: the programs share most of what they read. Returns their number. */
-static unsigned print_findings(const char *label, GPtrArray *sentences)
+/* In order of file and line, and once each: the programs share most of what they read. They are added to
+ * `records` if it is given, else printed. Returns their number. */
+static unsigned report_findings(const char *label, GPtrArray *sentences, GPtrArray *records)
 {
     unsigned count = 0;
 
@@ -157,40 +164,60 @@ static unsigned print_findings(const char *label, GPtrArray *sentences)
     for (guint index = 0; index < sentences->len; index++) {
         if (index && g_str_equal(sentences->pdata[index], sentences->pdata[index - 1]))
             continue;
-        printf("%s: %s\n", label, (const char *)sentences->pdata[index]);
+        if (records)
+            ad_set_string(records_add(records, "Level", label), name_intern("Message"), sentences->pdata[index]);
+        else
+            printf("%s: %s\n", label, (const char *)sentences->pdata[index]);
         count++;
     }
     return count;
 }
 
+static bool read_arguments(Args *args, const char **path, bool *as_json, GError **error)
+{
+    for (Arg arg; args_next(args, &arg);) {
+        if (arg.id == FLAG_JSON)
+            *as_json = true;
+        else if (*path)
+            return arg_refuse(&arg, error);
+        else
+            *path = arg.text;
+    }
+    return g_strcmp0(*path, "-") != 0 ||
+           fail(error, "name a file; standard input cannot be read once for each program");
+}
+
 static int run(Args *args, GError **error)
 {
-    Arg file = {0};
+    const char *path = NULL;
+    bool as_json = false;
 
-    args_next(args, &file);
-    if (!args_end(args, error))
+    if (!read_arguments(args, &path, &as_json, error))
         return EXIT_FAILURE;
-    if (g_strcmp0(file.text, "-") == 0) {
-        fail(error, "name a file; standard input cannot be read once for each program");
-        return EXIT_FAILURE;
-    }
 
     g_autoptr(GPtrArray) errors = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
-    check(&(Findings){errors, warnings}, file.text);
+    check(&(Findings){errors, warnings}, path);
 
-    unsigned warned = print_findings("warning", warnings), failed = print_findings("error", errors);
-    printf("%u error%s, %u warning%s\n", failed, failed == 1 ? "" : "s", warned, warned == 1 ? "" : "s");
+    g_autoptr(GPtrArray) records = as_json ? records_new() : NULL;
+    unsigned warned = report_findings("warning", warnings, records), failed = report_findings("error", errors, records);
+    if (records)
+        records_print_json(records);
+    else
+        printf("%u error%s, %u warning%s\n", failed, failed == 1 ? "" : "s", warned, warned == 1 ? "" : "s");
     return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 const Command cmd_check = {
     .name = "check",
-    .usage = "[FILE]",
-    .summary = "Find the mistakes in a configuration.",
+    .usage = "[-json] [FILE]",
+    .summary = "Find the mistakes in a configuration",
+    .examples = "kuntur check  # the configuration that a pool here reads\n"
+                "kuntur check new.conf  # a file that is not in use yet",
     .details = "Reads the configuration, or FILE as its main file, as the server, a worker and `submit` would. Syntax\n"
                "errors, bad values and misspelt settings are errors; what has no effect is a warning. Quotas are\n"
                "compared with the running pool with every glide-in up, or else with NUM_CPUS. The exit status is 1 if\n"
                "there is an error.",
+    .flags = {flags},
     .run = run,
 };

@@ -107,11 +107,10 @@ const Command cmd_classad_eval = {
     .name = "classad_eval",
     .usage = "[FLAGS] EXPRESSION|ASSIGNMENT|AD...",
     .summary = "Evaluate ClassAd expressions",
+    .examples = "kuntur classad_eval 'Memory = 4096' 'Memory / 2 > 1024'\n"
+                "kuntur classad_eval -quiet -my-file job.ad -target-file slot.ad MY.Requirements",
     .details = "Arguments take effect from left to right. An assignment or an [ ad ] adds to MY; an expression is\n"
-               "evaluated and printed. A file holds [ ads ] or the Name = value lines that -long prints.\n"
-               "\n"
-               "  classad_eval 'Memory = 4096' 'Memory / 2 > 1024'\n"
-               "  classad_eval -quiet -my-file job.ad -target-file slot.ad MY.Requirements",
+               "evaluated and printed. A file holds [ ads ] or the Name = value lines that -long prints.",
     .flags = {flags},
     .takes_dashed_words = true,
     .run = run,

@@ -3,6 +3,7 @@
 #include "classad/eval.h"
 #include "classad/print.h"
 #include "cli/args.h"
+#include "cli/records.h"
 #include "config/audit.h"
 #include "config/predefined.h"
 #include "config/settings.h"
@@ -26,6 +27,7 @@ enum {
     FLAG_STARTD,
     FLAG_SUBSYSTEM,
     FLAG_ROOT_CONFIG,
+    FLAG_JSON,
 };
 
 static const Flag flags[] = {
@@ -44,15 +46,17 @@ static const Flag flags[] = {
     {FLAG_STARTD, "sta|rtd", NULL, "read as a worker does"},
     {FLAG_SUBSYSTEM, "sub|system", "NAME", "let the names that start with NAME and a dot apply"},
     {FLAG_ROOT_CONFIG, "root|-config", "FILE", "take FILE as the main file"},
+    {FLAG_JSON, "json", NULL, "print a JSON list, with the Name, Value, File and Line of each setting"},
     {0},
 };
 
 typedef struct {
     int view; /* FLAG_DUMP, FLAG_SUMMARY, FLAG_UNUSED or FLAG_MACRO; 0 for named values */
     int form; /* FLAG_RAW, FLAG_EXPANDED or FLAG_EVALUATE */
-    bool verbose, defaults, list_files;
+    bool verbose, defaults, list_files, as_json;
     const char *subsystem, *main_file;
     GPtrArray *words;
+    GPtrArray *records; /* with -json, what is shown is gathered here; else NULL */
 } Request;
 
 static void read_argument(Request *request, const Arg *arg)
@@ -87,6 +91,9 @@ static void read_argument(Request *request, const Arg *arg)
         break;
     case FLAG_CONFIG:
         request->list_files = true;
+        break;
+    case FLAG_JSON:
+        request->as_json = true;
         break;
     default:
         request->view = arg->id;
@@ -183,6 +190,15 @@ static void print_verbosely(const Macro *macro, const char *value, int form)
     putchar('\n');
 }
 
+static void record_macro(GPtrArray *records, const Macro *macro, const char *value)
+{
+    Ad *record = records_add(records, "Name", name_text(macro->name));
+
+    ad_set_string(record, name_intern("Value"), value);
+    ad_set_string(record, name_intern("File"), macro->origin.file);
+    ad_set_int(record, name_intern("Line"), macro->origin.line);
+}
+
 static bool show_named(const Sources *sources, const Request *request, const char *name, GError **error)
 {
     const Macro *macro = macro_find(sources->macros, name_intern(name));
@@ -191,7 +207,9 @@ static bool show_named(const Sources *sources, const Request *request, const cha
 
     if (macro && !value)
         return false;
-    if (macro && request->verbose)
+    if (is_defined && request->records)
+        record_macro(request->records, macro, value);
+    else if (macro && request->verbose && !request->records)
         print_verbosely(macro, value, request->form);
     else if (is_defined)
         puts(value);
@@ -202,12 +220,20 @@ static bool show_named(const Sources *sources, const Request *request, const cha
     return is_defined;
 }
 
-static bool show_text(const Sources *sources, const char *text, GError **error)
+static void show_line(const Request *request, const char *key, const char *text)
+{
+    if (request->records)
+        records_add(request->records, key, text);
+    else
+        puts(text);
+}
+
+static bool show_text(const Sources *sources, const Request *request, const char *text, GError **error)
 {
     g_autofree char *expanded = macro_expand(sources->macros, text, NULL, error);
 
     if (expanded)
-        puts(expanded);
+        show_line(request, "Value", expanded);
     return expanded;
 }
 
@@ -217,7 +243,8 @@ static bool show_words(const Sources *sources, const Request *request, GError **
 
     for (guint index = 0; index < request->words->len && !*error; index++) {
         const char *word = request->words->pdata[index];
-        all_shown &= request->view ? show_text(sources, word, error) : show_named(sources, request, word, error);
+        all_shown &=
+            request->view ? show_text(sources, request, word, error) : show_named(sources, request, word, error);
     }
     return all_shown;
 }
@@ -229,6 +256,10 @@ static bool dump_macro(const Sources *sources, const Request *request, const Mac
 
     if (!value)
         return false;
+    if (request->records) {
+        record_macro(request->records, macro, value);
+        return true;
+    }
     print_assignment(macro, value);
     if (!request->verbose)
         return true;
@@ -258,7 +289,7 @@ static bool dump_matching(const Sources *sources, const Request *request, const 
             g_ptr_array_add(matching, (Macro *)macro);
     }
     g_ptr_array_sort(matching, compare_names);
-    if (*pattern)
+    if (*pattern && !request->records)
         printf("\n# Parameters with names that match %s:\n", pattern);
     for (guint index = 0; index < matching->len; index++) {
         if (!dump_macro(sources, request, matching->pdata[index], error))
@@ -269,12 +300,13 @@ static bool dump_matching(const Sources *sources, const Request *request, const 
 
 static bool show_dump(const Sources *sources, const Request *request, GError **error)
 {
-    printf("# Configuration from machine: %s\n", g_get_host_name());
+    if (!request->records)
+        printf("# Configuration from machine: %s\n", g_get_host_name());
     for (guint index = 0; index < MAX(request->words->len, 1); index++) {
         if (!dump_matching(sources, request, request->words->len ? request->words->pdata[index] : "", error))
             return false;
     }
-    if (request->verbose)
+    if (request->verbose || request->records)
         return true;
     puts("# Contributing configuration file(s):");
     for (guint index = 0; index < sources->files->len; index++)
@@ -311,10 +343,11 @@ static bool show_summary(const Sources *sources, const Request *request, GError 
             g_ptr_array_add(changed, (Macro *)macro_table_at(sources->macros, index));
     }
     g_ptr_array_sort_with_data(changed, compare_origins, (Sources *)sources);
-    puts("# condor_config_val " CONDOR_VERSION_STRING);
+    if (!request->records)
+        puts("# condor_config_val " CONDOR_VERSION_STRING);
     for (guint index = 0; index < changed->len; index++) {
         const Macro *macro = changed->pdata[index];
-        if (macro->origin.file != file)
+        if (macro->origin.file != file && !request->records)
             printf("\n#\n# from %s\n#\n", macro->origin.file);
         file = macro->origin.file;
         if (!dump_macro(sources, request, macro, error))
@@ -323,13 +356,13 @@ static bool show_summary(const Sources *sources, const Request *request, GError 
     return true;
 }
 
-static void show_unused(const Sources *sources, Reader reader)
+static void show_unused(const Sources *sources, const Request *request, Reader reader)
 {
     g_autoptr(GPtrArray) sentences = g_ptr_array_new_with_free_func(g_free);
 
     audit_macros(sources->macros, reader, sentences, sentences);
     for (guint index = 0; index < sentences->len; index++)
-        puts(sentences->pdata[index]);
+        show_line(request, "Message", sentences->pdata[index]);
 }
 
 /* The headings go to standard error, so that a script reads only the names. */
@@ -348,7 +381,9 @@ static bool show(const Sources *sources, const Request *request, Reader reader, 
 {
     for (guint index = 0; index < sources->warnings->len; index++)
         fprintf(stderr, "warning: %s\n", (const char *)sources->warnings->pdata[index]);
-    if (request->list_files)
+    for (guint index = 0; request->list_files && request->records && index < sources->files->len; index++)
+        records_add(request->records, "File", sources->files->pdata[index]);
+    if (request->list_files && !request->records)
         show_files(sources->files);
     switch (request->view) {
     case FLAG_DUMP:
@@ -356,7 +391,7 @@ static bool show(const Sources *sources, const Request *request, Reader reader, 
     case FLAG_SUMMARY:
         return show_summary(sources, request, error);
     case FLAG_UNUSED:
-        show_unused(sources, reader);
+        show_unused(sources, request, reader);
         return true;
     default:
         return show_words(sources, request, error);
@@ -377,15 +412,25 @@ static int run(Args *args, GError **error)
     g_autoptr(Sources) sources = sources_new(is_kunturs ? reader_subsystems(reader) : alone);
     if (!request.defaults && !sources_read(sources, request.main_file, error))
         return EXIT_FAILURE;
-    return show(sources, &request, reader, error) ? EXIT_SUCCESS : EXIT_FAILURE;
+
+    g_autoptr(GPtrArray) records = request.records = request.as_json ? records_new() : NULL;
+    bool all_shown = show(sources, &request, reader, error);
+    if (records && !*error)
+        records_print_json(records);
+    return all_shown ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 const Command cmd_config_val = {
     .name = "config_val",
     .usage = "[FLAGS] [NAME...]",
-    .summary = "Show the configuration's values.",
+    .summary = "Show the configuration's values",
+    .examples = "kuntur config_val NUM_CPUS\n"
+                "kuntur config_val -verbose START  # with the file and line that set it\n"
+                "kuntur config_val -dump GROUP_  # every name that has GROUP_ in it\n"
+                "kuntur config_val -summary  # all that is not left at its default",
     .details = "The exit status is 1 if a name is not defined. The values are those in the files now; a server or\n"
                "worker that is running has the ones that it started with, or read at the last `kuntur reconfig`.",
     .flags = {flags},
+    .usual_flags = "verbose evaluate dump summary unused config json",
     .run = run,
 };

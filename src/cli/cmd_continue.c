@@ -16,7 +16,8 @@ static int run(Args *args, GError **error)
 const Command cmd_continue = {
     .name = "continue",
     .usage = ACTION_USAGE,
-    .summary = "Let suspended jobs go on from where they were.",
+    .summary = "Let suspended jobs go on from where they were",
+    .examples = "kuntur continue 12.0",
     .details = "The exit status is 1 if no job was continued.",
     .flags = {action_flags, this_pool_flags},
     .run = run,

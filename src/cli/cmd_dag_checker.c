@@ -188,8 +188,11 @@ static int run(Args *args, GError **error)
 const Command cmd_dag_checker = {
     .name = "dag_checker",
     .usage = "[FLAGS] DAG_FILE...",
-    .summary = "list the mistakes in DAG files, and submit nothing",
+    .summary = "List the mistakes in DAG files, and submit nothing",
+    .examples = "kuntur dag_checker analysis.dag\n"
+                "kuntur dag_checker -checkexternalfiles analysis.dag  # its submit files and scripts too",
     .details = "Each file is a DAG of its own. The exit status is 1 if one has a mistake.",
     .flags = {flags},
+    .usual_flags = "checkexternalfiles statistics json",
     .run = run,
 };

@@ -31,10 +31,10 @@ static int run(Args *args, GError **error)
 const Command cmd_drain = {
     .name = "drain",
     .usage = "[FLAGS] MACHINE...",
-    .summary = "Empty machines, and keep new jobs off them.",
-    .details = "Evicted jobs wait to start elsewhere. `kuntur status` shows the machine as Drained.\n\n"
-               "  kuntur drain -quick node7\n"
-               "  kuntur drain -cancel node7",
+    .summary = "Empty machines, and keep new jobs off them",
+    .examples = "kuntur drain -quick node7  # evict its jobs now\n"
+                "kuntur drain -cancel node7  # let it take jobs again",
+    .details = "Evicted jobs wait to start elsewhere. `kuntur status` shows the machine as Drained.",
     .flags = {flags, THIS_POOL_FLAG_ONLY},
     .run = run,
 };

@@ -3,7 +3,7 @@
 #include "classad/print.h"
 #include "cli/args.h"
 #include "cli/grid.h"
-#include "cli/printer.h"
+#include "cli/records.h"
 #include "client/client.h"
 #include "glidein/report.h"
 #include "job/attr.h"
@@ -22,7 +22,7 @@ static const Flag flags[] = {
     {FLAG_TIME, "t|ime", "DURATION", "add: its time limit, such as 4h"},
     {FLAG_MAX, "ma|x", "N", "add: the most allocations at once, pending ones included"},
     {FLAG_IDLE, "i|dle", "DURATION", "add: how long a worker waits for a job before it leaves (default 5m)"},
-    {FLAG_JSON, "j|son", NULL, "list: print JSON"},
+    {FLAG_JSON, "j|son", NULL, "list, describe: print JSON"},
     {0},
 };
 
@@ -150,16 +150,6 @@ static void print_remarks(void *report, void *data G_GNUC_UNUSED)
         printf("\n%s\n", words);
 }
 
-static void print_json(const GPtrArray *reports)
-{
-    g_autoptr(Printer) printer = printer_new();
-
-    printer_set_form(printer, FORM_JSON);
-    for (guint i = 0; i < reports->len; i++)
-        printer_print(reports->pdata[i], printer);
-    printer_finish(printer, true);
-}
-
 static void keep_report(const Ad *report, void *reports)
 {
     g_ptr_array_add(reports, ad_ref(report));
@@ -168,18 +158,13 @@ static void keep_report(const Ad *report, void *reports)
 static bool list(Args *args, GError **error)
 {
     g_autoptr(GPtrArray) reports = g_ptr_array_new_with_free_func((GDestroyNotify)ad_unref);
-    bool as_json = false;
+    bool as_json;
+    g_autoptr(Client) client = args_end_with_flag(args, FLAG_JSON, &as_json, error) ? client_connect(error) : NULL;
 
-    for (Arg arg; args_next(args, &arg); as_json = true) {
-        if (arg.id != FLAG_JSON)
-            return arg_refuse(&arg, error);
-    }
-
-    g_autoptr(Client) client = client_connect(error);
     if (!client || !client_query(client, &(Query){.table = TABLE_GLIDEINS}, keep_report, reports, error))
         return false;
     if (as_json) {
-        print_json(reports);
+        records_print_json(reports);
     } else {
         print_table(reports);
         g_ptr_array_foreach(reports, print_remarks, NULL);
@@ -189,9 +174,12 @@ static bool list(Args *args, GError **error)
 
 static bool describe(Args *args, GError **error)
 {
-    g_autoptr(Config) config = args_end(args, error) ? config_load(READER_WORKER, error) : NULL;
-    g_autoptr(GString) text = g_string_new(NULL);
+    bool as_json;
 
+    if (!args_end_with_flag(args, FLAG_JSON, &as_json, error))
+        return false;
+
+    g_autoptr(Config) config = config_load(READER_WORKER, error);
     if (!config)
         return false;
 
@@ -199,38 +187,31 @@ static bool describe(Args *args, GError **error)
     g_autoptr(Terms) terms = terms_read(config, &survey, error);
     if (!terms)
         return false;
-    ad_print_long(text, terms->machine);
-    fputs(text->str, stdout);
+
+    g_autoptr(GString) text = g_string_new(NULL);
+    (as_json ? ad_print_json : ad_print_long)(text, terms->machine);
+    puts(g_strchomp(text->str));
     return true;
 }
 
 static int run(Args *args, GError **error)
 {
-    static const struct {
-        const char *name;
-        bool (*run)(Args *args, GError **error);
-    } verbs[] = {{"add", add}, {"list", list}, {"remove", remove_kind}, {"describe", describe}};
-    Arg verb = {.text = ""};
+    static const Verb verbs[] = {{"add", add}, {"list", list}, {"remove", remove_kind}, {"describe", describe}, {0}};
 
-    args_next(args, &verb);
-    for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++) {
-        if (g_str_equal(verb.text, verbs[i].name))
-            return verbs[i].run(args, error) ? EXIT_SUCCESS : EXIT_FAILURE;
-    }
-    fail(error, "say add, list or remove first; --help shows how");
-    return EXIT_FAILURE;
+    return args_run_verb(args, verbs, error);
 }
 
 const Command cmd_glidein = {
     .name = "glidein",
-    .usage = "add NAME FLAGS [-- SBATCH_ARGUMENT...] | list [-json] | remove NAME | describe",
-    .summary = "Run workers as Slurm jobs, as many as the waiting jobs can fill.",
+    .usage = "add NAME FLAGS [-- SBATCH_ARGUMENT...] | list [-json] | remove NAME | describe [-json]",
+    .summary = "Run workers as Slurm jobs, as many as the waiting jobs can fill",
+    .examples = "kuntur glidein add cpu --cpus 16 --memory 64G --time 4h --max 20 -- --partition=short\n"
+                "kuntur glidein list\n"
+                "kuntur glidein remove cpu",
     .details =
         "`remove` cancels the allocations too, and their jobs wait to start elsewhere. `describe` prints the ad\n"
-        "that the server expects of a worker until one has joined. Other machines need SERVER_LISTEN.\n\n"
-        "  kuntur glidein add cpu --cpus 16 --memory 64G --time 4h --max 20 --idle 10m -- --partition=short\n"
-        "  kuntur glidein list\n"
-        "  kuntur glidein remove cpu",
+        "that the server expects of a worker until one has joined. Other machines need SERVER_LISTEN.",
+    .verbs = "add list remove describe",
     .flags = {flags},
     .run = run,
 };

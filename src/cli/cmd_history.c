@@ -91,10 +91,12 @@ static int run(Args *args, GError **error)
 const Command cmd_history = {
     .name = "history",
     .usage = "[FLAGS] [CLUSTER[.PROC] | OWNER]...",
-    .summary = "List the jobs that have completed or were removed.",
-    .details = "  kuntur history -limit 10\n"
-               "  kuntur history 12 -af:j ExitCode RemoteWallClockTime\n"
-               "  kuntur history -constraint 'ExitCode != 0' -jsonl\n\n" LISTING_HELP,
+    .summary = "List the jobs that have completed or were removed",
+    .examples = "kuntur history -limit 10\n"
+                "kuntur history 12 -af:j ExitCode RemoteWallClockTime\n"
+                "kuntur history -constraint 'ExitCode != 0' -jsonl",
+    .details = "The newest comes first. The pool remembers HISTORY_MAX_JOBS of them.\n\n" LISTING_HELP,
     .flags = {flags, listing_flags, this_pool_flags},
+    .usual_flags = "constraint limit forwards completedsince af long json",
     .run = run,
 };

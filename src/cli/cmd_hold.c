@@ -22,10 +22,10 @@ static int run(Args *args, GError **error)
 const Command cmd_hold = {
     .name = "hold",
     .usage = ACTION_USAGE,
-    .summary = "Put jobs on hold until they are released.",
+    .summary = "Put jobs on hold until they are released",
+    .examples = "kuntur hold -reason 'waiting for data' 12",
     .details =
-        "A running job is stopped, and starts over when it is released. The exit status is 1 if no job was held.\n\n"
-        "  kuntur hold -reason 'waiting for data' 12",
+        "A running job is stopped, and starts over when it is released. The exit status is 1 if no job was held.",
     .flags = {action_flags, flags, this_pool_flags},
     .run = run,
 };

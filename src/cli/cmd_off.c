@@ -27,11 +27,11 @@ static int run(Args *args, GError **error)
 const Command cmd_off = {
     .name = "off",
     .usage = "[FLAGS] [MACHINE]...",
-    .summary = "Close machines to jobs until they are turned on.",
+    .summary = "Close machines to jobs until they are turned on",
+    .examples = "kuntur off -peaceful node7",
     .details =
         "With no name, it means this host's machine. The worker stays up, and `kuntur status` shows the machine\n"
-        "as Drained; `kuntur stop` ends a personal pool.\n\n"
-        "  kuntur off -peaceful node7",
+        "as Drained; `kuntur stop` ends a personal pool.",
     .flags = {flags, machines_flags, THIS_POOL_FLAG_ONLY},
     .run = run,
 };

@@ -17,7 +17,8 @@ static int run(Args *args, GError **error)
 const Command cmd_on = {
     .name = "on",
     .usage = "[FLAGS] [MACHINE]...",
-    .summary = "Let machines that were turned off or drained take jobs again.",
+    .summary = "Let machines that were turned off or drained take jobs again",
+    .examples = "kuntur on node7",
     .details = "With no name, it means this host's machine. It starts no worker; `kuntur worker` does.",
     .flags = {machines_flags, THIS_POOL_FLAG_ONLY},
     .run = run,

@@ -85,10 +85,10 @@ static int run(Args *args, GError **error)
 const Command cmd_prio = {
     .name = "prio",
     .usage = "{-p PRIORITY | +N | -N} {CLUSTER[.PROC] | OWNER | -all}...",
-    .summary = "Change the order in which your jobs start.",
-    .details = "A higher priority starts first among one submitter's jobs. It gains nothing on other submitters.\n\n"
-               "  kuntur prio -p 10 12.0\n"
-               "  kuntur prio -5 13",
+    .summary = "Change the order in which your jobs start",
+    .examples = "kuntur prio -p 10 12.0\n"
+                "kuntur prio -5 13",
+    .details = "A higher priority starts first among one submitter's jobs. It gains nothing on other submitters.",
     .flags = {flags, this_pool_flags},
     .run = run,
 };

@@ -140,11 +140,11 @@ static int run(Args *args, GError **error)
 const Command cmd_qedit = {
     .name = "qedit",
     .usage = "[FLAGS] [CLUSTER[.PROC]... | OWNER] {NAME VALUE | NAME=VALUE}...",
-    .summary = "Change attributes of jobs in the queue.",
+    .summary = "Change attributes of jobs in the queue",
+    .examples = "kuntur qedit 12.0 RequestMemory 4096\n"
+                "kuntur qedit -constraint 'JobStatus == 5' 'JobBatchName=\"retry\"'",
     .details = "A value is an expression, so a string needs its double quotes. The pool's transforms and submit\n"
-               "requirements apply afresh. If any job refuses the change, none is changed.\n\n"
-               "  kuntur qedit 12.0 RequestMemory 4096\n"
-               "  kuntur qedit -constraint 'JobStatus == 5' 'JobBatchName=\"retry\"'",
+               "requirements apply afresh. If any job refuses the change, none is changed.",
     .flags = {flags, this_pool_flags},
     .takes_dashed_words = true,
     .run = run,

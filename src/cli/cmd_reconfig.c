@@ -36,7 +36,8 @@ static int run(Args *args, GError **error)
 const Command cmd_reconfig = {
     .name = "reconfig",
     .usage = "[FLAGS]",
-    .summary = "Have the server and its workers read their configuration again.",
+    .summary = "Have the server and its workers read their configuration again",
+    .examples = "kuntur check && kuntur reconfig",
     .details = "A new policy applies to the jobs already queued. If the server's configuration has an error, the old\n"
                "one stays in force and the exit status is 1. `kuntur check` finds errors beforehand.",
     .flags = {flags, this_pool_flags},

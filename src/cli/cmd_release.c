@@ -21,10 +21,10 @@ static int run(Args *args, GError **error)
 const Command cmd_release = {
     .name = "release",
     .usage = ACTION_USAGE,
-    .summary = "Let jobs that are on hold run again.",
-    .details = "`kuntur q -hold` says why each is held. The exit status is 1 if no job was released.\n\n"
-               "  kuntur release 12\n"
-               "  kuntur release -constraint 'HoldReasonCode == 7'",
+    .summary = "Let jobs that are on hold run again",
+    .examples = "kuntur release 12\n"
+                "kuntur release -constraint 'HoldReasonCode == 7'",
+    .details = "`kuntur q -hold` says why each is held. The exit status is 1 if no job was released.",
     .flags = {action_flags, flags, this_pool_flags},
     .run = run,
 };

@@ -30,10 +30,11 @@ static int run(Args *args, GError **error)
 const Command cmd_rm = {
     .name = "rm",
     .usage = ACTION_USAGE,
-    .summary = "Remove jobs from the queue.",
-    .details = "A running job is stopped first. The exit status is 1 if no job was removed.\n\n"
-               "  kuntur rm 12 13.4\n"
-               "  kuntur rm -constraint 'NumJobStarts > 5'",
+    .summary = "Remove jobs from the queue",
+    .examples = "kuntur rm 12 13.4  # a cluster, and one job\n"
+                "kuntur rm -all\n"
+                "kuntur rm -constraint 'NumJobStarts > 5'",
+    .details = "A running job is stopped first. The exit status is 1 if no job was removed.",
     .flags = {action_flags, flags, this_pool_flags},
     .run = run,
 };

@@ -69,6 +69,9 @@ const Command cmd_start = {
     .name = "start",
     .usage = "[--system]",
     .summary = "Start a pool in the background",
+    .examples = "kuntur start  # a personal pool\n"
+                "_CONDOR_NUM_CPUS=4 kuntur start  # on four cores only\n"
+                "sudo kuntur start --system  # one for every account",
     .details = "It starts a server and one worker, unless they run already, and returns when they can take jobs. The\n"
                "pool's state and logs are in KUNTUR_HOME, by default ~/.local/state/kuntur/<host>.\n\n"
                "The pool is personal, even for root. With --system it serves every account and runs each job as its\n"

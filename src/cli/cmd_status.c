@@ -180,10 +180,12 @@ static int run(Args *args, GError **error)
 const Command cmd_status = {
     .name = "status",
     .usage = "[FLAGS] [MACHINE | SLOT]...",
-    .summary = "List the pool's machines and what runs on them.",
-    .details = "Each machine has one Unclaimed slot with what is free, and a Claimed one for each job that it runs.\n\n"
-               "  kuntur status -compact\n"
-               "  kuntur status -available -sort Memory -af Machine Cpus Memory\n\n" LISTING_HELP,
+    .summary = "List the pool's machines and what runs on them",
+    .examples = "kuntur status -compact\n"
+                "kuntur status -available -sort Memory -af Machine Cpus Memory",
+    .details = "Each machine has one Unclaimed slot with what is free, and a Claimed one for each job that it runs.\n"
+               "\n" LISTING_HELP,
     .flags = {flags, listing_flags, THIS_POOL_FLAG_ONLY},
+    .usual_flags = "available compact run submitters constraint sort af json",
     .run = run,
 };

@@ -41,6 +41,7 @@ const Command cmd_stop = {
     .name = "stop",
     .usage = "[--system]",
     .summary = "Stop the pool's workers and its server",
+    .examples = "kuntur stop",
     .details = "The queue is kept. Running jobs are evicted, and start over after the next `kuntur start`.",
     .flags = {system_pool_flags},
     .needs_home = true,

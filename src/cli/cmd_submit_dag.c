@@ -100,13 +100,13 @@ static int run(Args *args, GError **error)
 const Command cmd_submit_dag = {
     .name = "submit_dag",
     .usage = "[FLAGS] DAG_FILE...",
-    .summary = "queue a workflow of jobs that depend on each other",
+    .summary = "Queue a workflow of jobs that depend on each other",
+    .examples = "kuntur submit_dag analysis.dag\n"
+                "kuntur submit_dag -force -maxjobs 50 analysis.dag",
     .details = "Several DAG files run as one DAG. After a failure, the same command runs only what is left.\n"
                "`kuntur submit_dag` refuses a DAG that has a mistake; condor_submit_dag reports it and still queues\n"
-               "the DAG's job, which then exits with 1.\n"
-               "\n"
-               "  kuntur submit_dag analysis.dag\n"
-               "  kuntur submit_dag -force -maxjobs 50 analysis.dag",
+               "the DAG's job, which then exits with 1.",
     .flags = {submit_dag_flags, dag_flags},
+    .usual_flags = "force maxjobs maxidle priority batch-name import_env no_submit",
     .run = run,
 };

@@ -16,7 +16,8 @@ static int run(Args *args, GError **error)
 const Command cmd_suspend = {
     .name = "suspend",
     .usage = ACTION_USAGE,
-    .summary = "Freeze running jobs until they are continued.",
+    .summary = "Freeze running jobs until they are continued",
+    .examples = "kuntur suspend 12.0",
     .details =
         "A suspended job keeps its cores and memory, and is charged for them. The exit status is 1 if no job was\n"
         "suspended.",

@@ -163,12 +163,12 @@ static int run(Args *args, GError **error)
 const Command cmd_tail = {
     .name = "tail",
     .usage = "[FLAGS] CLUSTER.PROC",
-    .summary = "Print the end of a running job's output.",
+    .summary = "Print the end of a running job's output",
+    .examples = "kuntur tail -follow 12.0\n"
+                "kuntur tail -no-stdout -stderr -maxbytes 10000 12.0",
     .details =
         "It is read on the job's machine, so it can be seen before it is sent back. What a job prints in its last\n"
-        "moment may be only in its output file.\n\n"
-        "  kuntur tail -follow 12.0\n"
-        "  kuntur tail -no-stdout -stderr -maxbytes 10000 12.0",
+        "moment may be only in its output file.",
     .flags = {flags, this_pool_flags},
     .run = run,
 };

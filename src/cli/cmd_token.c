@@ -133,30 +133,21 @@ static bool withdraw(Args *args, GError **error)
 
 static int run(Args *args, GError **error)
 {
-    static const struct {
-        const char *name;
-        bool (*run)(Args *args, GError **error);
-    } verbs[] = {{"create", create}, {"list", list}, {"revoke", withdraw}};
-    Arg verb = {.text = ""};
+    static const Verb verbs[] = {{"create", create}, {"list", list}, {"revoke", withdraw}, {0}};
 
-    args_next(args, &verb);
-    for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++) {
-        if (g_str_equal(verb.text, verbs[i].name))
-            return verbs[i].run(args, error) ? EXIT_SUCCESS : EXIT_FAILURE;
-    }
-    fail(error, "begin with create, list or revoke; see `%s --help`", args_program(args));
-    return EXIT_FAILURE;
+    return args_run_verb(args, verbs, error);
 }
 
 const Command cmd_token = {
     .name = "token",
     .usage = "create --worker | --user NAME [--expires DURATION] | list [-json] [-all] | revoke ID",
-    .summary = "Let workers and users on other machines into the pool.",
+    .summary = "Let workers and users on other machines into the pool",
+    .examples = "(umask 077; kuntur token create --worker > worker.token)\n"
+                "kuntur token create --user ann --expires 90d\n"
+                "kuntur token revoke 3fa91c07be52",
     .details = "The server needs SERVER_LISTEN. A token is printed once and is a secret: the server keeps only its\n"
-               "digest. Revoking a token, or its expiry, cuts the connections that were made with it.\n\n"
-               "  (umask 077; kuntur token create --worker > worker.token)\n"
-               "  kuntur token create --user ann --expires 90d\n"
-               "  kuntur token revoke 3fa91c07be52",
+               "digest. Revoking a token, or its expiry, cuts the connections that were made with it.",
+    .verbs = "create list revoke",
     .flags = {flags, this_pool_flags},
     .run = run,
 };

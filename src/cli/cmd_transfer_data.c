@@ -129,11 +129,11 @@ static int run(Args *args, GError **error)
 const Command cmd_transfer_data = {
     .name = "transfer_data",
     .usage = ACTION_USAGE,
-    .summary = "Fetch the outputs of jobs that were submitted with -spool.",
+    .summary = "Fetch the outputs of jobs that were submitted with -spool",
+    .examples = "kuntur transfer_data 12\n"
+                "kuntur transfer_data -constraint 'JobStatus == 4'",
     .details = "Outputs and the event log go where the submit file said, and a completed job then leaves the queue.\n"
-               "An administrator gets another user's files in the folder CLUSTER.PROC, and that job stays.\n\n"
-               "  kuntur transfer_data 12\n"
-               "  kuntur transfer_data -constraint 'JobStatus == 4'",
+               "An administrator gets another user's files in the folder CLUSTER.PROC, and that job stays.",
     .flags = {flags, this_pool_flags},
     .run = run,
 };

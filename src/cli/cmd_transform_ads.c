@@ -205,13 +205,12 @@ static int run(Args *args, GError **error)
 const Command cmd_transform_ads = {
     .name = "transform_ads",
     .usage = "-rules FILE | -jobtransforms NAMES [FLAGS] [NAME=VALUE...] ADS...",
-    .summary = "try job transforms on ads",
+    .summary = "Try job transforms on ads",
+    .examples = "kuntur q -long 12.0 | kuntur transform_ads -jobtransforms BigMemory -\n"
+                "kuntur transform_ads -rules site.rules limit=8 jobs.ads",
     .details =
         "Transforms apply in the order given. NAME=VALUE sets a macro for them. A file named - is standard input.\n"
-        "A rule that fails is skipped, with a warning. No server is needed.\n"
-        "\n"
-        "  kuntur q -long 12.0 | kuntur transform_ads -jobtransforms BigMemory -\n"
-        "  kuntur transform_ads -rules site.rules limit=8 jobs.ads",
+        "A rule that fails is skipped, with a warning. No server is needed.",
     .flags = {flags},
     .run = run,
 };

@@ -28,7 +28,9 @@ static int run(Args *args, GError **error)
 const Command cmd_vacate_job = {
     .name = "vacate_job",
     .usage = ACTION_USAGE,
-    .summary = "Stop running jobs, which then wait to start again.",
+    .summary = "Stop running jobs, which then wait to start again",
+    .examples = "kuntur vacate_job 12.0\n"
+                "kuntur vacate_job -fast 12  # with no time to exit",
     .details = "A job gets its kill signal and its vacate time to exit. The exit status is 1 if no job was vacated.",
     .flags = {action_flags, flags, this_pool_flags},
     .run = run,

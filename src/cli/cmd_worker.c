@@ -88,13 +88,13 @@ const Command cmd_worker = {
     .name = "worker",
     .usage = "[--name NAME] [--system] [--join TOKEN_FILE]",
     .summary = "Run a worker in the foreground",
+    .examples = "kuntur worker --join worker.token\n"
+                "_CONDOR_NUM_CPUS=4 _CONDOR_MEMORY=8000 kuntur worker --name small",
     .details =
         "It offers this machine to the server of KUNTUR_HOME, and waits for one if there is none. Several workers\n"
         "with different names can share a host. SIGTERM gives the worker's jobs back to the queue.\n\n"
         "With --join it dials the server in the token instead, and again whenever the link is lost. It keeps its\n"
-        "locks and scratch in KUNTUR_HOME if that is set, else in a folder of its own in TMPDIR, /var/tmp or /tmp.\n\n"
-        "  kuntur worker --join worker.token\n"
-        "  _CONDOR_NUM_CPUS=4 _CONDOR_MEMORY=8000 kuntur worker --name small",
+        "locks and scratch in KUNTUR_HOME if that is set, else in a folder of its own in TMPDIR, /var/tmp or /tmp.",
     .flags = {flags, system_pool_flags},
     .run = run,
 };

@@ -6,19 +6,16 @@
 enum { NOTABLE_BOUND = 1000 };
 
 static const char introduction[] =
-    "A configuration file has lines of `NAME = value`, and names ignore case. [configuration.md](configuration.md) "
-    "says\n"
-    "where the files are found and describes their language. `kuntur check` finds mistakes, and `kuntur reconfig` puts "
-    "a\n"
-    "change in force.\n\n"
+    "A configuration file has lines of `NAME = value`, and names ignore case.\n"
+    "[configuration.md](configuration.md) says where the files are found and describes their language.\n"
+    "`kuntur check` finds mistakes, and `kuntur reconfig` puts a change in force.\n\n"
     "A number or a bool may be a ClassAd expression. A setting that is set to nothing has its default, except that an\n"
     "empty `JOB_DEFAULT_*` leaves the attribute out of the job. A value of the wrong type or out of range stops the\n"
     "programs that read it, with its file and line. A limit with no default is off until it is set.\n\n"
-    "A name with `*` is a family: `GROUP_QUOTA_*` stands for `GROUP_QUOTA_physics` and its like. Where two families "
-    "cover\n"
-    "a name, the longer applies. A macro of your own that only looks like a member, such as\n"
-    "`RUNTIME_LIMIT = 2 * RequestTime`, is left alone if its value does not suit the family and a setting refers to "
-    "it.";
+    "A name with `*` is a family: `GROUP_QUOTA_*` stands for `GROUP_QUOTA_physics` and its like. Where two families\n"
+    "cover a name, the longer applies. A macro of your own that only looks like a member, such as\n"
+    "`RUNTIME_LIMIT = 2 * RequestTime`, is left alone if its value does not suit the family and a setting\n"
+    "refers to it.";
 
 static char *describe_type(const Setting *setting)
 {

@@ -10,11 +10,9 @@ static const char introduction[] =
     "    output         = out.$(Process)\n"
     "    request_memory = 2G\n"
     "    queue 10\n\n"
-    "A command's attribute is taken as another name for it. `+Name = EXPR`, or `MY.Name = EXPR`, sets any attribute "
-    "but\n"
-    "`ClusterId`, `ProcId` and `JobStatus`, and overrides a command. `request_NAME` asks for a custom resource, and "
-    "adds\n"
-    "`(TARGET.NAME >= RequestNAME)` to `requirements`.";
+    "A command's attribute is taken as another name for it. `+Name = EXPR`, or `MY.Name = EXPR`, sets any attribute\n"
+    "but `ClusterId`, `ProcId` and `JobStatus`, and overrides a command. `request_NAME` asks for a custom resource,\n"
+    "and adds `(TARGET.NAME >= RequestNAME)` to `requirements`.";
 
 static const char about_warnings[] =
     "These set HTCondor's attributes, and each gets one warning that says what happens instead. A value that asks for\n"
