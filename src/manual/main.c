@@ -34,7 +34,8 @@ static void save(const char *folder, const char *name, const char *text)
 
     if (g_mkdir_with_parents(parent, 0755) < 0)
         err(EXIT_FAILURE, "cannot create %s", parent);
-    if (!g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0644, &error))
+    /* GLib 2.74 does not shorten a file that it overwrites in place. */
+    if (!g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0644, &error))
         errx(EXIT_FAILURE, "%s", error->message);
 }
 
