@@ -26,6 +26,6 @@ const Command cmd_env = {
     .name = "env",
     .usage = "",
     .summary = "Print the shell line that puts kuntur and the condor_* commands on PATH",
-    .details = "  eval \"$(kuntur env)\"",
+    .examples = "eval \"$(kuntur env)\"",
     .run = run,
 };

@@ -70,7 +70,7 @@ static bool take(Listing *listing, const Arg *arg, GError **error)
 
 static int run(Args *args, GError **error)
 {
-    g_autoptr(Listing) listing = listing_new(TABLE_HISTORY);
+    g_autoptr(Listing) listing = listing_new(TABLE_HISTORY, args);
 
     for (Arg arg; args_next(args, &arg);) {
         if (!take(listing, &arg, error))

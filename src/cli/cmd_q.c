@@ -399,7 +399,7 @@ static bool print_answer(Listing *listing, const Options *options, GError **erro
 
 static int run(Args *args, GError **error)
 {
-    g_autoptr(Listing) listing = listing_new(TABLE_QUEUE);
+    g_autoptr(Listing) listing = listing_new(TABLE_QUEUE, args);
     Options options = {0};
 
     for (Arg arg; args_next(args, &arg);) {
@@ -413,11 +413,14 @@ static int run(Args *args, GError **error)
 const Command cmd_q = {
     .name = "q",
     .usage = "[FLAGS] [CLUSTER[.PROC] | OWNER]...",
-    .summary = "List the jobs in the queue.",
-    .details = "A job that has ended is in `kuntur history`; asking for it here prints no row and is no error.\n\n"
-               "  kuntur q -hold\n"
-               "  kuntur q 12 -af:j JobStatus RemoteHost\n"
-               "  kuntur q -constraint 'RequestMemory > 4096' -json\n\n" LISTING_HELP,
+    .summary = "List the jobs in the queue",
+    .examples = "kuntur q\n"
+                "kuntur q -hold  # those on hold, and why\n"
+                "kuntur q 12 -af:j JobStatus RemoteHost\n"
+                "kuntur q -constraint 'RequestMemory > 4096' -json",
+    .details = "A job that has ended is in `kuntur history`; asking for it here prints no row and is no "
+               "error.\n\n" LISTING_HELP,
     .flags = {flags, listing_flags, this_pool_flags},
+    .usual_flags = "allusers nobatch run hold dag constraint af long json",
     .run = run,
 };

@@ -27,6 +27,8 @@ const Command cmd_server = {
     .name = "server",
     .usage = "[--system]",
     .summary = "Run a pool's server in the foreground",
+    .examples = "kuntur server  # a personal pool, with no worker yet\n"
+                "sudo kuntur server --system  # one for every account",
     .details = "The pool's state is in KUNTUR_HOME. SIGTERM stops the server and leaves jobs running; the next server\n"
                "finds them. With --system, root starts it and it runs as SERVICE_ACCOUNT.",
     .flags = {system_pool_flags},

@@ -248,15 +248,14 @@ static int run(Args *args, GError **error)
 const Command cmd_simulate = {
     .name = "simulate",
     .usage = "[FLAGS] TRACE",
-    .summary = "Replay past jobs under a policy, to see what it would do.",
+    .summary = "Replay past jobs under a policy, to see what it would do",
+    .examples = "kuntur history -json > jobs.json\n"
+                "kuntur simulate jobs.json --machines 20x16 --config now.conf --config new.conf --html both.html",
     .details =
         "TRACE is a Standard Workload Format file, or what `kuntur history -json` or `condor_history -json`\n"
         "prints. It may be gzipped, and - is standard input. The scheduler is the server's own, on a virtual\n"
         "clock; no pool is touched. Without -config, the policy is the one that a pool here would read. Without\n"
-        "-machines, the pool is one machine with the trace's MaxProcs cores.\n"
-        "\n"
-        "    kuntur history -json > jobs.json\n"
-        "    kuntur simulate jobs.json --machines 20x16 --config now.conf --config new.conf --html both.html",
+        "-machines, the pool is one machine with the trace's MaxProcs cores.",
     .flags = {flags},
     .run = run,
 };

@@ -362,13 +362,13 @@ static int run(Args *args, GError **error)
 const Command cmd_submit = {
     .name = "submit",
     .usage = "[FLAGS] [NAME=VALUE...] [FILE]",
-    .summary = "queue the jobs that a submit file describes",
+    .summary = "Queue the jobs that a submit file describes",
+    .examples = "kuntur submit sweep.sub\n"
+                "kuntur submit sweep.sub seed=7 -append 'request_memory = 4G'\n"
+                "kuntur submit convert.sub -queue input matching files '*.wav'",
     .details = "With no FILE, or with -, the description is read from standard input. NAME=VALUE is read before it.\n"
-               "Either every job is queued, as one cluster, or none is.\n"
-               "\n"
-               "  kuntur submit sweep.sub\n"
-               "  kuntur submit sweep.sub seed=7 -append 'request_memory = 4G'\n"
-               "  kuntur submit convert.sub -queue input matching files '*.wav'",
+               "Either every job is queued, as one cluster, or none is.",
     .flags = {flags, this_pool_flags},
+    .usual_flags = "append queue batch-name terse dry-run spool",
     .run = run,
 };

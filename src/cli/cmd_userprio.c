@@ -163,7 +163,7 @@ static bool list_submitters(Listing *listing, Options *options, GError **error)
 
 static int run(Args *args, GError **error)
 {
-    g_autoptr(Listing) listing = listing_new(TABLE_SUBMITTERS);
+    g_autoptr(Listing) listing = listing_new(TABLE_SUBMITTERS, args);
     Options options = {.active_from = -1};
     int count = 0;
 
@@ -183,11 +183,12 @@ static int run(Args *args, GError **error)
 const Command cmd_userprio = {
     .name = "userprio",
     .usage = "[FLAGS] [SUBMITTER]...",
-    .summary = "Show or change the submitters' priorities.",
-    .details = "A lower priority is better: a submitter with twice the factor gets half the cores.\n\n"
-               "  kuntur userprio -jobs\n"
-               "  kuntur userprio -allusers -af Name Priority\n"
-               "  kuntur userprio -setfactor ann@example.org 500\n\n" LISTING_HELP,
+    .summary = "Show or change the submitters' priorities",
+    .examples = "kuntur userprio -jobs\n"
+                "kuntur userprio -allusers -af Name Priority\n"
+                "kuntur userprio -setfactor ann@example.org 500",
+    .details = "A lower priority is better: a submitter with twice the factor gets half the cores.\n\n" LISTING_HELP,
     .flags = {flags, listing_flags, this_pool_flags},
+    .usual_flags = "allusers jobs setfactor setceiling af json",
     .run = run,
 };

@@ -169,12 +169,12 @@ static int run(Args *args, GError **error)
 const Command cmd_wait = {
     .name = "wait",
     .usage = "[FLAGS] LOG [CLUSTER[.PROC]]",
-    .summary = "Wait until the jobs of an event log have ended.",
+    .summary = "Wait until the jobs of an event log have ended",
+    .examples = "kuntur wait jobs.log\n"
+                "kuntur wait -wait 60 jobs.log 12.0",
     .details =
         "The exit status is 0 once they have completed or been removed, whatever their own exit codes, and 1 if the\n"
-        "time runs out. A job on hold has not ended.\n\n"
-        "  kuntur wait jobs.log\n"
-        "  kuntur wait -wait 60 jobs.log 12.0",
+        "time runs out. A job on hold has not ended.",
     .flags = {flags},
     .run = run,
 };

@@ -36,12 +36,12 @@ static int run(Args *args, GError **error)
 const Command cmd_why = {
     .name = "why",
     .usage = "[FLAGS] [CLUSTER[.PROC] | OWNER]...",
-    .summary = "Say why jobs are not running, and what would change that.",
+    .summary = "Say why jobs are not running, and what would change that",
+    .examples = "kuntur why\n"
+                "kuntur why 12.0\n"
+                "kuntur why -constraint 'AcctGroupUser == \"ann\"'",
     .details = "The answer is the scheduler's own check, made now. With no id, your waiting jobs are summed up by\n"
-               "reason. The exit status is 1 if an id is neither in the queue nor in the history.\n\n"
-               "  kuntur why\n"
-               "  kuntur why 12.0\n"
-               "  kuntur why -constraint 'AcctGroupUser == \"ann\"'",
+               "reason. The exit status is 1 if an id is neither in the queue nor in the history.",
     .flags = {flags},
     .run = run,
 };

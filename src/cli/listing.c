@@ -27,7 +27,7 @@ static int terminal_width(void)
     return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
 }
 
-Listing *listing_new(Table table)
+Listing *listing_new(Table table, const Args *args)
 {
     Listing *listing = g_new0(Listing, 1);
 
@@ -35,6 +35,7 @@ Listing *listing_new(Table table)
     listing->printer = printer_new();
     listing->order = g_ptr_array_new_with_free_func((GDestroyNotify)expr_unref);
     listing->line_width = terminal_width();
+    listing->shows_empty_list = !args_as_htcondor(args) || table == TABLE_HISTORY;
     return listing;
 }
 
@@ -237,7 +238,7 @@ bool listing_print(Listing *listing, GError **error)
     if (!listing_fetch_excerpt(listing, printer_attributes(listing->printer), false, printer_print, listing->printer,
                                error))
         return false;
-    printer_finish(listing->printer, listing->filter->table == TABLE_HISTORY);
+    printer_finish(listing->printer, listing->shows_empty_list);
     return true;
 }
 

@@ -42,8 +42,9 @@ struct Listing {
     PrintFormat *print_format; /* NULL if there is none */
     int64_t limit;
     bool forwards;
-    int line_width; /* of the default tables; 0 for any */
-    Client *client; /* NULL if the ads come from a file */
+    bool shows_empty_list; /* with no rows, HTCondor's commands but condor_history print nothing for -json */
+    int line_width;        /* of the default tables; 0 for any */
+    Client *client;        /* NULL if the ads come from a file */
 
     /* With any of these, the ads go through a sieve. */
     const char *file;
@@ -53,7 +54,7 @@ struct Listing {
     Expr *until;
 };
 
-Listing *listing_new(Table table);
+Listing *listing_new(Table table, const Args *args);
 void listing_free(Listing *listing);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Listing, listing_free)
 

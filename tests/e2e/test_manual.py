@@ -25,7 +25,7 @@ zpty -d shell
 """
 ZSH_SETUP = r"""
 fpath=($SHARE/zsh/vendor-completions $fpath)
-autoload -U compinit && compinit -u -d zcompdump
+autoload -U compinit && compinit -u -d ./zcompdump
 compadd() {
     local -a matches
     if (( ! ${@[(I)-[ADO]]} )); then
@@ -72,7 +72,8 @@ def test_help_is_short_and_leads_with_examples(shell):
     for name in commands(shell):
         brief, full = shell.run("kuntur", "help", name).stdout, shell.run("kuntur", name, "--help").stdout
         summary, examples, *_ = brief.split("\n\n")
-        assert summary[0].isupper() and summary[-1] != "." and f"kuntur {name}" in examples and examples[:2] == "  "
+        assert summary[0].isupper() and summary[-1] != ".", name
+        assert f"kuntur {name}" in examples and examples.startswith("  "), name
         assert len(brief.splitlines()) <= 30 and "\033" not in brief, name
         assert flags(brief) == flags(full) or f"`kuntur {name} --help` lists" in brief
 
@@ -117,6 +118,7 @@ def test_every_listing_has_json(pool):
         assert len(json.loads(pool.run("kuntur", *listing.split(), "-json").stdout)) > 0, listing
     for listing in ("q 9", "history 9", "status -claimed", "token list", "glidein list", "check"):
         assert json.loads(pool.run("kuntur", *listing.split(), "-json").stdout) == [], listing
+    assert pool.run("condor_q", "9", "-json").stdout == ""
 
 
 def test_settings_findings_and_versions_as_json(shell):
