@@ -46,3 +46,14 @@ char *duration_format(int64_t seconds)
     }
     return g_string_free(text, FALSE);
 }
+
+char *duration_format_roughly(double seconds)
+{
+    size_t largest = 0;
+
+    while (UNIT_SECONDS[largest + 1] > 1 && seconds < (double)UNIT_SECONDS[largest])
+        largest++;
+
+    int64_t grain = UNIT_SECONDS[largest + 1];
+    return duration_format(llround(fmin(seconds, 1e15) / (double)grain) * grain);
+}

@@ -9,3 +9,6 @@ bool duration_parse(const char *text, int64_t *seconds, GError **error);
 
 /* Text that reads back the same, with the largest units first. The caller frees it. */
 char *duration_format(int64_t seconds);
+
+/* The same with the two largest units alone. */
+char *duration_format_roughly(double seconds);

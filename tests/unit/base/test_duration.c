@@ -33,10 +33,24 @@ static void test_refuses_the_rest(void)
     }
 }
 
+static void test_rounds_to_two_units(void)
+{
+    static const struct {
+        double seconds;
+        const char *shown;
+    } cases[] = {{-3, "0s"}, {0.4, "0s"}, {89.6, "1m30s"}, {3599.7, "1h"}, {3725, "1h2m"}, {91900, "1d2h"}};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *shown = duration_format_roughly(cases[i].seconds);
+        g_assert_cmpstr(shown, ==, cases[i].shown);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/duration/reads-and-writes", test_reads_and_writes);
     g_test_add_func("/duration/refuses-the-rest", test_refuses_the_rest);
+    g_test_add_func("/duration/rounds-to-two-units", test_rounds_to_two_units);
     return g_test_run();
 }
