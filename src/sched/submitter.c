@@ -19,6 +19,7 @@ static void free_submitter(void *data)
     tally_clear(&submitter->submitted);
     tally_clear(&submitter->started);
     tally_clear(&submitter->started_express);
+    g_clear_pointer(&submitter->openings.times, g_array_unref);
     g_free(submitter->name);
     g_free(submitter->declared_user);
     g_free(submitter);
@@ -62,6 +63,15 @@ static double default_factor(const Ledger *ledger, const Submitter *submitter)
         return submitter->group->policy->factor;
     return g_str_has_prefix(submitter->name, nice_prefix) ? ledger->policy->nice_factor
                                                           : ledger->policy->default_factor;
+}
+
+char *submitter_factor_source(const Submitter *submitter)
+{
+    if (submitter->factor_was_set)
+        return g_strdup("userprio -setfactor");
+    if (submitter->group->policy->factor > 0)
+        return g_strconcat("GROUP_PRIO_FACTOR_", submitter->group->policy->name, NULL);
+    return g_strdup(g_str_has_prefix(submitter->name, nice_prefix) ? "NICE_USER_PRIO_FACTOR" : "DEFAULT_PRIO_FACTOR");
 }
 
 static void join_group(Ledger *ledger, Submitter *submitter)

@@ -1,6 +1,7 @@
 /* The ledger of submitters: who they are, what they use, and what an administrator has set for them. */
 #pragma once
 #include "job/id.h"
+#include "job/resources.h"
 #include "sched/group.h"
 #include "sched/tally.h"
 #include "sched/usage.h"
@@ -11,6 +12,20 @@ typedef struct {
     bool failed;
     double good_until; /* unless the submitter changes */
 } RuleValue;
+
+/* A cache of opening.h, which holds for a second unless a job starts or ends. */
+typedef struct {
+    int64_t second, starts, running;
+    JobId queue;
+    int64_t reason;
+    Resources request;
+} OpeningsKey;
+
+typedef struct {
+    OpeningsKey key;
+    GArray *times; /* of double, soonest first: when each place falls free */
+    guint rivals;  /* the others who wait for those places */
+} Openings;
 
 typedef struct Submitter Submitter;
 
@@ -54,6 +69,8 @@ struct Submitter {
     GList due_link;
 
     guint pick; /* a search's scratch */
+
+    Openings openings;
 };
 
 typedef struct {
@@ -102,5 +119,6 @@ void ledger_delete(Ledger *ledger, Submitter *submitter);
 double ledger_priority(const Ledger *ledger, const Submitter *submitter);
 int64_t ledger_recent_starts(const Ledger *ledger, Submitter *submitter);
 
-/* For the caller to free. */
+/* Each is for the caller to free. The first names the setting or the command. */
+char *submitter_factor_source(const Submitter *submitter);
 char *submitter_user_name(const Submitter *submitter);

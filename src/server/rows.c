@@ -2,6 +2,10 @@
 #include "base/clock.h"
 #include "job/attr.h"
 #include "job/state.h"
+#include "sched/estimate.h"
+#include "wire/message.h"
+
+#include <math.h>
 
 /* Why a job that has ended is still in the queue, for the caller to free; NULL if it is just on its way out. */
 static char *log_trouble(const Herald *herald, const Job *job)
@@ -63,7 +67,23 @@ static void explain_state(Ad *row, const Ad *job)
     }
 }
 
-Ad *row_for_reason(Sched *sched, const Herald *herald, const Job *job)
+static void estimate(Ad *row, Sched *sched, const SchedJob *job)
+{
+    static const double year_9999 = 253370764800;
+    g_autoptr(GString) basis = g_string_new(NULL);
+    double time = sched_estimate_start(sched, job, wait_reason_named(ad_get_string(row, ATTR(Reason), "")), basis);
+
+    if (!isnan(time))
+        ad_set_int(row, name_intern("EstimatedStart"), llround(fmin(time, year_9999)));
+    ad_set_string(row, name_intern("EstimateBasis"), basis->str);
+}
+
+static bool is_with_scheduler(const Job *job)
+{
+    return job->scheduled && !job_run(job->ad);
+}
+
+static Ad *row_without_estimate(Sched *sched, const Herald *herald, const Job *job)
 {
     Ad *row = ad_new(NULL);
     g_autofree char *id = g_strdup_printf("%d.%d", job->id.cluster, job->id.proc);
@@ -76,7 +96,7 @@ Ad *row_for_reason(Sched *sched, const Herald *herald, const Job *job)
     ad_set_string(row, ATTR(Owner), ad_get_string(job->ad, ATTR(Owner), ""));
     ad_set_string(row, ATTR(Submitter),
                   job->scheduled ? sched_job_submitter(job->scheduled) : ad_get_string(job->ad, ATTR(User), ""));
-    if (job->scheduled && !job_run(job->ad)) {
+    if (is_with_scheduler(job)) {
         SchedWhy why = sched_why(sched, job->scheduled);
         explain(row, why.reason, "%s", why.message);
     } else if (trouble) {
@@ -86,4 +106,21 @@ Ad *row_for_reason(Sched *sched, const Herald *herald, const Job *job)
         explain_state(row, job->ad);
     }
     return row;
+}
+
+Ad *row_for_reason(Sched *sched, const Herald *herald, const Job *job)
+{
+    Ad *row = row_without_estimate(sched, herald, job);
+
+    if (is_with_scheduler(job))
+        estimate(row, sched, job->scheduled);
+    return row;
+}
+
+RowMaker *row_maker_for_reasons(const Ad *request)
+{
+    g_auto(Value) wanted = ad_eval(request, FIELD(Attributes));
+
+    return wanted.type != VALUE_AD || ad_lookup(wanted.ad, name_intern("EstimatedStart")) ? row_for_reason
+                                                                                          : row_without_estimate;
 }

@@ -9,5 +9,9 @@ typedef Ad *RowMaker(Sched *sched, const Herald *herald, const Job *job);
  * ended and waits for a log that cannot be written. */
 RowMaker row_for_job;
 
-/* Why the job is not running, as TABLE_REASONS of client/client.h has it. */
+/* Why the job is not running, as TABLE_REASONS of client/client.h has it. One that waits for the
+ * scheduler also has EstimateBasis and, if that allows one, EstimatedStart: see sched/estimate.h. */
 RowMaker row_for_reason;
+
+/* That one, unless the request's Attributes leave out EstimatedStart: an estimate costs a look at the running jobs. */
+RowMaker *row_maker_for_reasons(const Ad *request);
