@@ -2,12 +2,16 @@
 BUILD := $(if $(SANITIZE),build/sanitize,build)
 PYTHON := /usr/bin/python3
 
+# Recipes take these and DESTDIR from the environment, where spaces and quotes are safe.
+install uninstall: export PREFIX ?= /usr/local
+deb: export MAINTAINER ?= The Kuntur project <maintainers@kuntur.example>
+
 ifdef SANITIZE
 # GLib's own allocator hides leaks.
 export G_SLICE := always-malloc
 endif
 
-.PHONY: all configure demo test test-full test-threads chaos fuzz lint bench clean
+.PHONY: all configure demo docs install uninstall deb dist test test-full test-threads chaos fuzz lint bench clean
 .NOTPARALLEL:
 
 all: configure
@@ -22,12 +26,29 @@ packages-%:
 demo: packages-demo all
 	@scripts/demo $(BUILD)
 
+docs: configure
+	@cmake --build $(BUILD) --target docs
+
+install: packages-build all
+	@packaging/install add $(BUILD)
+
+uninstall:
+	@packaging/install remove
+
+deb: packages-deb all
+	@cmake --build $(BUILD) --target deb-program
+	@cd $(BUILD) && DESTDIR= cpack -D CPACK_DEBIAN_PACKAGE_MAINTAINER="$$MAINTAINER"
+
+dist: packages-build all
+	@cmake --build $(BUILD) --target dist-program
+	@packaging/make-archive $(BUILD)
+
 test: packages-test all
 	@cmake --build $(BUILD) --target unit-tests
 	@ctest --test-dir $(BUILD) --output-on-failure --parallel $$(nproc)
 	@KUNTUR_BUILD=$(BUILD) $(PYTHON) -m pytest -q -n 4 -m 'not full'
 
-test-full: packages-test packages-full all
+test-full: packages-test packages-deb packages-full all
 	@cmake --build $(BUILD) --target faulty
 	@KUNTUR_BUILD=$(BUILD) $(PYTHON) -m pytest -q -rs -n 2 -m full
 
