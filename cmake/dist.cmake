@@ -1,6 +1,8 @@
 # What packaging/make-archive puts in the archive. Its program needs no library but glibc, which stays shared because
 # accounts from LDAP, names and NVIDIA's library are all loaded through the machine's own.
-relink(dist-program ${archives} -l:libssl.a -l:libcrypto.a)
+set(dist_libraries ${archives} -l:libssl.a -l:libcrypto.a)
+relink(dist-program ${dist_libraries})
+file(GENERATE OUTPUT dist-program/libraries CONTENT "$<JOIN:${dist_libraries},\n>\n") # for their licences
 
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   target_sources(dist-program PRIVATE packaging/old_glibc.c)

@@ -23,9 +23,15 @@ set(units packaging/kuntur-server.service packaging/kuntur-worker.service)
 
 # Further arguments go to each install(), to name a component.
 function(install_tree program prefix)
+  set(zsh_folder site-functions)
+  if(prefix STREQUAL usr)
+    set(zsh_folder vendor-completions) # where Debian's zsh looks for packages' files, and nowhere but in /usr
+  endif()
   install(PROGRAMS $<TARGET_FILE:${program}> DESTINATION ${prefix}/bin ${ARGN})
   install(DIRECTORY ${CMAKE_BINARY_DIR}/libexec-links/ DESTINATION ${prefix}/libexec/kuntur ${ARGN})
-  install(DIRECTORY ${CMAKE_BINARY_DIR}/share DESTINATION ${prefix} OPTIONAL ${ARGN})
+  install(DIRECTORY ${CMAKE_BINARY_DIR}/share DESTINATION ${prefix} ${ARGN} PATTERN zsh EXCLUDE)
+  install(FILES ${CMAKE_BINARY_DIR}/share/zsh/vendor-completions/_kuntur DESTINATION ${prefix}/share/zsh/${zsh_folder}
+          ${ARGN})
   install(DIRECTORY docs examples DESTINATION ${prefix}/share/doc/kuntur USE_SOURCE_PERMISSIONS ${ARGN}
           PATTERN __pycache__ EXCLUDE)
   install(FILES README.md packaging/copyright DESTINATION ${prefix}/share/doc/kuntur ${ARGN})
