@@ -9,8 +9,10 @@
 #include <glib-unix.h>
 #include <poll.h>
 #include <stdio.h>
+#include <sys/socket.h>
 #include <sys/statvfs.h>
 #include <sys/syscall.h>
+#include <sys/un.h>
 
 /* Set for a service whose standard output is a pipe to `kuntur start`. */
 static const char STARTED_VARIABLE[] = "KUNTUR_ANNOUNCE_READY";
@@ -25,6 +27,24 @@ void service_announce_ready(void)
         fd_write_all(STDOUT_FILENO, "\n", 1);
         dup2(STDERR_FILENO, STDOUT_FILENO);
     }
+}
+
+void service_announce_listening(void)
+{
+    static const char ready[] = "READY=1";
+    const char *path = g_getenv("NOTIFY_SOCKET");
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+
+    service_announce_ready();
+    if (!path)
+        return;
+
+    g_auto(Fd) notice = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    size_t length = MIN(g_strlcpy(address.sun_path, path, sizeof address.sun_path), sizeof address.sun_path);
+    if (*path == '@') /* an abstract name */
+        *address.sun_path = '\0';
+    sendto(notice, ready, strlen(ready), 0, (struct sockaddr *)&address,
+           offsetof(struct sockaddr_un, sun_path) + length);
 }
 
 static void leave_session(void *data G_GNUC_UNUSED)

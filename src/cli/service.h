@@ -5,6 +5,9 @@
 /* Tells `kuntur start`, if that is who started this process, that it is ready. */
 void service_announce_ready(void);
 
+/* The same, and tells systemd too, if this process is a unit of Type=notify. */
+void service_announce_listening(void);
+
 /* Runs `kuntur COMMAND [FLAG]` detached, with its output in COMMAND.log in the home, and returns when it is ready. Its
  * warnings are repeated on standard error; if it ends instead, its last words are the error. */
 bool service_start(const char *command, const char *flag, GError **error);
