@@ -16,29 +16,16 @@
 /* A crash would only repeat itself. */
 #define USUAL_END "(ExitSignal =?= 11 || (ExitCode =!= UNDEFINED && ExitCode >=0 && ExitCode <= 2))"
 
-static bool leads_to(const char *link, const char *program)
-{
-    g_autofree char *target = link ? realpath(link, NULL) : NULL;
-
-    return g_strcmp0(target, program) == 0;
-}
-
 /* PATH comes second, and is checked, because HTCondor's own condor_dagman may be on it. NULL on error. */
 static char *find_dagman(GError **error)
 {
-    g_autofree char *program = self_path(error);
-
-    if (!program)
-        return NULL;
-
-    g_autofree char *beside = g_canonicalize_filename("../../condor/condor_dagman", program);
     g_autofree char *on_path = g_find_program_in_path("condor_dagman");
-    if (access(beside, X_OK) == 0)
-        return g_steal_pointer(&beside);
-    if (leads_to(on_path, program))
-        return g_canonicalize_filename(on_path, NULL);
-    fail(error, "there is no %s; make it a link to %s, or name such a link with -dagman", beside, program);
-    return NULL;
+    bool is_on_path = self_is_at(on_path);
+    g_autofree char *links = self_links(is_on_path ? NULL : error);
+
+    if (links)
+        return g_build_filename(links, "condor_dagman", NULL);
+    return is_on_path ? g_canonicalize_filename(on_path, NULL) : NULL;
 }
 
 /* Adds `name = value` so that the submit language takes the value as it is. */

@@ -49,11 +49,10 @@ static void set_number(GString *script, const char *variable, int64_t value)
 
 const char *script_program(void)
 {
-    static const char replaced[] = " (deleted)";
     static char *path;
 
-    if (!path && (path = self_path(NULL)) && g_str_has_suffix(path, replaced))
-        path[strlen(path) - strlen(replaced)] = '\0';
+    if (!path)
+        path = self_path(NULL);
     return path ? path : "kuntur";
 }
 
