@@ -70,8 +70,6 @@ static void add_files(posix_spawn_file_actions_t *actions, const Script *script)
         else
             posix_spawn_file_actions_addopen(actions, fd, "/dev/null", O_RDWR, 0);
     }
-    if (node->directory)
-        posix_spawn_file_actions_addchdir_np(actions, node->directory);
 }
 
 /* Returns an errno. The script gets a process group, so that it can be killed with its children. A fork would take
@@ -97,15 +95,29 @@ static int spawn(const Script *script, pid_t *pid)
     return fault;
 }
 
+/* Returns an errno. The manager itself steps into the folder, since glibc 2.28 has no such action for a spawn. */
+static int spawn_in(const char *directory, const Script *script, pid_t *pid)
+{
+    g_auto(Fd) here = open(".", O_PATH | O_CLOEXEC);
+
+    if (here < 0 || chdir(directory) < 0)
+        return errno;
+
+    int fault = spawn(script, pid);
+    if (fchdir(here) < 0)
+        g_error("cannot return from %s: %s", directory, g_strerror(errno));
+    return fault;
+}
+
 void scripts_start(DagScripts *scripts, NodeRun *run, DagScriptKind kind)
 {
     g_autoptr(Script) script = g_new(Script, 1);
-    pid_t pid;
+    pid_t pid = 0;
 
     *script = (Script){run, kind, script_words(run, kind, engine_tally(scripts->engine), scripts->dag_id),
                        run->node->scripts[kind]->debug_file ? memfd_create("script", MFD_CLOEXEC) : -1};
 
-    int fault = spawn(script, &pid);
+    int fault = run->node->directory ? spawn_in(run->node->directory, script, &pid) : spawn(script, &pid);
     if (!fault) {
         g_hash_table_insert(scripts->running, GINT_TO_POINTER(pid), g_steal_pointer(&script));
         return;

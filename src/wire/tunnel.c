@@ -283,14 +283,15 @@ static bool start_thread(Tunnel *tunnel)
 {
     pthread_attr_t attributes;
     pthread_t thread;
-    sigset_t all;
+    sigset_t all, before;
 
     sigfillset(&all);
     pthread_attr_init(&attributes);
-    pthread_attr_setsigmask_np(&attributes, &all);
     pthread_attr_setstacksize(&attributes, STACK_SIZE);
     pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
     int fault = pthread_create(&thread, &attributes, run_tunnel, g_atomic_rc_box_acquire(tunnel));
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_attr_destroy(&attributes);
     if (fault)
         tunnel_free(tunnel);
