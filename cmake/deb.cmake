@@ -1,4 +1,4 @@
-# The Debian package, build/kuntur_*.deb. Its program uses the shared libraries, so that their security updates reach it.
+# What packaging/make-deb puts in the package. Its program uses the shared libraries, so their security updates reach it.
 relink(deb-program ${Archives_LDFLAGS} ${Msgpack_LDFLAGS} ${Libraries_LDFLAGS})
 
 set(in_package COMPONENT deb EXCLUDE_FROM_ALL)
@@ -7,23 +7,3 @@ install(FILES ${units} DESTINATION lib/systemd/system ${in_package})
 install(FILES ${CMAKE_BINARY_DIR}/share/kuntur/config.example DESTINATION etc/kuntur RENAME config ${in_package})
 install(FILES packaging/debian/needrestart.conf DESTINATION etc/needrestart/conf.d RENAME kuntur.conf ${in_package})
 install(FILES packaging/debian/changelog DESTINATION usr/share/doc/kuntur ${in_package})
-install(CODE [[
-  set(share ${CMAKE_INSTALL_PREFIX}/usr/share)
-  execute_process(COMMAND gzip -9nr ${share}/man ${share}/doc/kuntur/changelog COMMAND_ERROR_IS_FATAL ANY)
-  execute_process(COMMAND chmod -R u=rwX,go=rX ${CMAKE_INSTALL_PREFIX} COMMAND_ERROR_IS_FATAL ANY)
-]] ${in_package})
-
-set(CPACK_GENERATOR DEB)
-set(CPACK_INSTALL_CMAKE_PROJECTS ${CMAKE_BINARY_DIR} kuntur deb /)
-set(CPACK_PACKAGING_INSTALL_PREFIX /)
-set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "fair-share batch scheduler compatible with HTCondor")
-set(CPACK_PACKAGE_DESCRIPTION_FILE ${CMAKE_SOURCE_DIR}/packaging/debian/description)
-set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
-set(CPACK_DEBIAN_COMPRESSION_TYPE xz)
-set(CPACK_DEBIAN_PACKAGE_SECTION science)
-set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS adduser)
-set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA conffiles postinst prerm postrm)
-list(TRANSFORM CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA PREPEND ${CMAKE_SOURCE_DIR}/packaging/debian/)
-set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
-include(CPack)
