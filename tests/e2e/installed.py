@@ -1,0 +1,36 @@
+"""What every installation must be able to do, whichever way it came."""
+
+import shlex
+
+from pool import AT_GATE, COMPLETED, wait_for
+
+
+def use(pool, program="kuntur"):
+    """Takes the PATH that a shell has after `kuntur env`."""
+    pool.env["PATH"] = pool.run("sh", "-c", f'eval "$({shlex.quote(str(program))} env)"; echo "$PATH"').stdout.strip()
+
+
+def start_dag(pool):
+    """Returns its manager's cluster once the first node waits at the gate. Each node adds its name to `nodes`."""
+    pool.write("node.sh", f"#!/bin/sh\nWORK='{pool.work}'\necho $1 >> nodes\n{AT_GATE}\n", 0o755)
+    pool.write("node.sub", "executable = node.sh\narguments = $(JOB)\nqueue\n")
+    pool.write("flow.dag", "JOB first node.sub\nJOB second node.sub\nPARENT first CHILD second\n")
+    pool.run("condor_submit_dag", "flow.dag")
+    wait_for(lambda: pool.read("nodes") == ["first"], "the first node to run")
+    return pool.lines("condor_q", "-constraint", "JobUniverse == 7", "-af", "ClusterId")[0]
+
+
+def finish_dag(pool, manager):
+    pool.open_gate()
+    assert pool.finished(manager, "JobStatus", "ExitCode") == [f"{COMPLETED} 0"]
+    assert pool.read("nodes") == ["first", "second"]
+
+
+def run_a_job(pool):
+    cluster = pool.submit_script("echo hello", "output = hello.out")
+    assert pool.finished(cluster, "ExitCode") == ["0"] and pool.read("hello.out") == ["hello"]
+
+
+def run_a_job_and_a_dag(pool):
+    run_a_job(pool)
+    finish_dag(pool, start_dag(pool))
