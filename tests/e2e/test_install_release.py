@@ -219,7 +219,8 @@ def test_the_archive_runs_a_pool_on_a_bare_node(node):
 
 def test_a_glidein_from_the_archive_joins_over_tls(node):
     node.write("sbatch", '#!/bin/sh\ncd "$HOME"; cat > draft; mv draft allocation; echo 1\n', 0o755)
-    node.write("squeue", '#!/bin/sh\nsed -n "s/^name=.\\(.*\\).$/1|RUNNING|\\1|None/p" "$HOME/allocation" || :\n', 0o755)
+    node.write("squeue", '#!/bin/sh\nsed -n "s/^name=.\\(.*\\).$/1|RUNNING|\\1|None/p" "$HOME/allocation" || :\n',
+               0o755)
     node.env["PATH"] += f":{node.work}"
     node.detach("kuntur", "server")
     wait_for(lambda: node.run("condor_q", check=False).returncode == 0, "the server to answer")
