@@ -126,3 +126,7 @@ foreach(tool config_val continue dag_checker dagman drain history hold off on pr
   file(CREATE_LINK ../bin/kuntur ${CMAKE_BINARY_DIR}/condor/condor_${tool} SYMBOLIC)
 endforeach()
 file(CREATE_LINK ../bin/kuntur ${CMAKE_BINARY_DIR}/condor/classad_eval SYMBOLIC)
+
+include(cmake/install.cmake)
+include(cmake/deb.cmake)
+include(cmake/dist.cmake)

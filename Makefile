@@ -2,9 +2,8 @@
 BUILD := $(if $(SANITIZE),build/sanitize,build)
 PYTHON := /usr/bin/python3
 
-# Recipes take these and DESTDIR from the environment, where spaces and quotes are safe.
+# Recipes take this and DESTDIR from the environment, where spaces and quotes are safe.
 install uninstall: export PREFIX ?= /usr/local
-deb: export MAINTAINER ?= The Kuntur project <maintainers@kuntur.example>
 
 ifdef SANITIZE
 # GLib's own allocator hides leaks.
@@ -37,7 +36,7 @@ uninstall:
 
 deb: packages-deb all
 	@cmake --build $(BUILD) --target deb-program
-	@cd $(BUILD) && DESTDIR= cpack -D CPACK_DEBIAN_PACKAGE_MAINTAINER="$$MAINTAINER"
+	@packaging/make-deb $(BUILD)
 
 dist: packages-build all
 	@cmake --build $(BUILD) --target dist-program

@@ -20,7 +20,7 @@ static int run(Args *args, GError **error)
 
     Config *config =
         spawner_is_present() || system_pool_keep_out("server", error) ? config_load(READER_SERVER, error) : NULL;
-    return config && server_run(config, service_announce_ready, error) ? EXIT_SUCCESS : EXIT_FAILURE;
+    return config && server_run(config, service_announce_listening, error) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 const Command cmd_server = {
