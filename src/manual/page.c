@@ -116,13 +116,23 @@ void page_code(Page *page, const char *lines)
     g_string_append(page->text, "\n.fi\n");
 }
 
+static void write_without_margin(Page *page, const char *lines)
+{
+    int width = (int)strspn(lines, " ");
+    g_autofree char *margin = g_strdup_printf("\n%*s", width, "");
+    g_autoptr(GString) code = g_string_new(lines + width);
+
+    g_string_replace(code, margin, "\n", 0);
+    page_code(page, code->str);
+}
+
 void page_paragraphs(Page *page, const char *text)
 {
     g_auto(GStrv) paragraphs = g_strsplit(text ? text : "", "\n\n", -1);
 
     for (char **paragraph = paragraphs; *paragraph; paragraph++) {
         if (**paragraph == ' ')
-            page_code(page, *paragraph);
+            write_without_margin(page, *paragraph);
         else
             append(page, page->format == PAGE_MAN ? ".PP\n" : "\n", *paragraph, "\n");
     }
