@@ -1,6 +1,7 @@
 #include "base/fd.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 void fd_close(Fd *fd)
@@ -21,4 +22,12 @@ bool fd_write_all(int fd, const void *bytes, size_t length)
         done += written;
     }
     return true;
+}
+
+bool sync_folder_of(const char *path)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_auto(Fd) fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+    return fd >= 0 && fsync(fd) == 0;
 }

@@ -11,3 +11,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Fd, fd_close)
 
 /* Writes everything, through interruptions and short writes. On failure errno says why. */
 bool fd_write_all(int fd, const void *bytes, size_t length);
+
+/* Makes a new file's name survive a power cut. On failure errno says why. */
+bool sync_folder_of(const char *path);

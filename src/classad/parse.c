@@ -1,16 +1,10 @@
 #include "classad/parse.h"
+#include "base/byte_order_mark.h"
 #include "classad/lexer.h"
 #include "classad/node.h"
 #include "classad/parser.h"
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Lexer, lexer_clear)
-
-static const char *skip_byte_order_mark(const char *text)
-{
-    static const char mark[] = "\xEF\xBB\xBF";
-
-    return strncmp(text, mark, strlen(mark)) == 0 ? text + strlen(mark) : text;
-}
 
 static bool read_line(const char *line, GArray *attributes, GError **error)
 {

@@ -1,4 +1,5 @@
 #include "config/text.h"
+#include "base/byte_order_mark.h"
 #include "base/fd.h"
 
 #include <errno.h>
@@ -6,8 +7,6 @@
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-static const char utf8_mark[] = "\xEF\xBB\xBF";
 
 /* Ends every line with one "\n", in place. */
 static void unify_line_ends(GString *text)
@@ -45,8 +44,8 @@ static char *normalise(GString *bytes, const char *source, GError **error)
 {
     bool is_text = check_is_text(bytes, source, error);
 
-    if (is_text && g_str_has_prefix(bytes->str, utf8_mark))
-        g_string_erase(bytes, 0, strlen(utf8_mark));
+    if (is_text && g_str_has_prefix(bytes->str, BYTE_ORDER_MARK))
+        g_string_erase(bytes, 0, strlen(BYTE_ORDER_MARK));
     if (is_text)
         unify_line_ends(bytes);
     return g_string_free(bytes, !is_text);

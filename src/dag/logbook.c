@@ -53,16 +53,6 @@ void logbook_note_events(Logbook *logbook, int64_t seen)
     logbook->events_seen = MAX(logbook->events_seen, seen);
 }
 
-static void sync_name(Logbook *logbook)
-{
-    g_autofree char *folder = g_path_get_dirname(logbook->path);
-    g_auto(Fd) fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-
-    if (fd >= 0)
-        fsync(fd);
-    logbook->has_synced_name = true;
-}
-
 bool logbook_write(Logbook *logbook, bool sync, GError **error)
 {
     if (logbook->batch->len || logbook->events_seen != logbook->events_written)
@@ -70,8 +60,10 @@ bool logbook_write(Logbook *logbook, bool sync, GError **error)
     if (!fd_write_all(logbook->file, logbook->batch->str, logbook->batch->len) ||
         (sync && fdatasync(logbook->file) < 0))
         return fail_errno(error, "cannot write %s", logbook->path);
-    if (sync && !logbook->has_synced_name)
-        sync_name(logbook);
+    if (sync && !logbook->has_synced_name) {
+        sync_folder_of(logbook->path);
+        logbook->has_synced_name = true;
+    }
     g_string_truncate(logbook->batch, 0);
     logbook->events_written = logbook->events_seen;
     return true;

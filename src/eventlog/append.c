@@ -169,17 +169,6 @@ static bool skip_written_across_rotations(const EventlogAppend *append, Missing 
     return skip_written(append->path, 0, missing);
 }
 
-/* A new log's name must survive a power cut too. Not every folder can be opened or synced, and that is no reason to
- * fail the job. */
-static void sync_folder_of(const char *path)
-{
-    g_autofree char *folder = g_path_get_dirname(path);
-    g_auto(Fd) fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-
-    if (fd >= 0)
-        fsync(fd);
-}
-
 /* A FIFO that nothing reads fails with ENXIO, rather than keep the thread. Writes to the descriptor do block. */
 static int open_log(const char *path)
 {
@@ -209,7 +198,7 @@ static int64_t append_to_file(const EventlogAppend *append, Fd *fd, int64_t size
     if (!fd_write_all(*fd, missing->bytes, missing->length) || (append->sync && fdatasync(*fd) < 0))
         return -1;
     if (append->sync && size == 0)
-        sync_folder_of(append->path);
+        sync_folder_of(append->path); /* not every folder can be, and that is no reason to fail the job */
     return missing->length ? lseek(*fd, 0, SEEK_CUR) : missing->end;
 }
 

@@ -1,4 +1,5 @@
 #include "eventlog/reader.h"
+#include "base/byte_order_mark.h"
 #include "base/fd.h"
 
 #include <errno.h>
@@ -13,8 +14,6 @@ enum { CHUNK = 64 * 1024, RECORD_LIMIT_MIB = 16 };
 
 /* A write from another host of a network file system raises no event here. */
 static const double recheck_seconds = 1;
-
-static const char byte_order_mark[] = "\xEF\xBB\xBF";
 
 typedef struct {
     const char *first_line; /* NULL for the text form, whose records begin with a header */
@@ -133,8 +132,8 @@ static const Form *form_begun_by(const char *line)
 /* Returns whether the line completes a record. One that begins a record drops what a crash left of the last. */
 static bool take_line(EventlogReader *reader, const char *line, EventlogRecord *record)
 {
-    if (strncmp(line, byte_order_mark, strlen(byte_order_mark)) == 0)
-        line += strlen(byte_order_mark);
+    line = skip_byte_order_mark(line);
+
     const Form *begun = form_begun_by(line);
     size_t length = strlen(line);
 

@@ -1,4 +1,5 @@
 #include "proc/spawn.h"
+#include "base/byte_order_mark.h"
 #include "base/clock.h"
 #include "base/fd.h"
 #include "base/login.h"
@@ -171,7 +172,7 @@ static char *diagnose_executable(const Attempt *attempt)
         return NULL;
     if (!(mode & (S_IXUSR | S_IXGRP | S_IXOTH)))
         return g_strdup("it is not executable; run chmod +x on it");
-    if (g_str_has_prefix(line, "\xEF\xBB\xBF#!"))
+    if (g_str_has_prefix(line, BYTE_ORDER_MARK "#!"))
         return g_strdup("a byte-order mark hides its #! line; run dos2unix on it");
     if (is_script && g_str_has_suffix(line, "\r"))
         return g_strdup("it has CRLF (Windows) line endings; run dos2unix on it");

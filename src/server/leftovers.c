@@ -6,13 +6,6 @@
 
 #include <sys/socket.h>
 
-static bool is_queued(const JobTable *table, JobId id)
-{
-    const Job *job = table_first_from(table, id);
-
-    return job && job_id_compare(job->id, id) == 0;
-}
-
 static void sweep_entry(Transfers *transfers, const JobTable *table, const char *owner, const char *path)
 {
     g_autofree char *name = g_path_get_basename(path);
@@ -27,7 +20,7 @@ static void sweep_entry(Transfers *transfers, const JobTable *table, const char 
     ad_set_int(subject, ATTR(ProcId), id.proc);
     if (is_list)
         transfers_serve_user(transfers, socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), TRANSFER_CLEAR_UP, subject);
-    else if (!is_queued(table, id))
+    else if (!table_job(table, id))
         transfers_discard_folder(transfers, subject);
 }
 

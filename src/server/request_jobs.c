@@ -183,9 +183,8 @@ bool request_act(Session *session, const Message *request, GError **error)
         !(ids = select_for_act(session, request->head, error)))
         return false;
     for (guint i = 0; i < ids->len; i++) {
-        JobId id = g_array_index(ids, JobId, i);
-        Job *job = table_first_from(queue_table(parts->queue), id);
-        if (!job || job_id_compare(job->id, id) != 0)
+        Job *job = table_job(queue_table(parts->queue), g_array_index(ids, JobId, i));
+        if (!job)
             continue; /* it was waiting for a log that an earlier job has given up */
         if (!job->dormant) {
             selected++;

@@ -63,6 +63,13 @@ void table_remove(JobTable *table, Job *job)
         g_tree_remove(table->clusters, GINT_TO_POINTER(job->id.cluster));
 }
 
+Job *table_job(const JobTable *table, JobId id)
+{
+    Cluster *cluster = table_cluster(table, id.cluster);
+
+    return cluster && id.proc >= 0 && id.proc < cluster->size && cluster->jobs[id.proc].ad ? &cluster->jobs[id.proc] : NULL;
+}
+
 Job *table_first_from(const JobTable *table, JobId id)
 {
     for (GTreeNode *node = g_tree_lower_bound(table->clusters, GINT_TO_POINTER(id.cluster)); node;

@@ -34,6 +34,7 @@ void table_remove(JobTable *table, Job *job);
 
 /* Each gives NULL if there is none. */
 Cluster *table_cluster(const JobTable *table, int id);
+Job *table_job(const JobTable *table, JobId id);
 Job *table_first_from(const JobTable *table, JobId id);
 
 static inline Cluster *cluster_of(Job *job)

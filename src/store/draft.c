@@ -7,10 +7,7 @@
 
 static bool publish(int fd, const char *draft, const char *path, GError **error)
 {
-    g_autofree char *folder = g_path_get_dirname(path);
-    g_auto(Fd) entries = open(folder, O_RDONLY | O_CLOEXEC);
-
-    if (entries < 0 || fsync(fd) < 0 || rename(draft, path) < 0 || fsync(entries) < 0)
+    if (fsync(fd) < 0 || rename(draft, path) < 0 || !sync_folder_of(path))
         return fail_errno(error, "cannot write %s", path);
     return true;
 }

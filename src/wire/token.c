@@ -1,4 +1,5 @@
 #include "wire/token.h"
+#include "base/byte_order_mark.h"
 #include "base/fd.h"
 
 #include <fcntl.h>
@@ -8,7 +9,6 @@ enum { LONGEST_USER = 64, LONGEST_FILE = 16 << 10 };
 
 static const char SCHEME[] = "kuntur://";
 static const char ROOT_MARK[] = "/root";
-static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
 
 bool token_check_user(const char *user, GError **error)
 {
@@ -39,7 +39,7 @@ static bool read_authority(const char *text, Token *token)
 
 Token *token_parse(const char *text, GError **error)
 {
-    g_autofree char *line = g_strdup(text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0));
+    g_autofree char *line = g_strdup(skip_byte_order_mark(text));
     g_autoptr(Token) token = g_new0(Token, 1);
 
     if (g_ascii_strncasecmp(g_strstrip(line), SCHEME, strlen(SCHEME)) != 0) {
