@@ -2,7 +2,8 @@
 #include "base/clock.h"
 #include "server/excerpt.h"
 
-static const double SLICE_SECONDS = 0.002;
+/* A start takes several turns of the loop, and each of them may wait for a slice. */
+static const double SLICE_SECONDS = 0.00025;
 enum { BYTES_PER_AD = 1024 };
 
 struct Answer {
