@@ -2,6 +2,8 @@
 
 #include <sys/random.h>
 
+enum { GUESSES = 251 };
+
 typedef struct {
     char *text;
     uint32_t key;   /* the index of the name's first spelling, which any other holds */
@@ -123,12 +125,17 @@ void name_keep(Name name)
     spelling_at(name.spelling)->is_kept = true;
 }
 
+/* Callers pass the same constant again for each job, so the text's address is a good guess at its name. */
 Name name_intern(const char *text)
 {
-    Name name = name_borrow(text);
+    static Name guesses[GUESSES];
+    Name *guess = &guesses[(uintptr_t)text % GUESSES];
 
-    name_keep(name);
-    return name;
+    if (!guess->key || strcmp(name_text(*guess), text) != 0) {
+        *guess = name_borrow(text);
+        name_keep(*guess);
+    }
+    return *guess;
 }
 
 void name_hold(Name name)

@@ -1,7 +1,7 @@
 #include "classad/ad.h"
 #include "classad/cell.h"
 
-enum { FEW_ATTRIBUTES = 4 };
+enum { FEW_ATTRIBUTES = 4, SMALL_AD = 8, REMEMBERED_PLACES = 1024 };
 
 struct Ad {
     uint32_t references;
@@ -85,20 +85,46 @@ ExprSize ad_measure(const Ad *ad)
     return size;
 }
 
-/* Whether the ad itself has the name; *index is where it is or belongs. */
-static bool find(const Ad *ad, Name name, size_t *index)
+/* Whether this attribute of the ad sorts before the name. */
+static inline bool precedes(const Ad *ad, size_t index, Name name)
+{
+    return index < ad->size && ad->attributes[index].name.key < name.key;
+}
+
+static size_t bisect(const Ad *ad, Name name)
 {
     size_t low = 0;
 
     for (size_t high = ad->size; low < high;) {
         size_t middle = (low + high) / 2;
-        if (ad->attributes[middle].name.key < name.key)
+        if (precedes(ad, middle, name))
             low = middle + 1;
         else
             high = middle;
     }
-    *index = low;
-    return low < ad->size && name_equal(ad->attributes[low].name, name);
+    return low;
+}
+
+/* Job after job asks the same cluster's ad for the same names, so a name's last place is tried first. */
+static inline size_t place_in_large(const Ad *ad, Name name)
+{
+    static uint32_t last_places[REMEMBERED_PLACES];
+    uint32_t *place = &last_places[name.key % REMEMBERED_PLACES];
+
+    if (precedes(ad, *place, name) || (*place && !precedes(ad, *place - 1, name)))
+        *place = bisect(ad, name);
+    return *place;
+}
+
+/* Whether the ad itself has the name; *index is where it is or belongs. */
+static inline bool find(const Ad *ad, Name name, size_t *index)
+{
+    size_t place = ad->size > SMALL_AD ? place_in_large(ad, name) : 0;
+
+    while (precedes(ad, place, name))
+        place++;
+    *index = place;
+    return place < ad->size && name_equal(ad->attributes[place].name, name);
 }
 
 const Expr *ad_lookup(const Ad *ad, Name name)
@@ -201,7 +227,7 @@ static void merge(Ad *ad, const Attribute *additions, size_t count)
 /* A merge copies the whole ad, which would make it quadratic to build a large one from small pieces. */
 static void set_sorted(Ad *ad, const Attribute *additions, size_t count)
 {
-    if (count > FEW_ATTRIBUTES) {
+    if (count > FEW_ATTRIBUTES || !ad->size) {
         merge(ad, additions, count);
         return;
     }

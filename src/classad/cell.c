@@ -72,6 +72,8 @@ void cell_free(void *cell, size_t size)
 
 void *cell_resize(void *cell, size_t size, size_t new_size)
 {
+    if (size == new_size)
+        return cell;
     if (!fits_a_cell(size) && !fits_a_cell(new_size))
         return room_for(size) == room_for(new_size) ? cell : g_realloc(cell, room_for(new_size));
 

@@ -1,6 +1,7 @@
 #include "classad/eval.h"
 #include "classad/evaluation.h"
 #include "classad/inspect.h"
+#include "classad/node.h"
 
 static void begin(Evaluation *evaluation, const Ad *my, const Ad *target, const World *world)
 {
@@ -59,6 +60,8 @@ Value ad_eval(const Ad *ad, Name name)
 
     if (!expr)
         return UNDEFINED_VALUE;
+    if (expr->kind == EXPR_LITERAL && expr->type != VALUE_STRING) /* most are, and need no evaluation */
+        return literal_value(expr);
     begin(&evaluation, ad, NULL, NULL);
     return finish(&evaluation, evaluation_attribute(&evaluation, name, expr, &evaluation.my));
 }

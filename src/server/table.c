@@ -67,7 +67,8 @@ Job *table_job(const JobTable *table, JobId id)
 {
     Cluster *cluster = table_cluster(table, id.cluster);
 
-    return cluster && id.proc >= 0 && id.proc < cluster->size && cluster->jobs[id.proc].ad ? &cluster->jobs[id.proc] : NULL;
+    return cluster && id.proc >= 0 && id.proc < cluster->size && cluster->jobs[id.proc].ad ? &cluster->jobs[id.proc]
+                                                                                           : NULL;
 }
 
 Job *table_first_from(const JobTable *table, JobId id)

@@ -5,8 +5,6 @@
 #include "submit/iteration.h"
 #include "submit/unused.h"
 
-#include <stdio.h>
-
 /* The variables that number a job, in text that is rewritten in place. */
 typedef struct {
     char process[16];
@@ -70,14 +68,24 @@ static bool define_platform(Submission *submission, GError **error)
     return define(submission, "IsLinux", "1", error) && define(submission, "IsWindows", "0", error);
 }
 
+/* Returns the end. With snprintf the counters would take a tenth of a large submission's time. */
+static char *write_count(char *text, unsigned count)
+{
+    if (count > 9)
+        text = write_count(text, count / 10);
+    *text++ = (char)('0' + count % 10);
+    *text = '\0';
+    return text;
+}
+
 static void set_counters(Submission *submission, guint row, int step)
 {
     Counters *counters = &submission->counters;
 
-    snprintf(counters->process, sizeof counters->process, "%d", submission->jobs);
-    snprintf(counters->step, sizeof counters->step, "%d", step);
-    snprintf(counters->row, sizeof counters->row, "%u", row);
-    snprintf(counters->job_id, sizeof counters->job_id, "%d.%d", submission->cluster, submission->jobs);
+    write_count(counters->process, submission->jobs);
+    write_count(counters->step, step);
+    write_count(counters->row, row);
+    write_count(stpcpy(write_count(counters->job_id, submission->cluster), "."), submission->jobs);
 }
 
 static bool define_built_ins(Submission *submission, GError **error)
