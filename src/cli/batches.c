@@ -6,15 +6,29 @@
 #include "job/attr.h"
 #include "job/id.h"
 #include "job/status.h"
+#include "sched/reason.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
 enum { DONE, RUN, IDLE, HOLD, TOTAL, COUNTS };
-enum { OWNER_COLUMN, NAME_COLUMN, DATE_COLUMN, FIRST_COUNT_COLUMN, IDS_COLUMN = FIRST_COUNT_COLUMN + COUNTS };
+enum {
+    OWNER_COLUMN,
+    NAME_COLUMN,
+    DATE_COLUMN,
+    FIRST_COUNT_COLUMN,
+    IDS_COLUMN = FIRST_COUNT_COLUMN + COUNTS,
+    WHY_COLUMN,
+    COLUMNS
+};
 
 /* On a narrow terminal the name gives way, so that the counts stay in sight. */
 enum { OTHER_COLUMNS_WIDTH = 68, SHORTEST_NAME = 12 };
+/* The reasons take this much more, which a terminal without it finds in the date and the counts' margins. */
+enum { REASON_WIDTH = 30, TIGHT_COUNT_WIDTH = 4 };
+
+/* Each unlike job costs the server a look at every machine. */
+enum { MOST_BATCHES_ASKED = 5000 };
 
 typedef struct {
     char *owner;
@@ -26,12 +40,14 @@ typedef struct {
     JobId first, last;
     int64_t counts[COUNTS];
     int64_t to_come; /* jobs that max_materialize or max_idle may still keep out of the queue */
+    JobId first_idle, last_idle;
+    const char *first_reason, *last_reason; /* of those two, as static phrases; NULL for none */
 } Batch;
 
 struct Batches {
     GPtrArray *list;   /* of Batch, by first job */
     GHashTable *index; /* the same batches, as a set */
-    bool has_held;
+    bool has_held, has_reasons;
 };
 
 static guint batch_hash(const void *data)
@@ -170,6 +186,10 @@ static void add_job(Batches *batches, Batch *batch, const Ad *job, JobId id)
     if (!batch->first.cluster)
         batch->first = id;
     batch->last = last;
+    if (status == JOB_IDLE && !batch->first_idle.cluster)
+        batch->first_idle = id;
+    if (status == JOB_IDLE)
+        batch->last_idle = last;
     bool is_idle = status == JOB_IDLE || status == JOB_SUSPENDED;
     batch->counts[status == JOB_RUNNING ? RUN : is_idle ? IDLE : status == JOB_HELD ? HOLD : DONE] += jobs;
     batches->has_held |= status == JOB_HELD;
@@ -188,6 +208,55 @@ void batches_add(const Ad *job, void *data)
         add_dag(batch, job, id);
 }
 
+static int compare_ids(const void *a, const void *b)
+{
+    return job_id_compare(*(const JobId *)a, *(const JobId *)b);
+}
+
+/* A job may have started since it was listed. */
+static void note_reason(const Ad *row, void *asked)
+{
+    JobId id = job_id_of(row);
+    Batch *batch = g_tree_lookup(asked, &id);
+    const char *word = ad_get_string(row, ATTR(Reason), "");
+
+    if (batch && wait_reason_named(word) < WAIT_REASON_COUNT)
+        *(job_id_compare(id, batch->first_idle) == 0 ? &batch->first_reason : &batch->last_reason) =
+            wait_reason_phrase(word);
+}
+
+static void ask_about(Batch *batch, GTree *asked, GArray *ids)
+{
+    g_tree_insert(asked, &batch->first_idle, batch);
+    g_tree_insert(asked, &batch->last_idle, batch);
+    g_array_append_vals(ids, (JobId[]){batch->first_idle, batch->last_idle}, 2);
+}
+
+bool batches_ask_reasons(Batches *batches, Client *client, GError **error)
+{
+    g_autoptr(GTree) asked = g_tree_new(compare_ids);
+    g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(JobId));
+    g_autoptr(GArray) no_estimate = g_array_new(FALSE, FALSE, sizeof(Reference));
+    Query query = {.table = TABLE_REASONS, .selection.ids = ids, .attributes = no_estimate};
+
+    for (guint i = 0; i < batches->list->len; i++) {
+        Batch *batch = batches->list->pdata[i];
+        batches->has_reasons |= batch->first_idle.cluster || batch->counts[HOLD];
+        if (batch->first_idle.cluster && ids->len < 2 * MOST_BATCHES_ASKED)
+            ask_about(batch, asked, ids);
+        else if (batch->first_idle.cluster || batch->counts[HOLD])
+            batch->first_reason = wait_reason_phrase(batch->first_idle.cluster ? "unexamined" : "held");
+    }
+    return !ids->len || client_query(client, &query, note_reason, asked, error);
+}
+
+static char *describe_reasons(const Batch *batch)
+{
+    if (batch->first_reason && batch->last_reason && !g_str_equal(batch->first_reason, batch->last_reason))
+        return g_strconcat(batch->first_reason, "; ", batch->last_reason, NULL);
+    return g_strdup(batch->first_reason ? batch->first_reason : batch->last_reason);
+}
+
 static char *describe_ids(const Batch *batch)
 {
     JobId first = batch->first.cluster ? batch->first : batch->dag;
@@ -200,7 +269,7 @@ static char *describe_ids(const Batch *batch)
     return g_strdup_printf("%d.%d", first.cluster, first.proc);
 }
 
-static void add_row(Grid *grid, Batch batch, bool whole_clusters, bool shows_held, size_t name_limit)
+static void add_row(Grid *grid, Batch batch, bool whole_clusters, const bool hidden[COLUMNS], size_t name_limit)
 {
     g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
     GString *name = g_string_new(NULL);
@@ -219,28 +288,45 @@ static void add_row(Grid *grid, Batch batch, bool whole_clusters, bool shows_hel
     g_ptr_array_add(cells, g_strdup(batch.owner));
     g_ptr_array_add(cells, g_string_free(g_string_append_c(name, ' '), FALSE));
     g_ptr_array_add(cells, g_string_free(date, FALSE));
-    for (int i = 0; i < COUNTS; i++) {
-        if (i != HOLD || shows_held)
-            g_ptr_array_add(cells, batch.counts[i] ? g_strdup_printf("%" PRId64, batch.counts[i]) : g_strdup("_"));
-    }
+    for (int i = 0; i < COUNTS; i++)
+        g_ptr_array_add(cells, batch.counts[i] ? g_strdup_printf("%" PRId64, batch.counts[i]) : g_strdup("_"));
     g_ptr_array_add(cells, describe_ids(&batch));
+    g_ptr_array_add(cells, describe_reasons(&batch));
+    for (int i = COLUMNS - 1; i >= 0; i--) {
+        if (hidden[i])
+            g_ptr_array_remove_index(cells, i);
+    }
     grid_add(grid, (const char *const *)cells->pdata);
 }
 
 void batches_print(const Batches *batches, bool whole_clusters, int line_width)
 {
-    Column columns[] = {{.heading = "OWNER", .width = -5},     {.heading = "BATCH_NAME", .width = -11},
-                        {.heading = "SUBMITTED", .width = 11}, {.heading = "DONE", .width = 6},
-                        {.heading = "RUN ", .width = 6},       {.heading = "IDLE", .width = 6},
-                        {.heading = "HOLD", .width = 6},       {.heading = "TOTAL", .width = 6},
-                        {.heading = "JOB_IDS", .width = -1},   {0}};
-    bool shows_held = batches->has_held || !batches->list->len;
-    size_t name_limit = line_width ? (size_t)MAX(line_width - OTHER_COLUMNS_WIDTH, SHORTEST_NAME) : SIZE_MAX;
+    Column columns[] = {{.heading = "OWNER", .width = -5},
+                        {.heading = "BATCH_NAME", .width = -11},
+                        {.heading = "SUBMITTED", .width = 11},
+                        {.heading = "DONE", .width = 6},
+                        {.heading = "RUN ", .width = 6},
+                        {.heading = "IDLE", .width = 6},
+                        {.heading = "HOLD", .width = 6},
+                        {.heading = "TOTAL", .width = 6},
+                        {.heading = "JOB_IDS", .width = -1},
+                        {.heading = "WHY", .width = -1},
+                        {0}};
+    int name_room = line_width - OTHER_COLUMNS_WIDTH - (batches->has_reasons ? REASON_WIDTH : 0);
+    bool is_tight = batches->has_reasons && line_width && name_room < SHORTEST_NAME;
+    size_t name_limit = line_width ? (size_t)MAX(name_room, SHORTEST_NAME) : SIZE_MAX;
+    bool hidden[COLUMNS + 1] = {[DATE_COLUMN] = is_tight,
+                                [FIRST_COUNT_COLUMN + HOLD] = !batches->has_held && batches->list->len,
+                                [WHY_COLUMN] = !batches->has_reasons};
 
-    for (int i = FIRST_COUNT_COLUMN + HOLD; !shows_held && i <= IDS_COLUMN; i++)
-        columns[i] = columns[i + 1];
+    for (int i = FIRST_COUNT_COLUMN; is_tight && i < IDS_COLUMN; i++)
+        columns[i].width = TIGHT_COUNT_WIDTH;
+    for (int i = 0, shown = 0; i <= COLUMNS; i++) {
+        if (!hidden[i])
+            columns[shown++] = columns[i];
+    }
     g_autoptr(Grid) grid = grid_new(columns, " ", 0);
     grid_add_headings(grid);
     for (guint i = 0; i < batches->list->len; i++)
-        add_row(grid, *(Batch *)batches->list->pdata[i], whole_clusters, shows_held, name_limit);
+        add_row(grid, *(Batch *)batches->list->pdata[i], whole_clusters, hidden, name_limit);
 }

@@ -21,5 +21,9 @@ GArray *batches_attributes(void);
 /* A RowHandler whose data is the batches. Jobs must come in the order of their ids, and may be folded. */
 void batches_add(const Ad *job, void *data);
 
+/* Has the table say why each batch waits, by the reasons of its first and its last idle job. Call it after the last
+ * job. */
+bool batches_ask_reasons(Batches *batches, Client *client, GError **error);
+
 /* `whole_clusters` says that no job of a listed cluster was left out, so that those not seen must be done. */
 void batches_print(const Batches *batches, bool whole_clusters, int line_width);

@@ -65,6 +65,7 @@ typedef struct {
     bool analyzes;
     bool shows_io;
     bool shows_nodes;
+    bool as_htcondor; /* with no reasons in the table, and no estimates */
 } Options;
 
 static void cell_aligned_id(GString *out, const Ad *job, Name attribute G_GNUC_UNUSED)
@@ -242,12 +243,14 @@ static bool fetch_summary(Listing *listing, Tally *tally, GError **error)
     return listing_fetch_excerpt(listing, attributes, true, tally_add, tally, error);
 }
 
-static bool print_batches(Listing *listing, Tally *tally, GError **error)
+static bool print_batches(Listing *listing, const Options *options, Tally *tally, GError **error)
 {
     g_autoptr(Batches) batches = batches_new();
 
     *tally = (Tally){.next = batches_add, .next_data = batches};
     if (!fetch_summary(listing, tally, error))
+        return false;
+    if (listing->client && !options->as_htcondor && !batches_ask_reasons(batches, listing->client, error))
         return false;
     batches_print(batches, lists_whole_clusters(listing), listing->line_width);
     return true;
@@ -284,7 +287,7 @@ static bool print_table(Listing *listing, const Options *options, GError **error
     print_banner();
     if (options->totals_only)
         return fetch_summary(listing, &tally, error) && print_totals(listing, &tally, error);
-    if (in_batches ? !print_batches(listing, &tally, error) : !print_jobs(listing, options, &tally, error))
+    if (in_batches ? !print_batches(listing, options, &tally, error) : !print_jobs(listing, options, &tally, error))
         return false;
     if (!in_batches && (options->state == JOB_IDLE || options->state == JOB_RUNNING))
         return true;
@@ -386,7 +389,8 @@ static bool print_answer(Listing *listing, const Options *options, GError **erro
     if (!listing_connect(listing, error))
         return false;
     if (options->analyzes)
-        return explain_jobs(listing->client, listing->filter, false, &(bool){false}, error);
+        return explain_jobs(listing->client, listing->filter,
+                            options->as_htcondor ? EXPLAIN_PLAINLY : EXPLAIN_WITH_ESTIMATES, &(bool){false}, error);
     if (listing->client && (options->shows_nodes || (is_in_batches(options) && !listing_is_custom(listing))) &&
         !batches_include_nodes(listing->client, listing->filter->ids, error))
         return false;
@@ -400,7 +404,7 @@ static bool print_answer(Listing *listing, const Options *options, GError **erro
 static int run(Args *args, GError **error)
 {
     g_autoptr(Listing) listing = listing_new(TABLE_QUEUE, args);
-    Options options = {0};
+    Options options = {.as_htcondor = args_as_htcondor(args)};
 
     for (Arg arg; args_next(args, &arg);) {
         if (!take(listing, &options, &arg, error))
@@ -414,7 +418,7 @@ const Command cmd_q = {
     .name = "q",
     .usage = "[FLAGS] [CLUSTER[.PROC] | OWNER]...",
     .summary = "List the jobs in the queue",
-    .examples = "kuntur q\n"
+    .examples = "kuntur q  # a row for each batch, and why it waits\n"
                 "kuntur q -hold  # those on hold, and why\n"
                 "kuntur q 12 -af:j JobStatus RemoteHost\n"
                 "kuntur q -constraint 'RequestMemory > 4096' -json",

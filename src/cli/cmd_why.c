@@ -6,7 +6,7 @@
 enum { FLAG_JSON = 1, FLAG_ALL_USERS, FLAG_CONSTRAINT };
 
 static const Flag flags[] = {
-    {FLAG_JSON, "j|son", NULL, "a list with the JobId, Reason and Message of each job"},
+    {FLAG_JSON, "j|son", NULL, "a list with the JobId, Reason, Message, EstimatedStart and EstimateBasis of each job"},
     {FLAG_ALL_USERS, "a|llusers", NULL, "everyone's waiting jobs"},
     {FLAG_CONSTRAINT, "c|onstraint", "EXPR", "only jobs for which the expression is true; may be repeated"},
     {0},
@@ -30,18 +30,20 @@ static int run(Args *args, GError **error)
     if (!all_users && !filter_has_words(filter))
         filter_add_name(filter, dial_user());
     g_autoptr(Client) client = client_connect(error);
-    return client && explain_jobs(client, filter, as_json, &unknown, error) && !unknown ? EXIT_SUCCESS : EXIT_FAILURE;
+    ExplainForm form = as_json ? EXPLAIN_AS_JSON : EXPLAIN_WITH_ESTIMATES;
+    return client && explain_jobs(client, filter, form, &unknown, error) && !unknown ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 const Command cmd_why = {
     .name = "why",
     .usage = "[FLAGS] [CLUSTER[.PROC] | OWNER]...",
-    .summary = "Say why jobs are not running, and what would change that",
-    .examples = "kuntur why\n"
+    .summary = "Say why jobs are not running, and when they should start",
+    .examples = "kuntur why  # your waiting jobs, summed up by reason\n"
                 "kuntur why 12.0\n"
                 "kuntur why -constraint 'AcctGroupUser == \"ann\"'",
-    .details = "The answer is the scheduler's own check, made now. With no id, your waiting jobs are summed up by\n"
-               "reason. The exit status is 1 if an id is neither in the queue nor in the history.",
+    .details =
+        "The reason is the scheduler's own check, made now. The start is an estimate, and says what it rests on.\n\n"
+        "The exit status is 1 if an id is neither in the queue nor in the history.",
     .flags = {flags},
     .run = run,
 };

@@ -1,6 +1,10 @@
 #include "cli/explain.h"
-#include "base/printable.h"
+#include "base/clock.h"
+#include "base/date.h"
+#include "base/duration.h"
 #include "classad/eval.h"
+#include "classad/inspect.h"
+#include "cli/paragraph.h"
 #include "cli/printer.h"
 #include "cli/roll.h"
 #include "job/attr.h"
@@ -8,12 +12,12 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { LINE_WIDTH = 79 };
-
 /* Jobs that are told of together. */
 typedef struct {
     Ad *example;
     int64_t jobs;
+    JobId last;
+    Ad *first_estimate, *last_estimate; /* rows for the example and the last job, if they were asked for */
 } Kind;
 
 typedef struct {
@@ -29,6 +33,8 @@ static void kind_free(void *data)
     Kind *kind = data;
 
     ad_unref(kind->example);
+    g_clear_pointer(&kind->first_estimate, ad_unref);
+    g_clear_pointer(&kind->last_estimate, ad_unref);
     g_free(kind);
 }
 
@@ -69,11 +75,12 @@ static void add_reason(const Ad *row, void *data)
     g_autofree char *key = likeness(account, row);
     Kind *kind = g_hash_table_lookup(account->index, key);
     if (!kind) {
-        kind = g_memdup2(&(Kind){ad_ref(row), 0}, sizeof *kind);
+        kind = g_memdup2(&(Kind){.example = ad_ref(row)}, sizeof *kind);
         g_ptr_array_add(account->kinds, kind);
         g_hash_table_insert(account->index, g_steal_pointer(&key), kind);
     }
     kind->jobs++;
+    kind->last = job_id_of(row);
 }
 
 static char *describe_end(const Ad *job)
@@ -111,23 +118,35 @@ static void add_finished(const Ad *job, void *account)
                  message);
 }
 
-static void print_wrapped(const char *text)
+/* "in about 5m, at 2026-12-01 14:30", for the caller to free; NULL if the row has no estimate. */
+static char *describe_start(const Ad *row)
 {
-    g_autoptr(GString) clean = g_string_new(NULL);
-    long column = 0;
+    int64_t start = row ? ad_get_int(row, name_intern("EstimatedStart"), 0) : 0;
+    double wait = (double)start - clock_wall();
 
-    printable_append(clean, text, SIZE_MAX);
-    g_auto(GStrv) words = g_strsplit(clean->str, " ", -1);
-    for (char **word = words; *word; word++) {
-        long length = g_utf8_strlen(*word, -1);
-        if (column && column + 1 + length > LINE_WIDTH) {
-            putchar('\n');
-            column = 0;
-        }
-        printf("%s%s", column ? " " : "  ", *word);
-        column += (column ? 1 : 2) + length;
-    }
-    putchar('\n');
+    if (!start)
+        return NULL;
+
+    g_autofree char *length = duration_format_roughly(wait), *date = date_format(start);
+    return wait < 1 ? g_strdup("at any moment") : g_strdup_printf("in about %s, at %s", length, date);
+}
+
+static void print_estimate(const Kind *kind)
+{
+    const char *basis =
+        kind->first_estimate ? ad_get_string(kind->first_estimate, name_intern("EstimateBasis"), NULL) : NULL;
+    g_autofree char *first = describe_start(kind->first_estimate), *last = describe_start(kind->last_estimate);
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    if (!basis)
+        return;
+    if (first)
+        g_string_printf(text, "Job %s should start %s. ", ad_get_string(kind->example, ATTR(JobId), ""), first);
+    g_string_append(text, basis);
+    if (last)
+        g_string_append_printf(text, " The last of these jobs, %d.%d, should start %s.", kind->last.cluster,
+                               kind->last.proc, last);
+    paragraph_print(text->str);
 }
 
 static void print_kind(const Kind *kind, bool sums_up)
@@ -141,7 +160,8 @@ static void print_kind(const Kind *kind, bool sums_up)
         printf("%" PRId64 " jobs, such as %s: %s\n", kind->jobs, job, reason);
     else
         printf("Job %s and %" PRId64 " more like it: %s\n", job, kind->jobs - 1, reason);
-    print_wrapped(ad_get_string(kind->example, ATTR(Message), ""));
+    paragraph_print(ad_get_string(kind->example, ATTR(Message), ""));
+    print_estimate(kind);
 }
 
 static int most_jobs_first(const void *a, const void *b)
@@ -203,6 +223,33 @@ static bool add_yet_to_enter(Account *account, Client *client, GError **error)
     return true;
 }
 
+static void keep_row(const Ad *row, void *kept)
+{
+    *(Ad **)kept = ad_ref(row);
+}
+
+static bool fetch_estimate(Client *client, JobId id, Ad **row, GError **error)
+{
+    g_autoptr(GArray) ids = g_array_append_val(g_array_new(FALSE, FALSE, sizeof id), id);
+
+    return client_query(client, &(Query){.table = TABLE_REASONS, .selection.ids = ids, .limit = 1}, keep_row, row,
+                        error);
+}
+
+/* Only the two ends of each kind are worth an estimate, however many jobs lie between. */
+static bool add_estimates(Account *account, Client *client, GError **error)
+{
+    for (guint i = 0; i < account->kinds->len; i++) {
+        Kind *kind = account->kinds->pdata[i];
+        if (ad_get_int(kind->example, ATTR(JobStatus), 0) != JOB_IDLE)
+            continue;
+        if (!fetch_estimate(client, job_id_of(kind->example), &kind->first_estimate, error) ||
+            (kind->jobs > 1 && !fetch_estimate(client, kind->last, &kind->last_estimate, error)))
+            return false;
+    }
+    return true;
+}
+
 static bool report_unknown(const Roll *roll)
 {
     g_autoptr(GArray) unknown = roll_absent(roll);
@@ -218,26 +265,30 @@ static bool report_unknown(const Roll *roll)
     return unknown->len;
 }
 
-bool explain_jobs(Client *client, Filter *filter, bool as_json, bool *unknown, GError **error)
+bool explain_jobs(Client *client, Filter *filter, ExplainForm form, bool *unknown, GError **error)
 {
+    bool as_json = form == EXPLAIN_AS_JSON;
+    g_autoptr(GArray) no_estimate = g_array_new(FALSE, FALSE, sizeof(Reference));
     g_auto(Account) account = {.sums_up = !filter->ids->len,
                                .json = as_json ? printer_new() : NULL,
                                .roll = roll_new(filter->ids),
                                .kinds = g_ptr_array_new_with_free_func(kind_free),
                                .index = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
-    Query query = {.table = TABLE_REASONS};
+    Query query = {.table = TABLE_REASONS, .attributes = as_json ? NULL : no_estimate};
     /* A job that a constraint left out may well be in the queue. */
     bool sees_absence = !filter->constraints->len;
 
     if (as_json) {
         printer_set_form(account.json, FORM_JSON);
-        printer_add_attributes(account.json, "JobId Reason Message");
+        printer_add_attributes(account.json, "JobId Reason Message EstimatedStart EstimateBasis");
     }
     if (account.sums_up)
         filter_require(filter, "JobStatus == %d || JobStatus == %d", JOB_IDLE, JOB_HELD);
     if (!filter_selection(filter, &query.selection, error) ||
         !client_query(client, &query, add_reason, &account, error) ||
         (sees_absence && !(add_history(&account, client, error) && add_yet_to_enter(&account, client, error))))
+        return false;
+    if (form == EXPLAIN_WITH_ESTIMATES && !add_estimates(&account, client, error))
         return false;
     print_account(&account);
     *unknown = sees_absence && report_unknown(account.roll);
