@@ -2,6 +2,8 @@
 #include "base/clock.h"
 #include "cli/listing.h"
 #include "cli/priorities.h"
+#include "cli/priority_story.h"
+#include "wire/dial.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -11,12 +13,14 @@ enum {
     FLAG_ALL_USERS = LISTING_FLAGS_END,
     FLAG_ACTIVE_FROM,
     FLAG_ROLL_UP,
+    FLAG_EXPLAIN,
     FLAG_ARRANGE = 100,
     FLAG_CHANGE = 200,
     FLAG_VIEW = 300
 };
 
 static const Flag flags[] = {
+    {FLAG_EXPLAIN, "ex|plain", NULL, "how your priority, or each SUBMITTER's, came about, and how it will recover"},
     {FLAG_VIEW + PRIORITIES_MOST, "mo|st", NULL, "the main columns (the default)"},
     {FLAG_VIEW + PRIORITIES_PRIORITY, "prio|rity", NULL, "the columns on priority"},
     {FLAG_VIEW + PRIORITIES_USAGE, "us|age", NULL, "the columns on usage"},
@@ -93,6 +97,8 @@ typedef struct {
     PrioritiesLayout layout;
     int64_t active_from; /* 0 for everyone, or -1 until a flag chooses */
     Arg setting;         /* its id is 0 if there is none */
+    bool explains;
+    const char *table_flag; /* the last that shapes the table, if any */
 } Options;
 
 static bool take_date(const Arg *arg, int64_t *when, GError **error)
@@ -115,6 +121,12 @@ static bool take(Listing *listing, Options *options, const Arg *arg, GError **er
 {
     if (arg->id < LISTING_FLAGS_END)
         return listing_take(listing, arg, error);
+    if (arg->id == FLAG_EXPLAIN) {
+        options->explains = true;
+        return true;
+    }
+    if (arg->id != FLAG_ALL_USERS)
+        options->table_flag = arg->text;
     if (arg->id == FLAG_ACTIVE_FROM)
         return take_date(arg, &options->active_from, error);
     if (arg->id >= FLAG_VIEW)
@@ -161,6 +173,31 @@ static bool list_submitters(Listing *listing, Options *options, GError **error)
     return true;
 }
 
+static bool explain_submitters(Listing *listing, const Options *options, GError **error)
+{
+    g_autoptr(GPtrArray) ads = g_ptr_array_new_with_free_func((GDestroyNotify)ad_unref);
+    Filter *filter = listing->filter;
+
+    if (options->table_flag)
+        return fail(error, "%s is for the table, and cannot be combined with --explain", options->table_flag);
+    filter->table = TABLE_STANDINGS;
+    if (options->active_from < 0 && !filter_has_words(filter) && !filter->constraints->len)
+        filter_add_name(filter, dial_user());
+    if (!listing_connect(listing, error))
+        return false;
+    if (listing_is_custom(listing))
+        return listing_print(listing, error);
+    if (!listing_fetch(listing, keep_ad, ads, error))
+        return false;
+    for (guint i = 0; i < ads->len; i++) {
+        fputs(i ? "\n" : "", stdout);
+        priority_story_print(ads->pdata[i]);
+    }
+    return ads->len ||
+           fail(error, "no job has been charged to %.80s; `kuntur userprio -allusers -flat` lists the submitters",
+                filter->names->len == 1 ? (const char *)filter->names->pdata[0] : "such a submitter");
+}
+
 static int run(Args *args, GError **error)
 {
     g_autoptr(Listing) listing = listing_new(TABLE_SUBMITTERS, args);
@@ -177,18 +214,21 @@ static int run(Args *args, GError **error)
     }
     if (options.setting.id)
         return change_setting(&options.setting, error) ? EXIT_SUCCESS : EXIT_FAILURE;
+    if (options.explains)
+        return explain_submitters(listing, &options, error) ? EXIT_SUCCESS : EXIT_FAILURE;
     return list_submitters(listing, &options, error) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 const Command cmd_userprio = {
     .name = "userprio",
     .usage = "[FLAGS] [SUBMITTER]...",
-    .summary = "Show or change the submitters' priorities",
-    .examples = "kuntur userprio -jobs\n"
+    .summary = "Show, explain or change the submitters' priorities",
+    .examples = "kuntur userprio --explain  # how yours came about, and how it will recover\n"
+                "kuntur userprio -jobs  # whose flood it is\n"
                 "kuntur userprio -allusers -af Name Priority\n"
                 "kuntur userprio -setfactor ann@example.org 500",
     .details = "A lower priority is better: a submitter with twice the factor gets half the cores.\n\n" LISTING_HELP,
     .flags = {flags, listing_flags, this_pool_flags},
-    .usual_flags = "allusers jobs setfactor setceiling af json",
+    .usual_flags = "explain allusers jobs setfactor setceiling af json",
     .run = run,
 };
