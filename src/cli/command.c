@@ -27,6 +27,7 @@ const CommandRow command_rows[] = {
     {"Change jobs", &cmd_vacate_job, "condor_vacate_job"},
     {"Share a pool", &cmd_status, "condor_status"},
     {"Share a pool", &cmd_userprio, "condor_userprio"},
+    {"Share a pool", &cmd_usage, NULL},
     {"Share a pool", &cmd_simulate, NULL},
     {"Run a pool", &cmd_start, NULL},
     {"Run a pool", &cmd_stop, NULL},

@@ -7,6 +7,7 @@ static const char *const *const named_by[] = {
     [TABLE_HISTORY] = (const char *const[]){"Owner", "User", NULL},
     [TABLE_SLOTS] = (const char *const[]){"Name", "Machine", "split(Machine, \".\")[0]", NULL},
     [TABLE_SUBMITTERS] = (const char *const[]){"Name", "UserName", NULL},
+    [TABLE_STANDINGS] = (const char *const[]){"Name", "UserName", "splitUserName(Name)[0]", NULL},
 };
 
 Filter *filter_new(Table table)

@@ -262,9 +262,10 @@ int row_job_count(const Ad *row)
 bool client_query(Client *client, const Query *query, RowHandler *handler, void *data, GError **error)
 {
     static const MessageType types[] = {
-        [TABLE_QUEUE] = MSG_LIST_QUEUE,     [TABLE_HISTORY] = MSG_LIST_HISTORY,
-        [TABLE_SLOTS] = MSG_LIST_SLOTS,     [TABLE_SUBMITTERS] = MSG_LIST_SUBMITTERS,
-        [TABLE_REASONS] = MSG_LIST_REASONS, [TABLE_GLIDEINS] = MSG_LIST_GLIDEINS,
+        [TABLE_QUEUE] = MSG_LIST_QUEUE,         [TABLE_HISTORY] = MSG_LIST_HISTORY,
+        [TABLE_SLOTS] = MSG_LIST_SLOTS,         [TABLE_SUBMITTERS] = MSG_LIST_SUBMITTERS,
+        [TABLE_REASONS] = MSG_LIST_REASONS,     [TABLE_GLIDEINS] = MSG_LIST_GLIDEINS,
+        [TABLE_STANDINGS] = MSG_LIST_STANDINGS,
     };
     g_autoptr(Message) request = request_for(types[query->table], &query->selection);
 

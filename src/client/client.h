@@ -42,9 +42,11 @@ typedef enum {
     TABLE_SLOTS,      /* by machine; each partitionable slot is followed by its dynamic ones */
     TABLE_SUBMITTERS, /* best priority first; groups have IsAccountingGroup */
     /* Why each selected job in the queue is not running: JobId (a string), ClusterId, ProcId, JobStatus, Owner,
-     * Submitter, Reason and Message. One that is not waiting has its state as the reason, such as "running". */
+     * Submitter, Reason and Message. One that is not waiting has its state as the reason, such as "running". One
+     * that is has what server/rows.h says of its start too, unless the query's attributes leave that out. */
     TABLE_REASONS,
-    TABLE_GLIDEINS, /* as glidein/report.h has them */
+    TABLE_GLIDEINS,  /* as glidein/report.h has them */
+    TABLE_STANDINGS, /* as sched/standing.h has them */
 } Table;
 
 typedef struct {

@@ -26,6 +26,7 @@ static const struct {
     [MSG_LIST_SUBMITTERS] = {request_list, FOR_USERS, IS_BRIEF},
     [MSG_LIST_REASONS] = {request_list, FOR_USERS, IS_BRIEF},
     [MSG_FOLLOW] = {request_follow, FOR_USERS, IS_BRIEF},
+    [MSG_LIST_STANDINGS] = {request_list, FOR_USERS, IS_BRIEF},
     [MSG_TAIL] = {request_tail, FOR_USERS, IS_BRIEF},
     [MSG_ACT] = {request_act, FOR_USERS, MAY_BE_LONG},
     [MSG_EDIT] = {request_edit, FOR_USERS, MAY_BE_LONG},

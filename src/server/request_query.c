@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "sched/standing.h"
 #include "server/requests.h"
 #include "server/rows.h"
 #include "server/walk.h"
@@ -9,13 +10,18 @@ static Answer *open_answer(Parts *parts, const Message *query, GError **error)
         return answer_from_history(parts->history, query->head, error);
     if (query->type == MSG_LIST_QUEUE || query->type == MSG_LIST_REASONS) {
         return answer_from_queue(queue_table(parts->queue), parts->sched, &parts->herald,
-                                 query->type == MSG_LIST_QUEUE ? row_for_job : row_for_reason, query->head, error);
+                                 query->type == MSG_LIST_QUEUE ? row_for_job : row_maker_for_reasons(query->head),
+                                 query->head, error);
     }
     if (query->type == MSG_LIST_GLIDEINS) {
         g_autoptr(GPtrArray) reports = glideins_describe(parts->office.glideins);
         return answer_from_ads(reports, query->head, error);
     }
     sched_set_time(parts->sched, clock_wall());
+    if (query->type == MSG_LIST_STANDINGS) {
+        g_autoptr(GPtrArray) standings = sched_describe_standings(parts->sched);
+        return answer_from_ads(standings, query->head, error);
+    }
     g_autoptr(GPtrArray) ads =
         query->type == MSG_LIST_SLOTS ? fleet_describe(parts->fleet) : sched_describe_submitters(parts->sched);
     return answer_from_ads(ads, query->head, error);
@@ -44,7 +50,7 @@ static void begin_list(Session *session)
         session_refuse(session, error->message);
         return;
     }
-    if (query->type != MSG_LIST_SLOTS && query->type != MSG_LIST_SUBMITTERS)
+    if (query->type != MSG_LIST_SLOTS && query->type != MSG_LIST_SUBMITTERS && query->type != MSG_LIST_STANDINGS)
         answer_veil(session->answer, session_rights(session));
     request_continue_list(session);
 }

@@ -1,31 +1,9 @@
+#include "base/csv.h"
 #include "classad/eval.h"
 #include "job/attr.h"
 #include "simulate/export.h"
 
 #include <math.h>
-
-/* A spreadsheet would run such a cell. An SWF trace's unknown user, -1, is only a number. */
-static bool is_formula(const char *text)
-{
-    const char *start = text + strspn(text, " ");
-
-    return *start && strchr("=+-@\t\r\n", *start) && !g_ascii_string_to_signed(text, 10, INT64_MIN, -1, NULL, NULL);
-}
-
-static void append_text(GString *row, const char *text)
-{
-    bool is_quoted = is_formula(text) || strpbrk(text, ",;\"\t\r\n");
-
-    g_string_append(row, is_quoted ? ",\"" : ",");
-    if (is_formula(text))
-        g_string_append_c(row, '\'');
-    for (; *text; text++) {
-        if (*text == '"')
-            g_string_append_c(row, '"');
-        g_string_append_c(row, *text);
-    }
-    g_string_append(row, is_quoted ? "\"" : "");
-}
 
 /* Whole seconds have no fraction; the others are given to the millisecond. */
 static void append_time(GString *row, double seconds)
@@ -43,12 +21,13 @@ static void write_row(const Schedule *schedule, const Stint *stint, GString *row
     const WorkloadJob *job = workload_job(schedule->workload, stint->job);
 
     workload_append_id(g_string_truncate(row, 0), job);
-    append_text(row, schedule->workload->users->pdata[job->user]);
+    csv_append_text(g_string_append_c(row, ','), schedule->workload->users->pdata[job->user]);
     append_time(row, job->submit_time);
     append_time(row, stint->start);
     append_time(row, stint->end);
-    fprintf(out, "%s,%d,%s\n", row->str, stint->cores,
-            ad_get_string(schedule->scenario->machines->pdata[stint->machine], ATTR(Machine), ""));
+    g_string_append_printf(row, ",%d,", stint->cores);
+    csv_append_text(row, ad_get_string(schedule->scenario->machines->pdata[stint->machine], ATTR(Machine), ""));
+    fprintf(out, "%s\n", row->str);
 }
 
 void export_jobs(const Schedule *schedule, FILE *out)

@@ -27,6 +27,7 @@ typedef enum {
     /* Jobs (one id), File (1 or 2: standard output or error), Offset (negative: from the end), Limit. The server sends
      * it on to the job's worker with Run and Ticket, and the worker answers with TAILED. DONE: as TAILED */
     MSG_TAIL = 23,
+    MSG_LIST_STANDINGS = 75, /* Constraint, Limit */
 
     /* Like TRANSFER, each of these opens a connection that carries nothing but one transfer. */
     MSG_SPOOL = 60, /* Cluster, which the caller has begun: its files follow, and its commit is of spooled jobs */

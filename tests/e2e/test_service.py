@@ -13,7 +13,8 @@ import pytest
 
 from pool import AT_GATE, BUILD, COMPLETED, alive, wait_for
 
-OWN_COMMANDS = {"start", "stop", "env", "server", "worker", "why", "check", "backup", "token", "glidein", "simulate"}
+OWN_COMMANDS = {"start", "stop", "env", "server", "worker", "why", "check", "backup", "token", "glidein", "simulate",
+                "usage", "web"}
 
 
 @pytest.fixture

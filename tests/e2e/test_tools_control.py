@@ -35,12 +35,12 @@ def test_why(pool):
     assert headings(pool.lines("kuntur", "why")) == ["3 jobs, such as 2.0: too_large", "1 job, 1.0: held"]
     assert pool.lines("kuntur", "why", "stranger") == ["No job is waiting."]
     for flag in ("-analyze", "-better-analyze"):
-        assert pool.lines("condor_q", flag, "2.1") == pool.lines("kuntur", "why", "2.1")
+        assert pool.lines("condor_q", flag, "2.1") == pool.lines("kuntur", "why", "2.1")[:-1]  # less the estimate
 
     answers = json.loads(pool.run("kuntur", "why", "-json", "2", "3.0").stdout)
     assert [(answer["JobId"], answer["Reason"]) for answer in answers] == [
         ("2.0", "too_large"), ("2.1", "too_large"), ("2.2", "too_large"), ("3.0", "completed")]
-    assert all(set(answer) == {"JobId", "Reason", "Message"} for answer in answers)
+    assert all(set(answer) - {"EstimateBasis"} == {"JobId", "Reason", "Message"} for answer in answers)
     assert outcome(pool, "kuntur why -json 9.0") == (1, "[\n]", "Job 9.0 is not in the queue, nor in the history.")
     assert outcome(pool, "condor_q -analyze 9")[0] == 0
 
