@@ -69,6 +69,9 @@ class Browser:
         return dict(self.value("""document.querySelector(arguments[0])?.chart.data.datasets
             .map(({label, data}) => [label, data.at(-1).y]) ?? []""", selector))
 
+    def focus(self, selector):
+        self.value("document.querySelector(arguments[0]).focus()", selector)
+
     def focused(self):
         return self.value("document.activeElement.ariaLabel ?? document.activeElement.innerText")
 
