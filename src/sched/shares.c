@@ -137,7 +137,8 @@ Shares sched_shares(Sched *sched)
 
     for (guint i = 0; i < board->ledger->groups->len; i++)
         add_submitters(board, i, submitters);
-    return (Shares){submitters, describe_groups(board->ledger->groups), describe_limits(board->limits)};
+    return (Shares){submitters, describe_groups(board->ledger->groups), describe_limits(board->limits),
+                    board->pool->weight};
 }
 
 void shares_clear(Shares *shares)

@@ -32,6 +32,7 @@ typedef struct {
     GArray *submitters; /* of SubmitterShare */
     GArray *groups;     /* of GroupShare, parents first; the first is the root, whose quota is the pool */
     GArray *limits;     /* of LimitShare: those that jobs name, fullest first */
+    double capacity;    /* the weight of the machines that are there; the root's quota also counts prospects */
 } Shares;
 
 Shares sched_shares(Sched *sched);

@@ -61,7 +61,7 @@ static PoolSample *take_sample(int64_t time, Shares *shares)
 
     guint count = MIN(active, USERS_KEPT);
     PoolSample *sample = g_rc_box_alloc(sizeof *sample + count * sizeof(UserSample));
-    *sample = (PoolSample){time, pool->quota, pool->in_use, count < active, count};
+    *sample = (PoolSample){time, shares->capacity, pool->in_use, count < active, count};
     for (guint i = 0; i < count; i++)
         sample->users[i] = (UserSample){users[i].name, users[i].in_use, users[i].fair_share};
     return sample;
