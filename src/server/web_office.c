@@ -26,13 +26,13 @@ static const Ad *find_job(void *office, JobId id)
     return id.proc == WHOLE_CLUSTER ? job_at(office, id)->ad : cluster->jobs[id.proc].ad;
 }
 
-static Ad *explain_job(void *owner, JobId id, bool is_thorough G_GNUC_UNUSED)
+static Ad *explain_job(void *owner, JobId id, bool is_thorough)
 {
     const WebOffice *office = owner;
     const Job *job = job_at(office, id);
 
     if (!job->dormant)
-        return row_for_reason(office->sched, office->herald, job);
+        return (is_thorough ? row_for_reason : row_without_estimate)(office->sched, office->herald, job);
 
     Ad *row = ad_new(NULL);
     ad_set_string(row, ATTR(Reason), "not_materialized");

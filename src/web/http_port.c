@@ -1,8 +1,7 @@
 #include "web/http_port.h"
-#include "base/clock.h"
+#include "web/cpu_budget.h"
 #include "wire/listeners.h"
 
-#include <errno.h>
 #include <event2/bufferevent.h>
 #include <event2/listener.h>
 #include <netinet/tcp.h>
@@ -15,13 +14,17 @@ enum {
     PATIENCE = 30,                /* seconds from a connection or a request to the next request */
 };
 
+/* Answers may take a fifth of the loop's time. What was not used in the last so many seconds can be caught up on. */
+static const double SECONDS_PER_SECOND_OF_WORK = 5, LONGEST_CREDIT = 1;
+
 static const struct timeval PATROL_INTERVAL = {.tv_sec = 1}, PAUSE = {.tv_usec = 10000};
 
 /* evhttp says nothing of a connection that ends before its first request. So each stream is kept by a reference, and
  * with it the descriptor, and every descriptor is accounted for. */
 typedef struct {
     struct bufferevent *stream;
-    double deadline; /* by clock_boot */
+    double deadline;                /* by clock_boot */
+    struct evhttp_request *request; /* NULL unless one waits for its turn */
 } Visitor;
 
 struct HttpPort {
@@ -30,20 +33,26 @@ struct HttpPort {
     unsigned number;
     GArray *visitors; /* of Visitor, quiet for longest first */
     guint most_visitors;
-    struct event *patrol;
+    struct event *patrol, *turn;
+    double rested; /* when, by clock_boot, the next answer may be made */
     HttpHandler *handler;
     void *data;
 };
 
-static void release_visitor(void *visitor)
+/* evhttp frees a request with its connection, unless it has parted the two because the connection failed. */
+static void release_visitor(void *item)
 {
-    bufferevent_decref(((Visitor *)visitor)->stream);
+    Visitor *visitor = item;
+
+    if (visitor->request && !evhttp_request_get_connection(visitor->request))
+        evhttp_request_free(visitor->request);
+    bufferevent_decref(visitor->stream);
 }
 
-static void admit(HttpPort *port, struct bufferevent *stream)
+static void admit(HttpPort *port, struct bufferevent *stream, struct evhttp_request *request)
 {
     bufferevent_incref(stream);
-    g_array_append_vals(port->visitors, &(Visitor){stream, clock_boot() + PATIENCE}, 1);
+    g_array_append_vals(port->visitors, &(Visitor){stream, clock_boot() + PATIENCE, request}, 1);
 }
 
 static void forget(HttpPort *port, const struct bufferevent *stream)
@@ -59,8 +68,13 @@ static void forget(HttpPort *port, const struct bufferevent *stream)
 /* Unless evhttp has let go of the stream already, it finds the end on the loop's next turn and does so. */
 static void dismiss_first(HttpPort *port)
 {
-    shutdown(bufferevent_getfd(g_array_index(port->visitors, Visitor, 0).stream), SHUT_RDWR);
+    Visitor *visitor = &g_array_index(port->visitors, Visitor, 0);
+    struct evhttp_request *request = g_steal_pointer(&visitor->request);
+
+    shutdown(bufferevent_getfd(visitor->stream), SHUT_RDWR);
     g_array_remove_index(port->visitors, 0);
+    if (request) /* until it is answered, evhttp does not look at the stream */
+        evhttp_send_error(request, HTTP_SERVUNAVAIL, NULL);
 }
 
 static void on_patrol(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data)
@@ -88,13 +102,38 @@ static struct bufferevent *on_connection(struct event_base *loop, void *data)
     }
     /* evhttp goes on reading while an answer waits for its caller. */
     bufferevent_setwatermark(stream, EV_READ, 0, (size_t)2 * LONGEST_HEAD);
-    admit(port, stream);
+    admit(port, stream, NULL);
     return stream;
 }
 
 static void on_closed(struct evhttp_connection *connection, void *port)
 {
     forget(port, evhttp_connection_get_bufferevent(connection));
+}
+
+static void await_turn(HttpPort *port)
+{
+    int64_t rest = (int64_t)(MAX(port->rested - clock_boot(), 0) * G_USEC_PER_SEC);
+    struct timeval delay = {rest / G_USEC_PER_SEC, rest % G_USEC_PER_SEC};
+
+    evtimer_add(port->turn, &delay);
+}
+
+/* Answers the request that has waited longest. One at a time, so that the loop's other work comes between. */
+static void on_turn(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data)
+{
+    HttpPort *port = data;
+    struct evhttp_request *request = NULL;
+    double began = budget_clock();
+
+    for (guint i = 0; i < port->visitors->len && !request; i++)
+        request = g_steal_pointer(&g_array_index(port->visitors, Visitor, i).request);
+    if (!request)
+        return;
+    port->rested = MAX(port->rested, clock_boot() - LONGEST_CREDIT);
+    port->handler(request, port->data);
+    port->rested += SECONDS_PER_SECOND_OF_WORK * (budget_clock() - began);
+    await_turn(port);
 }
 
 static void on_request(struct evhttp_request *request, void *data)
@@ -104,11 +143,13 @@ static void on_request(struct evhttp_request *request, void *data)
     struct bufferevent *stream = evhttp_connection_get_bufferevent(connection);
 
     forget(port, stream);
-    admit(port, stream);
+    admit(port, stream, request);
+    bufferevent_disable(stream, EV_READ); /* evhttp reads again once it has sent the answer */
     evhttp_connection_set_closecb(connection, on_closed, port);
     /* A long answer is several writes, of which the last would wait for a delayed acknowledgement. */
     setsockopt(bufferevent_getfd(stream), IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-    port->handler(request, port->data);
+    if (!evtimer_pending(port->turn, NULL))
+        await_turn(port);
 }
 
 /* With no descriptor to spare the listener would spin. The next patrol tries again. */
@@ -135,8 +176,9 @@ HttpPort *http_port_open(struct event_base *loop, const Address *address, HttpHa
                        g_array_new(FALSE, FALSE, sizeof(Visitor)),
                        CLAMP(limit.rlim_cur / DESCRIPTORS_PER_VISITOR, 2, MOST_VISITORS),
                        evtimer_new(loop, on_patrol, port),
-                       handler,
-                       data};
+                       evtimer_new(loop, on_turn, port),
+                       .handler = handler,
+                       .data = data};
     g_array_set_clear_func(port->visitors, release_visitor);
     evhttp_set_allowed_methods(port->http, UINT16_MAX); /* the handler's refusal says more than evhttp's */
     evhttp_set_max_headers_size(port->http, LONGEST_HEAD);
@@ -158,6 +200,7 @@ void http_port_close(HttpPort *port)
     g_array_unref(port->visitors);
     g_ptr_array_unref(port->listeners);
     event_free(port->patrol);
+    event_free(port->turn);
     g_free(port);
 }
 

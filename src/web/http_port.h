@@ -1,5 +1,6 @@
-/* The HTTP port. It bounds what callers can take of the server: the size of a request, the time to send it, and the
- * number of connections. When that is reached, the connection that has been quiet for longest makes way. */
+/* The HTTP port. It bounds what callers can take of the server: the size of a request, the time to send it, the
+ * part of the loop's time that goes to answers, and the number of connections. When that is reached, the connection
+ * that has been quiet for longest makes way. */
 #pragma once
 #include "wire/address.h"
 

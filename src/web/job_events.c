@@ -121,22 +121,40 @@ static int oldest_first(const void *a, const void *b)
     return (one->time > other->time) - (one->time < other->time);
 }
 
-GArray *job_events_of_job(const JobEvents *events, const Ad *job)
+/* A hold sets the same date. So it counts only between two runs, and before the steps that are remembered. */
+static JobStep eviction_in_ad(const Ad *job, JobId id, const GArray *remembered)
 {
-    JobId id = job_id_of(job);
+    JobStep step = step_in_ad(job, id, STEP_EVICTED, ATTR(LastVacateTime));
+
+    if (ad_get_int(job, ATTR(NumJobStarts), 0) < 2 || step.time > ad_get_int(job, ATTR(JobCurrentStartDate), 0) ||
+        (remembered->len && step.time >= g_array_index(remembered, JobStep, 0).time))
+        step.time = 0;
+    return step;
+}
+
+static GArray *remembered_steps(const JobEvents *events, JobId id)
+{
     GArray *steps = g_array_new(FALSE, FALSE, sizeof(JobStep));
-    const JobStep dated[] = {
-        step_in_ad(job, id, latest_kind(job), ATTR(EnteredCurrentStatus)),
-        step_in_ad(job, id, STEP_STARTED, ATTR(JobCurrentStartDate)),
-        step_in_ad(job, id, STEP_EVICTED, ATTR(LastVacateTime)),
-        {id, ad_get_int(job, ATTR(JobStartDate), 0), STEP_STARTED, NULL},
-    };
 
     for (guint i = 0; i < MOST_STEPS; i++) {
         const JobStep *step = &events->steps[(events->next_step + i) % MOST_STEPS];
         if (step->job.cluster == id.cluster && step->job.proc == id.proc)
             g_array_append_vals(steps, step, 1);
     }
+    return steps;
+}
+
+GArray *job_events_of_job(const JobEvents *events, const Ad *job)
+{
+    JobId id = job_id_of(job);
+    GArray *steps = remembered_steps(events, id);
+    const JobStep dated[] = {
+        step_in_ad(job, id, latest_kind(job), ATTR(EnteredCurrentStatus)),
+        step_in_ad(job, id, STEP_STARTED, ATTR(JobCurrentStartDate)),
+        eviction_in_ad(job, id, steps),
+        {id, ad_get_int(job, ATTR(JobStartDate), 0), STEP_STARTED, NULL},
+    };
+
     for (size_t i = 0; i < G_N_ELEMENTS(dated); i++) {
         if (dated[i].time && dated[i].kind != STEP_SUBMITTED && !has_step(steps, &dated[i]))
             g_array_prepend_vals(steps, &dated[i], 1);

@@ -7,7 +7,7 @@
 
 #include <inttypes.h>
 
-enum { KIB_PER_MIB = 1024 };
+enum { KIB_PER_MIB = 1024, MOST_EVENTS = 100 };
 
 static bool is_queued(const PoolView *known, const Ad *job)
 {
@@ -63,6 +63,7 @@ json_t *job_json_why(const PoolView *known, const Ad *job)
         {"reason", shown_literal(row, ATTR(Reason))},
         {"message", shown_remark(ad_get_string(row, ATTR(Message), NULL), job)},
         {"start_estimate", shown_amount(row, name_intern("EstimatedStart"), 1)},
+        {"estimate_basis", shown_remark(ad_get_string(row, name_intern("EstimateBasis"), NULL), job)},
         {0},
     });
 }
@@ -142,7 +143,7 @@ static json_t *show_events(const PoolView *known, const Ad *job)
     g_autoptr(GArray) steps = job_events_of_job(known->events, job);
     json_t *shown = json_array();
 
-    for (guint i = 0; i < steps->len; i++) {
+    for (guint i = steps->len - MIN(steps->len, MOST_EVENTS); i < steps->len; i++) {
         const JobStep *step = &g_array_index(steps, JobStep, i);
         json_array_append_new(shown, json_pack("{sI ss so}", "time", (json_int_t)step->time, "event",
                                                step_words[step->kind], "detail", show_detail(step, job)));

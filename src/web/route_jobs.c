@@ -226,6 +226,7 @@ static Ad *model_job(const JobScope *scope)
     } else if (scope->dag) {
         ad_set_int(model, ATTR(DAGManJobId), scope->dag);
     } else if (key && key->name) {
+        ad_set_int(model, ATTR(ClusterId), scope->found.batch->id);
         ad_set_string(model, ATTR(JobBatchName), key->name);
     } else if (key) {
         ad_set_int(model, ATTR(ClusterId), key->number);
@@ -249,12 +250,14 @@ static HistoryCursor *search_history(const PoolView *known, const JobScope *scop
 static bool is_in_scope(const PoolView *known, const JobScope *scope, const Ad *job)
 {
     BatchKey key = batch_key(sched_submitter_of(known->source.sched, job), job);
+    const JobSet *batch = scope->found.batch;
+    int32_t cluster = job_id_of(job).cluster;
 
     if (scope->dag)
         return job_parent_dag(job) == scope->dag;
     if (scope->user)
         return g_str_equal(key.user, scope->user);
-    return !scope->found.batch || batch_covers(scope->found.batch, job_id_of(job).cluster, &key);
+    return !batch || cluster == batch->id || batch_covers(batch, cluster, &key);
 }
 
 /* The cursor is the place in the history of the last job that was looked at. */
