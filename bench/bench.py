@@ -1,5 +1,5 @@
 """Measures Kuntur's job rate and submit-to-start time beside `xargs -P`, and beside HTCondor if it is installed;
-then what a full policy and TLS cost, how fast DAGs and replays run, and what size costs.
+then what a full policy, TLS and dashboards cost, how fast DAGs and replays run, and what size costs.
 
     bench.py BUILD_FOLDER [--jobs N] [--size N] [--only PART...]
 
@@ -16,6 +16,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from dags import measure_dags
+from dashboards import measure_dashboards
 from policy import GROUPS, LOOSE_POLICY, SUBMITTERS, policy_rate
 from pools import SLOTS, SMALL, TRUE, Pool, find_htcondor, htcondor_pool, kuntur_pool, seconds
 from remote import measure_remote
@@ -92,6 +93,7 @@ def main() -> None:
         "peers": lambda build: compare_peers(build, args.jobs),
         "policy": lambda build: compare_policies(build, args.jobs),
         "remote": lambda build: measure_remote(build, args.jobs),
+        "dashboards": lambda build: measure_dashboards(build, args.jobs, args.size),
         "dags": measure_dags,
         "replay": measure_replays,
         "scale": lambda build: measure_scale(build, args.size),
@@ -99,7 +101,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("build", type=Path)
     parser.add_argument("--jobs", type=int, default=2000, help="no-op jobs for each system (default: %(default)s)")
-    parser.add_argument("--size", type=read_size, default=SIZE, help="jobs for the part `scale` (default: %(default)s)")
+    parser.add_argument("--size", type=read_size, default=SIZE, help="jobs in a long queue (default: %(default)s)")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts, metavar="PART", help=", ".join(parts))
     args: argparse.Namespace = parser.parse_args()
     for part in args.only:

@@ -83,7 +83,7 @@ static bool is_with_scheduler(const Job *job)
     return job->scheduled && !job_run(job->ad);
 }
 
-static Ad *row_without_estimate(Sched *sched, const Herald *herald, const Job *job)
+Ad *row_without_estimate(Sched *sched, const Herald *herald, const Job *job)
 {
     Ad *row = ad_new(NULL);
     g_autofree char *id = g_strdup_printf("%d.%d", job->id.cluster, job->id.proc);

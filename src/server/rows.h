@@ -13,5 +13,8 @@ RowMaker row_for_job;
  * scheduler also has EstimateBasis and, if that allows one, EstimatedStart: see sched/estimate.h. */
 RowMaker row_for_reason;
 
-/* That one, unless the request's Attributes leave out EstimatedStart: an estimate costs a look at the running jobs. */
+/* The same without those two, which cost a look at the running jobs. */
+RowMaker row_without_estimate;
+
+/* The latter if the request's Attributes leave out EstimatedStart, else the former. */
 RowMaker *row_maker_for_reasons(const Ad *request);
