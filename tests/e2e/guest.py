@@ -23,6 +23,7 @@ mkdir upper scratch
 mount -t overlay overlay -o lowerdir=/,upperdir=upper,workdir=scratch root
 mount -t tmpfs tmpfs root/tmp
 rm -rf root/etc/kuntur root/var/lib/kuntur root/usr/local/bin/kuntur root/etc/dpkg/dpkg.cfg.d/*
+rm -f root/var/lib/man-db/auto-update  # or each run of dpkg would index every man page
 """
 
 # No service of this machine's starts in it.

@@ -34,3 +34,20 @@ def run_a_job(pool):
 def run_a_job_and_a_dag(pool):
     run_a_job(pool)
     finish_dag(pool, start_dag(pool))
+
+
+def stand_in_for_slurm(pool):
+    """For a server that starts after this. `sbatch` leaves its script in the file `allocation`."""
+    pool.write("sbatch", f"#!/bin/sh\ncd '{pool.work}'; cat > draft; mv draft allocation; echo 1\n", 0o755)
+    pool.write("squeue", f"""#!/bin/sh\ncd '{pool.work}'
+               [ ! -e allocation ] || sed -n 's/^name=.\\(.*\\).$/1|RUNNING|\\1|None/p' allocation\n""", 0o755)
+    pool.env["PATH"] += f":{pool.work}"
+
+
+def run_a_glidein(pool, detach):
+    """In a pool that listens and has no worker. `detach` leaves a command running."""
+    pool.run("kuntur", "glidein", "add", "cpu", "--cpus", 1, "--memory", "1G", "--time", "1h", "--max", 1)
+    cluster = pool.submit_script("echo hello", "output = hello.out\nshould_transfer_files = YES")
+    assert "--join" in "".join(wait_for(lambda: pool.read("allocation"), "sbatch to be run"))
+    detach("sh", pool.work / "allocation")
+    assert pool.finished(cluster, "ExitCode") == ["0"] and pool.read("hello.out") == ["hello"]

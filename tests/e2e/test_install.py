@@ -2,12 +2,14 @@
 
 import os
 import shutil
+from functools import partial
 from pathlib import Path
 
 import pytest
 
-from installed import finish_dag, run_a_job, run_a_job_and_a_dag, start_dag, use
+from installed import finish_dag, run_a_glidein, run_a_job, run_a_job_and_a_dag, stand_in_for_slurm, start_dag, use
 from pool import BUILD
+from remote import free_port
 
 SOURCE = Path(__file__).parents[2]
 
@@ -47,6 +49,8 @@ def test_uninstall_leaves_what_was_there_before(shell, by_environment):
 
     for _ in range(2):
         make(shell, "install", *words, umask=0o077, **options)
+    assert {"man/man1/kuntur.1", "bash-completion/completions/kuntur", "zsh/site-functions/_kuntur"} <= \
+        set(contents(tree / "share"))
     assert os.listdir(tree / "libexec/kuntur") and sorted(os.listdir(tree / "bin")) == ["condor_q", "kuntur"]
     assert all(path.stat().st_mode & 0o004 for path in stage.rglob("*") if str(path.relative_to(stage)) not in before)
     assert {path.read_text() for path in theirs} == {"HTCondor's"}
@@ -89,6 +93,18 @@ def test_a_moved_tree_runs_a_job_and_a_dag(shell, prefix):
     shell.start_server()
     shell.start_worker()
     run_a_job_and_a_dag(shell)
+
+
+def test_a_glidein_starts_after_the_server_s_program_was_replaced(shell, prefix):
+    use(shell, prefix / "bin/kuntur")
+    stand_in_for_slurm(shell)
+    shell.start_server(f"SERVER_LISTEN = 127.0.0.1:{free_port()}")
+    make(shell, "install", f"PREFIX={prefix}")
+    shell.env["TMPDIR"] = str(shell.root)
+    run_a_glidein(shell, partial(shell.spawn, "glidein", ""))
+    allocation = shell.processes.pop()
+    allocation.terminate()
+    allocation.wait()
 
 
 def test_env_does_not_move_a_folder_that_is_on_the_path(shell, prefix):

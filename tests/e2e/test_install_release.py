@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 
 from guest import BARE, LIKE_THIS_MACHINE, USER, WITH_SYSTEMD, Guest
-from installed import finish_dag, run_a_job, run_a_job_and_a_dag, start_dag, use
+from installed import finish_dag, run_a_glidein, run_a_job, run_a_job_and_a_dag, stand_in_for_slurm, start_dag, use
 from pool import COMPLETED, IDLE, RUNNING, wait_for
 
 SOURCE = Path(__file__).parents[2].resolve()
@@ -78,6 +78,14 @@ def assert_nothing_was_lost(guest, running, manager, queued):
         assert guest.finished(cluster, "Owner", "NumJobStarts", "ExitCode") == [f"{USER.pw_name} 1 0"]
 
 
+def serve_a_glidein(guest):
+    stand_in_for_slurm(guest)
+    guest.env["_CONDOR_SERVER_LISTEN"] = "127.0.0.1:9618"
+    guest.detach("kuntur", "server")
+    wait_for(lambda: guest.run("condor_q", check=False).returncode == 0, "the server to answer")
+    run_a_glidein(guest, guest.detach)
+
+
 def test_a_clone_installs(release, shell):
     shell.env["PATH"] = "/usr/bin:/bin"
     use(shell, release / "prefix/bin/kuntur")
@@ -111,6 +119,13 @@ def test_the_package_alone_changes_no_personal_pool(package):
         use(guest)
         assert f"{guest.work}/.local/state/kuntur" in guest.run("kuntur", "start").stdout
         run_a_job_and_a_dag(guest)
+
+
+def test_a_glidein_from_the_package_joins_over_tls(package):
+    with closing(Guest(LIKE_THIS_MACHINE)) as guest:
+        install(guest, package)
+        use(guest)
+        serve_a_glidein(guest)
 
 
 def test_the_package_is_upgraded_removed_and_purged_without_systemd(package):
@@ -157,6 +172,12 @@ def test_an_upgrade_restarts_the_server_and_spares_the_worker(booted, package):
     assert main_pids(booted)[0] not in (server, "0") and main_pids(booted)[1] == worker
     assert_nothing_was_lost(booted, *clusters)
 
+    booted.admin.run("sh", "-ec", "kuntur off -peaceful; systemctl restart kuntur-worker")
+    wait_for(lambda: booted.lines("condor_status", "-af", "Machine"), "the worker to join")
+    booted.admin.run("kuntur", "on")
+    run_a_job(booted)
+    assert booted.admin.lines("readlink", *(f"/proc/{pid}/exe" for pid in main_pids(booted))) == ["/usr/bin/kuntur"] * 2
+
 
 def test_removal_stops_the_units_and_loses_no_job(booted, package):
     booted.admin.run("systemctl", "enable", "--now", *UNITS)
@@ -195,7 +216,7 @@ def node(request, release):
     with closing(Guest(BARE, GLIBC=request.param)) as guest:
         (archive,) = release.glob("kuntur-*.tar.gz")
         guest.run("tar", "-xzf", shutil.copy(archive, guest.work))
-        guest.env |= {"LD_BIND_NOW": "1", "_CONDOR_SERVER_LISTEN": "127.0.0.1:9618"}
+        guest.env["LD_BIND_NOW"] = "1"
         use(guest, guest.work / archive.name.removesuffix(".tar.gz") / "bin/kuntur")
         yield guest
 
@@ -218,15 +239,4 @@ def test_the_archive_runs_a_pool_on_a_bare_node(node):
 
 
 def test_a_glidein_from_the_archive_joins_over_tls(node):
-    node.write("sbatch", '#!/bin/sh\ncd "$HOME"; cat > draft; mv draft allocation; echo 1\n', 0o755)
-    node.write("squeue", '#!/bin/sh\nsed -n "s/^name=.\\(.*\\).$/1|RUNNING|\\1|None/p" "$HOME/allocation" || :\n',
-               0o755)
-    node.env["PATH"] += f":{node.work}"
-    node.detach("kuntur", "server")
-    wait_for(lambda: node.run("condor_q", check=False).returncode == 0, "the server to answer")
-    node.run("kuntur", "glidein", "add", "cpu", "--cpus", 1, "--memory", "1G", "--time", "1h", "--max", 1)
-    cluster = node.submit_script("echo hello", "output = hello.out\nshould_transfer_files = YES")
-
-    assert "--join" in "".join(wait_for(lambda: node.read("allocation"), "sbatch to be run"))
-    node.detach("sh", "allocation")
-    assert node.finished(cluster, "ExitCode") == ["0"] and node.read("hello.out") == ["hello"]
+    serve_a_glidein(node)
