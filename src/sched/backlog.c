@@ -103,6 +103,7 @@ static void free_queue(Backlog *backlog, ClassQueue *queue)
     g_queue_unlink(&queue->submitter->queues, &queue->link);
     if (--queue->class->queue_count == 0)
         classes_retire(backlog->classes, queue->class);
+    g_free(queue->sweeps);
     limit_set_unref(queue->limits);
     g_clear_pointer(&queue->kind, g_ref_string_release);
     g_free(queue);
@@ -257,7 +258,6 @@ static void count_job(Backlog *backlog, const JobBatch *batch, int jobs)
     int64_t cores = batch->place.need.request.amount[RESOURCE_CPUS];
 
     batch->queue->cores += cores <= INT32_MAX ? (double)(jobs * cores) : 0;
-    queue_forget_harmless(batch->queue);
     batch->queue->submitter->idle_jobs += jobs;
     backlog_note_change(backlog, batch->queue->submitter);
 }
@@ -276,11 +276,12 @@ void backlog_add(Backlog *backlog, SchedJob *job)
     g_queue_push_tail_link(&job->batch->jobs, &job->link);
     count_job(backlog, job->batch, 1);
     backlog->latest = job;
-    if (follows_latest)
-        return;
-    enter_batch(job->batch, wanted.place.need.serial);
-    follow_batches(backlog, queue);
-    classes_on_new_job(backlog->classes, queue->class);
+    if (!follows_latest) {
+        enter_batch(job->batch, wanted.place.need.serial);
+        follow_batches(backlog, queue);
+        classes_on_new_job(backlog->classes, queue->class);
+    }
+    sweeps_note_newcomer(queue->sweeps, &job->batch->place);
 }
 
 /* Moves a batch that has lost its first job to its new place in line, if it has any job left. */
@@ -291,6 +292,7 @@ static void advance_batch(Backlog *backlog, JobBatch *batch)
     queue->batches = line_remove(queue->batches, &batch->place);
     if (batch->jobs.head) {
         enter_batch(batch, job_serial(job_of_link(batch->jobs.head)->ad));
+        sweeps_note_move(queue->sweeps, &batch->place, batch->jobs.length);
     } else {
         queue->latest = queue->latest == batch ? NULL : queue->latest;
         g_free(batch);
@@ -308,6 +310,7 @@ void backlog_remove(Backlog *backlog, SchedJob *job)
 
     if (backlog->latest == job)
         backlog->latest = NULL;
+    sweeps_note_move(batch->queue->sweeps, &batch->place, was_first ? -(int64_t)batch->jobs.length : -1);
     g_queue_unlink(&batch->jobs, &job->link);
     count_job(backlog, batch, -1);
     if (was_first)

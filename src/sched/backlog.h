@@ -10,6 +10,7 @@
 #include "sched/class.h"
 #include "sched/limit.h"
 #include "sched/submitter.h"
+#include "sched/sweep.h"
 
 typedef struct JobBatch JobBatch;
 
@@ -28,10 +29,7 @@ typedef struct {
     char *kind;       /* see job_kind */
     int64_t most_per_machine;
 
-    /* A start on a machine with this free and in all, neither above the largest request, overtakes no job for the first
-     * time. All 0 once the queue has changed. */
-    Resources harmless[2];
-    int64_t harmless_depth; /* how many jobs were looked at, at most */
+    Sweeps *sweeps;
 
     GQueue *parked_in; /* or NULL */
     GList parked_link;
@@ -54,6 +52,7 @@ struct SchedJob {
     JobId id;
     Ad *ad;
     SchedJobState state;
+    bool was_overtaken; /* see overtake.h */
     union {
         JobBatch *batch; /* while it waits */
         Claim *claim;    /* while it runs */
@@ -64,11 +63,6 @@ struct SchedJob {
 static inline SchedJob *job_of_link(GList *link)
 {
     return (SchedJob *)link;
-}
-
-static inline void queue_forget_harmless(ClassQueue *queue)
-{
-    memset(queue->harmless, 0, sizeof queue->harmless);
 }
 
 /* Of a job that waits. */

@@ -45,7 +45,7 @@ void board_follow_pool(Board *board);
 
 static inline double board_next_second(const Board *board)
 {
-    return floor(board->clock) + 1;
+    return (double)board->world.now + 1;
 }
 
 static inline void board_recheck_at(Board *board, double time)

@@ -98,8 +98,10 @@ static bool is_behind(Search *search, const Turn *turn)
     return true;
 }
 
+/* A start is now sure, and the driver asks again after each, so the rest of the search need not work out when to. */
 static void offer(Search *search, const Pick *pick)
 {
+    board_recheck_at(search->board, search->board->clock);
     if (!is_behind(search, &pick->bid.turn))
         *rival_of(search, pick->bid.turn.submitter) = *pick;
     search->lacks_room = false;

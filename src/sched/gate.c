@@ -169,7 +169,7 @@ static double throttle_change_time(Board *board, Submitter *submitter)
 bool gates_drift(const Board *board)
 {
     for (SubmitterRule rule = SUBMITTER_CEILING; rule <= SUBMITTER_START_BURST; rule++) {
-        if (rules_drift(board->rules, rule))
+        if (board->policy->rules[rule] && rules_drift(board->rules, rule))
             return true;
     }
     return false;

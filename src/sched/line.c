@@ -10,13 +10,6 @@ static uint64_t weight_of(const Place *place)
     return mixed;
 }
 
-static bool place_precedes(const Place *place, const Place *other)
-{
-    if (place->priority != other->priority)
-        return place->priority > other->priority;
-    return job_id_compare(place->id, other->id) < 0;
-}
-
 static void include_branch(Place *place, const Place *branch)
 {
     if (!branch)

@@ -32,6 +32,13 @@ struct Place {
     Place *before, *after;
 };
 
+static inline bool place_precedes(const Place *place, const Place *other)
+{
+    if (place->priority != other->priority)
+        return place->priority > other->priority;
+    return job_id_compare(place->id, other->id) < 0;
+}
+
 /* Each returns the new root. */
 Place *line_insert(Place *root, Place *place);
 Place *line_remove(Place *root, const Place *place);

@@ -151,15 +151,22 @@ static void add_to_totals(Pool *pool, const SchedMachine *machine)
     pool->custom_weights += !machine->weighs_cores;
     pool->ranking += ranks_jobs(machine->ad);
     resources_raise_to(&pool->largest, &machine->total);
+    if (machine->index == 0)
+        pool->least_free = machine->free;
+    resources_lower_to(&pool->least_free, &machine->free);
 }
 
 static void recount(Pool *pool)
 {
+    guint index = 0;
+
     pool->weight = pool->cores = 0;
     pool->custom_weights = pool->ranking = 0;
     pool->largest = (Resources){0};
-    for (const GList *link = pool->machines.head; link; link = link->next)
+    for (const GList *link = pool->machines.head; link; link = link->next) {
+        ((SchedMachine *)link->data)->index = index++;
         add_to_totals(pool, link->data);
+    }
 }
 
 void pool_follow_policy(Pool *pool)
@@ -195,6 +202,7 @@ SchedMachine *pool_add(Pool *pool, const Ad *ad, void *owner)
 {
     SchedMachine *machine = new_machine(pool, ad, owner);
 
+    machine->index = pool->machines.length;
     g_queue_push_tail_link(&pool->machines, &machine->link);
     add_to_totals(pool, machine);
     index_free(pool, machine);
@@ -253,11 +261,19 @@ void pool_free(Pool *pool)
     g_free(pool);
 }
 
+void pool_note_change(Pool *pool, SchedMachine *machine)
+{
+    machine->last_change = pool->changes++;
+    pool->changed[machine->last_change % POOL_MEMORY] = machine;
+    resources_lower_to(&pool->least_free, &machine->free);
+}
+
 void pool_take(Pool *pool, SchedMachine *machine, const Grant *grant)
 {
     forget_free(pool, machine);
     ghost_take(machine, grant);
     index_free(pool, machine);
+    pool_note_change(pool, machine);
 }
 
 void pool_give_back(Pool *pool, SchedMachine *machine, const Grant *grant)
@@ -265,6 +281,7 @@ void pool_give_back(Pool *pool, SchedMachine *machine, const Grant *grant)
     forget_free(pool, machine);
     ghost_give_back(machine, grant);
     index_free(pool, machine);
+    pool_note_change(pool, machine);
 }
 
 /* The first machine with more cores than these, or with just as many and enough memory. */

@@ -28,10 +28,12 @@ struct SchedMachine {
     MachineClass *class;
     void *owner;
     Ad *ad;
-    Ad *current;        /* see machine_current_ad */
-    GArray *departures; /* see seat_free_time; NULL after each change */
-    GQueue jobs;        /* of SchedJob: those running here */
-    GList link;         /* in the pool's machines */
+    Ad *current;          /* see machine_current_ad */
+    GArray *departures;   /* see seat_free_time; NULL after each change */
+    GQueue jobs;          /* of SchedJob: those running here */
+    GList link;           /* in the pool's machines */
+    guint index;          /* there */
+    uint64_t last_change; /* its number among the pool's changes */
     double weight;
     bool weighs_cores;   /* a job's weight here is just its cores */
     SchedMachine *empty; /* see machine_when_empty */
@@ -42,6 +44,9 @@ struct SchedMachine {
     unsigned leaving; /* how many of its jobs are being stopped */
     GQueue promised;  /* of Claim: what newcomers will hold once those have left */
 };
+
+/* How many of its latest changes a pool remembers. */
+enum { POOL_MEMORY = 8192 };
 
 typedef struct {
     const Policy *policy;
@@ -59,6 +64,11 @@ typedef struct {
     double weight, cores;
     unsigned custom_weights; /* how many machines do not weigh jobs by their cores */
     Resources largest;       /* the most of each resource on any machine */
+    Resources least_free;    /* no machine has less */
+
+    /* The machine of change number n is at n % POOL_MEMORY. It may have left the pool since. */
+    uint64_t changes;
+    SchedMachine *changed[POOL_MEMORY];
 } Pool;
 
 /* Borrows them all. */
@@ -83,6 +93,9 @@ void pool_follow_policy(Pool *pool);
 
 /* The weight of a grant. The machine and the job may be NULL. */
 double pool_weigh(const Pool *pool, const SchedMachine *machine, const Grant *grant, const Ad *job);
+
+/* Call it after a change in what a machine is reserved for. The next two call it themselves. */
+void pool_note_change(Pool *pool, SchedMachine *machine);
 
 void pool_take(Pool *pool, SchedMachine *machine, const Grant *grant);
 void pool_give_back(Pool *pool, SchedMachine *machine, const Grant *grant);

@@ -13,7 +13,7 @@ typedef struct {
     const Expr *expr; /* borrowed from a signature or the policy */
 } Term;
 
-typedef struct {
+typedef struct Verdict {
     Match settled;
     GArray *live; /* of Term; NULL if there is none */
     bool rolls_dice;
@@ -57,6 +57,7 @@ void verdicts_forget(Verdicts *verdicts, const MachineClass *class)
 {
     const Verdict *verdict = g_hash_table_lookup(verdicts->by_class, class);
 
+    verdicts->latest = NULL;
     verdicts->hopeful -= verdict && verdict != &refusal;
     g_hash_table_remove(verdicts->by_class, class);
 }
@@ -196,14 +197,17 @@ static Verdict *judge(Matcher *matcher, const Signature *job, const MachineClass
 
 static const Verdict *verdict_on(Matcher *matcher, Verdicts *verdicts, const MachineClass *class)
 {
-    Verdict *verdict = g_hash_table_lookup(verdicts->by_class, class);
+    if (class == verdicts->latest)
+        return verdicts->on_latest;
 
+    Verdict *verdict = g_hash_table_lookup(verdicts->by_class, class);
     if (!verdict) {
         verdict = judge(matcher, verdicts->job, class);
         g_hash_table_insert(verdicts->by_class, (void *)class, verdict);
         verdicts->hopeful += verdict != &refusal;
     }
-    return verdict;
+    verdicts->latest = class;
+    return verdicts->on_latest = verdict;
 }
 
 bool matcher_may_match(Matcher *matcher, Verdicts *verdicts, const MachineClass *class)
@@ -219,23 +223,30 @@ static void seed_dice(const Matcher *matcher, const SchedMachine *machine)
     g_rand_set_seed(matcher->world->random, (guint32)seed);
 }
 
-Match matcher_match(Matcher *matcher, Verdicts *verdicts, SchedMachine *machine)
+static Match match_live(Matcher *matcher, const Verdict *verdict, const Ad *job, SchedMachine *machine)
 {
-    const Verdict *verdict = verdict_on(matcher, verdicts, machine->class);
+    const Ad *const ads[SIDE_COUNT] = {[SIDE_JOB] = job, [SIDE_MACHINE] = machine_current_ad(machine)};
     Match match = verdict->settled;
 
     if (verdict->rolls_dice)
         seed_dice(matcher, machine);
-    if (verdict->live) {
-        const Ad *const ads[SIDE_COUNT] = {
-            [SIDE_JOB] = verdicts->job->ad, [SIDE_MACHINE] = machine_current_ad(machine)};
-        for (guint i = 0; match.accepted && i < verdict->live->len; i++)
-            apply_term(matcher, &g_array_index(verdict->live, Term, i), ads, &match);
-    }
+    for (guint i = 0; match.accepted && i < verdict->live->len; i++)
+        apply_term(matcher, &g_array_index(verdict->live, Term, i), ads, &match);
+    return match;
+}
+
+Match matcher_match(Matcher *matcher, Verdicts *verdicts, SchedMachine *machine)
+{
+    const Verdict *verdict = verdict_on(matcher, verdicts, machine->class);
+    const Ad *job = verdicts->job->ad;
+
+    if (!verdict->live && !verdict->asks_for_stock && resources_fit(&verdict->settled.needs, &machine->free))
+        return verdict->settled;
+
+    Match match = verdict->live ? match_live(matcher, verdict, job, machine) : verdict->settled;
     match.accepted = match.accepted && resources_fit(&match.needs, &machine->free);
     if (match.accepted && verdict->asks_for_stock)
-        match.accepted =
-            !stock_shortage(machine->stock, verdicts->job->ad, machine_current_ad(machine), matcher->world);
+        match.accepted = !stock_shortage(machine->stock, job, machine_current_ad(machine), matcher->world);
     return match;
 }
 

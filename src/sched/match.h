@@ -19,8 +19,10 @@ typedef struct {
 /* The verdicts on one class of jobs. */
 typedef struct {
     const Signature *job;
-    GHashTable *by_class; /* MachineClass -> Verdict */
-    unsigned hopeful;     /* how many of them are no lasting refusal */
+    GHashTable *by_class;       /* MachineClass -> Verdict */
+    const MachineClass *latest; /* the one asked about last, or NULL; the next is nearly always the same */
+    const struct Verdict *on_latest;
+    unsigned hopeful; /* how many of them are no lasting refusal */
 } Verdicts;
 
 /* Borrows the signature. */

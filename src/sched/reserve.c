@@ -1,6 +1,7 @@
 #include "sched/reserve.h"
 #include "sched/berth.h"
 #include "sched/gate.h"
+#include "sched/overtake.h"
 
 /* An overtaken job is first fresh, then due a machine, and then served. */
 typedef struct {
@@ -15,6 +16,7 @@ typedef struct {
 
 struct Reservations {
     Board *board;
+    Berths *berths;
     GHashTable *by_job;
     GQueue fresh;          /* longest overtaken first */
     GQueue due_submitters; /* those that have due_jobs */
@@ -27,12 +29,13 @@ Reservations *reservations_new(Board *board)
 {
     Reservations *reservations = g_new(Reservations, 1);
 
-    *reservations = (Reservations){.board = board, .by_job = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+    *reservations = (Reservations){board, berths_new(board), .by_job = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     return reservations;
 }
 
 void reservations_free(Reservations *reservations)
 {
+    berths_free(reservations->berths);
     g_hash_table_unref(reservations->by_job);
     g_free(reservations);
 }
@@ -110,114 +113,17 @@ static void withdraw(Reservations *reservations, Overtaken *overtaken)
     overtaken->submitter->overtaken_jobs--;
 }
 
-/* Overtaking */
-
-/* A start, as seen by the jobs that it may overtake. */
-typedef struct {
-    Reservations *reservations;
-    const Turn *turn;
-    const SchedMachine *machine;
-    Ghost *roomy;      /* the machine with all its cores, memory and disk free; made on demand */
-    bool met_newcomer; /* a job of the latest queue that had not been overtaken before */
-} Overtaking;
-
-static inline bool may_hold_overtaken(const Overtaking *start, const Place *place)
-{
-    return place && !resources_fit(&place->most, &start->machine->free) &&
-           resources_fit(&place->least.request, &start->machine->total);
-}
-
-static bool is_overtaken(Overtaking *start, const SchedJob *job)
-{
-    Board *board = start->reservations->board;
-    Match match;
-    Bid bid;
-
-    if (!bid_for_job(board, job, &bid) || bid.turn.stage == STAGE_BORROWING ||
-        !turn_precedes(board, &bid.turn, start->turn))
-        return false;
-    if (!start->roomy) {
-        start->roomy = ghost_new(start->machine);
-        start->roomy->free = start->machine->total;
-    }
-    return seat_suits(board, &bid, &job->batch->place.need, start->roomy, &match) == SEAT_FREE;
-}
-
-static void note_overtaken(Reservations *reservations, SchedJob *job)
-{
-    Overtaken *overtaken = g_new(Overtaken, 1);
-
-    *overtaken = (Overtaken){.job = job, .since = reservations->board->ledger->now, .link.data = overtaken};
-    g_hash_table_insert(reservations->by_job, job, overtaken);
-    make_fresh(reservations, overtaken);
-}
-
-/* Looks at no more of a queue's jobs than could be given a machine: *left counts them down. */
-static void visit_batches(Overtaking *start, const Place *batches, int64_t *left)
-{
-    for (; *left > 0 && may_hold_overtaken(start, batches); batches = batches->after) {
-        const Resources *request = &batches->need.request;
-        visit_batches(start, batches->before, left);
-        if (resources_fit(request, &start->machine->free) || !resources_fit(request, &start->machine->total))
-            continue;
-        for (GList *link = ((const JobBatch *)batches)->jobs.head; link && *left > 0; link = link->next, --*left) {
-            if (g_hash_table_contains(start->reservations->by_job, link))
-                continue;
-            start->met_newcomer = true;
-            if (is_overtaken(start, job_of_link(link)))
-                note_overtaken(start->reservations, job_of_link(link));
-        }
-    }
-}
-
-static bool may_be_overtaken(const Overtaking *start, const ClassQueue *queue)
-{
-    Board *board = start->reservations->board;
-
-    if (queue->submitter->overtaken_jobs == queue->submitter->idle_jobs ||
-        queue_plainly_follows(board, queue, start->turn))
-        return false;
-
-    Turn turn = turn_at_best(board, queue);
-    return turn_precedes(board, &turn, start->turn);
-}
-
-static void visit_queue(Overtaking *start, ClassQueue *queue)
-{
-    int64_t depth = most_reserved(start->reservations->board);
-    Resources room[] = {start->machine->free, start->machine->total};
-
-    resources_lower_to(&room[0], &queue->place.largest);
-    resources_lower_to(&room[1], &queue->place.largest);
-    if (depth == queue->harmless_depth && memcmp(room, queue->harmless, sizeof room) == 0)
-        return;
-    start->met_newcomer = false;
-    visit_batches(start, queue->batches, &(int64_t){depth});
-    if (start->met_newcomer)
-        return;
-    memcpy(queue->harmless, room, sizeof room);
-    queue->harmless_depth = depth;
-}
-
-static void visit_queues(Overtaking *start, const Place *queues)
-{
-    for (; may_hold_overtaken(start, queues); queues = queues->after) {
-        ClassQueue *queue = (ClassQueue *)queues;
-        visit_queues(start, queues->before);
-        if (may_be_overtaken(start, queue))
-            visit_queue(start, queue);
-    }
-}
-
 void reservations_note_start(Reservations *reservations, const Turn *turn, const SchedMachine *machine)
 {
-    Overtaking start = {reservations, turn, machine, NULL, false};
+    Board *board = reservations->board;
+    g_autoptr(GPtrArray) jobs = overtake_mark(board, turn, machine, most_reserved(board));
 
-    for (ClassState state = 0; state < CLASS_AWAITS_MACHINE; state++) {
-        for (const GList *link = reservations->board->classes->in_state[state].head; link; link = link->next)
-            visit_queues(&start, ((const JobClass *)link->data)->queues);
+    for (guint i = 0; jobs && i < jobs->len; i++) {
+        Overtaken *overtaken = g_new(Overtaken, 1);
+        *overtaken = (Overtaken){.job = jobs->pdata[i], .since = board->ledger->now, .link.data = overtaken};
+        g_hash_table_insert(reservations->by_job, overtaken->job, overtaken);
+        make_fresh(reservations, overtaken);
     }
-    g_clear_pointer(&start.roomy, ghost_free);
 }
 
 /* Reviews */
@@ -230,6 +136,7 @@ static void reserve(Reservations *reservations, const SchedJob *job, SchedMachin
     g_queue_push_tail_link(&reservations->served, &overtaken->link);
     overtaken->machine = machine;
     machine->reserved_for = job;
+    pool_note_change(reservations->board->pool, machine);
     reservations->board->reserved_machines++;
     reservations->board->ledger->version++;
 }
@@ -269,8 +176,10 @@ static void enter(Review *review, const Overtaken *overtaken, bool has_followers
         review->awaits_time = true;
         return;
     }
-    queue_forget_harmless(overtaken->job->batch->queue);
-    reservations_forget_job(review->reservations, overtaken->job);
+
+    SchedJob *job = overtaken->job;
+    reservations_forget_job(review->reservations, job);
+    overtake_unmark(job);
 }
 
 static gboolean list_value(void *key G_GNUC_UNUSED, void *value, void *list)
@@ -315,7 +224,7 @@ static void serve_first(Review *review)
     Applicant first = take_first(review);
     const Overtaken *overtaken = g_hash_table_lookup(reservations->by_job, first.contender.job);
     GTreeNode *follower = first.has_followers ? g_tree_upper_bound(overtaken->submitter->due_jobs, overtaken) : NULL;
-    SchedMachine *machine = berth_choose(reservations->board, &first.contender);
+    SchedMachine *machine = berths_choose(reservations->berths, &first.contender);
 
     if (follower)
         enter(review, g_tree_node_value(follower), true);
@@ -347,7 +256,8 @@ static bool serve_due(Reservations *reservations)
     if (in_vain->len == 0 && board->reserved_machines >= most_reserved(board))
         return true;
 
-    g_autoptr(GArray) applicants = g_array_new(FALSE, FALSE, sizeof(Applicant));
+    g_autoptr(GArray) applicants =
+        g_array_sized_new(FALSE, FALSE, sizeof(Applicant), reservations->due_submitters.length);
     Review review = {reservations, applicants, false};
     for (const GList *link = reservations->due_submitters.head, *next; link; link = next) {
         next = link->next;
@@ -398,6 +308,7 @@ void reservations_release(Reservations *reservations, SchedMachine *machine)
 
     Overtaken *overtaken = g_hash_table_lookup(reservations->by_job, g_steal_pointer(&machine->reserved_for));
     overtaken->machine = NULL;
+    pool_note_change(reservations->board->pool, machine);
     g_queue_unlink(&reservations->served, &overtaken->link);
     make_due(reservations, overtaken);
     reservations->board->reserved_machines--;
@@ -406,7 +317,7 @@ void reservations_release(Reservations *reservations, SchedMachine *machine)
 
 void reservations_forget_job(Reservations *reservations, const SchedJob *job)
 {
-    Overtaken *overtaken = g_hash_table_lookup(reservations->by_job, job);
+    Overtaken *overtaken = job->was_overtaken ? g_hash_table_lookup(reservations->by_job, job) : NULL;
 
     if (!overtaken)
         return;

@@ -40,6 +40,7 @@ struct Submitter {
     double ceiling;      /* negative if none is set */
     double floor;
     double key, key_time; /* a cache; beside the floor, since each decision reads the three of every rival */
+    double key_speed;     /* with it, of the default key: how far it moves in a second. It only ever slows down. */
 
     Usage usage;
     double last_start_time;

@@ -9,18 +9,30 @@
 static const double rate_grace_seconds = 1;
 
 /* Serving the smallest (in use + 0.5) * priority is Webster's apportionment: shares come out inverse to priority. */
+static void work_out_default_key(const Board *board, Submitter *submitter)
+{
+    double half_life = board->policy->half_life, weight = submitter->usage.weight;
+    double priority = usage_priority_at(&submitter->usage, board->ledger->now, half_life);
+    bool stays_lowest = priority <= LOWEST_REAL_PRIORITY && weight <= LOWEST_REAL_PRIORITY;
+
+    submitter->key = (weight + 0.5) * (priority * submitter->factor);
+    submitter->key_speed =
+        stays_lowest ? 0 : (weight - priority) * G_LN2 / half_life * submitter->factor * (weight + 0.5);
+}
+
 double submitter_key(Board *board, Submitter *submitter, int64_t serial)
 {
     const Ledger *ledger = board->ledger;
 
     if (board->policy->shares_by_job_count)
         return (double)-job_count_priority(ledger, submitter, serial);
-    if (submitter->key_time != ledger->now) {
-        submitter->key = board->policy->rules[SUBMITTER_SORT_EXPR]
-                             ? rules_apply(board->rules, submitter, SUBMITTER_SORT_EXPR)->value
-                             : (submitter->usage.weight + 0.5) * ledger_priority(ledger, submitter);
-        submitter->key_time = ledger->now;
-    }
+    if (submitter->key_time == ledger->now)
+        return submitter->key;
+    if (board->policy->rules[SUBMITTER_SORT_EXPR])
+        submitter->key = rules_apply(board->rules, submitter, SUBMITTER_SORT_EXPR)->value;
+    else
+        work_out_default_key(board, submitter);
+    submitter->key_time = ledger->now;
     return submitter->key;
 }
 
@@ -65,20 +77,9 @@ bool turn_precedes(Board *board, const Turn *turn, const Turn *other)
     return key != other_key ? key < other_key : submitter_wins_tie(turn->submitter, other->submitter);
 }
 
-/* How fast the default key moves now, per second. It only ever slows down. */
-static double key_speed(const Board *board, const Submitter *submitter)
+static bool is_at_rest(const Submitter *submitter)
 {
-    const Usage *usage = &submitter->usage;
-    double priority = usage_priority_at(usage, board->ledger->now, board->policy->half_life);
-
-    if (priority <= LOWEST_REAL_PRIORITY && usage->weight <= LOWEST_REAL_PRIORITY)
-        return 0;
-    return (usage->weight - priority) * G_LN2 / board->policy->half_life * submitter->factor * (usage->weight + 0.5);
-}
-
-static bool is_at_rest(Board *board, const Submitter *submitter)
-{
-    return submitter->usage.weight == 0 && key_speed(board, submitter) == 0;
+    return submitter->usage.weight == 0 && submitter->key_speed == 0;
 }
 
 /* The smaller key cannot pass the other before this. Rounding alone can swap two that are all but equal. */
@@ -87,8 +88,8 @@ static double time_of_passing(Board *board, Submitter *smaller, Submitter *large
     double gap = submitter_key(board, larger, 0) * (1 - 1e-9) - submitter_key(board, smaller, 0);
 
     if (gap <= 0)
-        return is_at_rest(board, smaller) && is_at_rest(board, larger) ? INFINITY : board->clock;
-    return board->clock + gap / (fmax(key_speed(board, smaller), 0) + fmax(-key_speed(board, larger), 0) + DBL_MIN);
+        return is_at_rest(smaller) && is_at_rest(larger) ? INFINITY : board->clock;
+    return board->clock + gap / (MAX(smaller->key_speed, 0) + MAX(-larger->key_speed, 0) + DBL_MIN);
 }
 
 static double time_of_key_change(Board *board, Submitter *submitter, Submitter *later)
@@ -100,23 +101,36 @@ static double time_of_key_change(Board *board, Submitter *submitter, Submitter *
     return time_of_passing(board, submitter, later);
 }
 
+static double time_of_express_change(Board *board, Submitter *submitter, Submitter *other)
+{
+    if (submitter->started_express.total == 0 && other->started_express.total == 0)
+        return INFINITY;
+    return fmin(gate_express_time(board, submitter), gate_express_time(board, other));
+}
+
 static double time_of_reordering(Board *board, const Turn *turn, const Turn *later)
 {
-    double time = fmin(gate_express_time(board, turn->submitter), gate_express_time(board, later->submitter));
+    double time = time_of_express_change(board, turn->submitter, later->submitter);
 
     if (gates_drift(board) || board->policy->group_sort)
         return board->clock;
     if (turn->submitter == later->submitter || !turns_share_group(board, turn, later))
         return time;
-    return fmin(time, time_of_key_change(board, turn->submitter, later->submitter));
+
+    double passing = time_of_key_change(board, turn->submitter, later->submitter);
+    return MIN(time, passing);
 }
 
 void turns_watch_order(Board *board, const Turn *turn, const Turn *later)
 {
     double next_second = board_next_second(board);
 
-    if (board->recheck_time > next_second)
-        board_recheck_at(board, fmax(floor(time_of_reordering(board, turn, later)), next_second));
+    if (board->recheck_time <= next_second)
+        return;
+
+    double time = time_of_reordering(board, turn, later);
+    if (time < board->recheck_time + 1)
+        board_recheck_at(board, fmax(floor(time), next_second));
 }
 
 static Stage stage_without_group(Board *board)
@@ -215,7 +229,16 @@ static bool may_keep_room(Board *board, const ClassQueue *queue, const Need *nee
            gate_submitter_ready_time(board, queue->submitter) <= board->clock + rate_grace_seconds;
 }
 
-bool bid_for_job(Board *board, const SchedJob *job, Bid *bid)
+/* Whether no gate can close on the queue, and no stage or express lane parts its jobs. */
+static bool is_unrestricted(const Board *board, const ClassQueue *queue)
+{
+    const Policy *policy = board->policy;
+
+    return board->ledger->groups->len == 1 && queue->place.need.duration > policy->express_duration &&
+           gates_are_absent(board, queue);
+}
+
+static bool find_bid(Board *board, const SchedJob *job, Bid *bid)
 {
     const ClassQueue *queue = job->batch->queue;
     Need need = job_need(job);
@@ -233,6 +256,20 @@ bool bid_for_job(Board *board, const SchedJob *job, Bid *bid)
     return false;
 }
 
+/* Each decision asks this of the jobs that hold reservations, so the usual case has a short cut. Only the order by job
+ * count reads a turn's serial. */
+bool bid_for_job(Board *board, const SchedJob *job, Bid *bid)
+{
+    const ClassQueue *queue = job->batch->queue;
+
+    if (board->policy->shares_by_job_count || !is_unrestricted(board, queue))
+        return find_bid(board, job, bid);
+
+    Turn turn = {false, STAGE_NO_GROUP, queue->submitter, 0, job->batch->place.priority, job->id};
+    *bid = (Bid){queue, turn, .most_weight = INFINITY, .last_serial = INT64_MAX, .longest = UNLIMITED_DURATION};
+    return true;
+}
+
 bool submitter_bids_alike(Board *board, const Submitter *submitter)
 {
     Bid bids[MOST_BIDS];
@@ -240,6 +277,8 @@ bool submitter_bids_alike(Board *board, const Submitter *submitter)
 
     for (const GList *link = submitter->queues.head; link; link = link->next) {
         const ClassQueue *queue = link->data;
+        if (is_unrestricted(board, queue))
+            continue;
         Need most = {queue->place.largest, INT64_MAX, UNLIMITED_DURATION};
         if (!may_keep_room(board, queue, &most) || bids_of_queue(board, queue, bids) == 0 ||
             !bid_covers(board, &bids[0], &most) || (link->prev && bids[0].turn.stage != stage))

@@ -3,6 +3,9 @@
 #include <math.h>
 #include <stdbool.h>
 
+/* A shallow heap waits less for memory. */
+enum { BRANCHES = 4 };
+
 typedef struct {
     double time;
     guint64 serial;
@@ -38,10 +41,11 @@ static void fill(GArray *heap, guint hole, Appointment appointment)
 {
     Appointment *all = &g_array_index(heap, Appointment, 0);
 
-    for (; hole > 0 && precedes(&appointment, &all[(hole - 1) / 2]); hole = (hole - 1) / 2)
-        all[hole] = all[(hole - 1) / 2];
-    for (guint child; (child = 2 * hole + 1) < heap->len; hole = child) {
-        child += child + 1 < heap->len && precedes(&all[child + 1], &all[child]);
+    for (; hole > 0 && precedes(&appointment, &all[(hole - 1) / BRANCHES]); hole = (hole - 1) / BRANCHES)
+        all[hole] = all[(hole - 1) / BRANCHES];
+    for (guint child; (child = BRANCHES * hole + 1) < heap->len; hole = child) {
+        for (guint sibling = child + 1, end = MIN(child + BRANCHES, heap->len); sibling < end; sibling++)
+            child = precedes(&all[sibling], &all[child]) ? sibling : child;
         if (!precedes(&all[child], &appointment))
             break;
         all[hole] = all[child];
