@@ -16,7 +16,7 @@ import pytest
 
 from guest import BARE, LIKE_THIS_MACHINE, USER, WITH_SYSTEMD, Guest
 from installed import finish_dag, run_a_glidein, run_a_job, run_a_job_and_a_dag, stand_in_for_slurm, start_dag, use
-from pool import COMPLETED, IDLE, RUNNING, wait_for
+from pool import COMPLETED, IDLE, wait_for
 
 SOURCE = Path(__file__).parents[2].resolve()
 UNITS = ("kuntur-server", "kuntur-worker")
@@ -181,16 +181,18 @@ def test_an_upgrade_restarts_the_server_and_spares_the_worker(booted, package):
 
 def test_removal_stops_the_units_and_loses_no_job(booted, package):
     booted.admin.run("systemctl", "enable", "--now", *UNITS)
-    use(booted)
-    cluster = booted.submit_running()
+    cluster, manager, _ = fill_the_pool(booted)
     booted.admin.run("dpkg", "--remove", "kuntur")
+    wait_for(lambda: "kuntur" not in booted.admin.run("ls", "-R", "/sys/fs/cgroup").stdout, "the units to be empty")
     assert main_pids(booted) == ["0", "0"] and booted.events(cluster) == ["submit", "execute", "evict"]
     booted.admin.run("dpkg", "--purge", "kuntur")
     assert not list(booted.path("/etc/systemd/system").rglob("kuntur*"))
 
     install(booted, package)
     booted.admin.run("systemctl", "start", *UNITS)
-    booted.await_status(cluster, RUNNING)
+    booted.open_gate()
+    assert booted.finished(cluster, "NumJobStarts", "ExitCode") == ["2 0"]
+    assert booted.finished(manager, "ExitCode") == ["0"] and booted.read("nodes")[-1] == "second"
 
 
 def test_the_worker_s_unit_joins_by_token(booted):
