@@ -1,6 +1,7 @@
 /* condor_submit: hands the jobs of a description to the server as one cluster, or writes out their ads. */
 #include "classad/print.h"
 #include "cli/args.h"
+#include "cli/forewarning.h"
 #include "cli/this_pool.h"
 #include "client/client.h"
 #include "client/shipment.h"
@@ -352,6 +353,8 @@ static int run(Args *args, GError **error)
     if (!submit_jobs(&submit.options, config, &(JobSink){begin_cluster, add_job, &submit}, warnings, error) ||
         !commit(&submit, warnings, error))
         return EXIT_FAILURE;
+    if (submit.client && !args_as_htcondor(args))
+        forewarning_add(warnings, submit.client, submit.cluster_id, submit.jobs);
     for (guint i = 0; i < warnings->len; i++)
         fprintf(stderr, "%s: warning: %s\n", args_program(args), (char *)warnings->pdata[i]);
     if (submit.jobs)
