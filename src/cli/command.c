@@ -6,6 +6,7 @@
 #include "wire/dial.h"
 
 const CommandRow command_rows[] = {
+    {"Submit jobs", &cmd_run, NULL},
     {"Submit jobs", &cmd_submit, "condor_submit"},
     {"Submit jobs", &cmd_submit_dag, "condor_submit_dag"},
     {"Submit jobs", &cmd_dag_checker, "condor_dag_checker"},

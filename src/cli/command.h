@@ -33,7 +33,7 @@ typedef struct {
 
 extern const Command cmd_backup, cmd_check, cmd_classad_eval, cmd_config_val, cmd_continue, cmd_dag_checker, cmd_dagman,
     cmd_drain, cmd_env, cmd_glidein, cmd_history, cmd_hold, cmd_off, cmd_on, cmd_prio, cmd_q, cmd_qedit, cmd_reconfig,
-    cmd_release, cmd_rm, cmd_server, cmd_simulate, cmd_start, cmd_status, cmd_stop, cmd_submit, cmd_submit_dag,
+    cmd_release, cmd_rm, cmd_run, cmd_server, cmd_simulate, cmd_start, cmd_status, cmd_stop, cmd_submit, cmd_submit_dag,
     cmd_suspend, cmd_tail, cmd_token, cmd_transfer_data, cmd_transform_ads, cmd_usage, cmd_userprio, cmd_vacate_job,
     cmd_version, cmd_wait, cmd_web, cmd_why, cmd_worker;
 

@@ -122,8 +122,7 @@ static bool transmit(Client *client, const Message *message, GError **error)
     return heed_refusal(client, error); /* a server that hangs up says why first */
 }
 
-/* Sends a request that has no rows, and returns its DONE. */
-static Message *call(Client *client, const Message *request, GError **error)
+Message *client_call(Client *client, const Message *request, GError **error)
 {
     return transmit(client, request, error) ? receive(client, error) : NULL;
 }
@@ -288,7 +287,7 @@ bool client_query(Client *client, const Query *query, RowHandler *handler, void 
 
 static bool call_for_counts(Client *client, const Message *request, const Act *act, ActResult *result, GError **error)
 {
-    g_autoptr(Message) done = call(client, request, error);
+    g_autoptr(Message) done = client_call(client, request, error);
 
     if (done)
         *result = (ActResult){ad_get_int(done->head, FIELD(Selected), 0), ad_get_int(done->head, FIELD(Changed), 0)};
@@ -327,7 +326,7 @@ bool client_change_submitter(Client *client, const char *submitter, SubmitterCha
     ad_set_string(request->head, FIELD(Submitter), submitter ? submitter : "");
     ad_set_int(request->head, FIELD(Change), change);
     ad_set_real(request->head, FIELD(Value), value);
-    g_autoptr(Message) done = call(client, request, error);
+    g_autoptr(Message) done = client_call(client, request, error);
     return done != NULL;
 }
 
@@ -338,7 +337,7 @@ bool client_set_machine(Client *client, const char *machine, MachineMode mode, b
     ad_set_string(request->head, FIELD(Machine), machine);
     ad_set_int(request->head, FIELD(Mode), mode);
     ad_set_bool(request->head, FIELD(Resume), resume);
-    g_autoptr(Message) done = call(client, request, error);
+    g_autoptr(Message) done = client_call(client, request, error);
     return done != NULL;
 }
 
@@ -349,14 +348,14 @@ char *client_create_token(Client *client, const char *user, int64_t lifetime, GE
     ad_set_int(request->head, FIELD(Expires), lifetime);
     if (user)
         ad_set_string(request->head, FIELD(User), user);
-    g_autoptr(Message) done = call(client, request, error);
+    g_autoptr(Message) done = client_call(client, request, error);
     return done ? g_strdup(ad_get_string(done->head, FIELD(Data), "")) : NULL;
 }
 
 GPtrArray *client_list_tokens(Client *client, GError **error)
 {
     g_autoptr(Message) request = message_new(MSG_LIST_TOKENS);
-    g_autoptr(Message) done = call(client, request, error);
+    g_autoptr(Message) done = client_call(client, request, error);
 
     return done ? g_ptr_array_ref(done->ads) : NULL;
 }
@@ -366,14 +365,14 @@ bool client_revoke_token(Client *client, const char *id, GError **error)
     g_autoptr(Message) request = message_new(MSG_REVOKE_TOKEN);
 
     ad_set_string(request->head, FIELD(Id), id);
-    g_autoptr(Message) done = call(client, request, error);
+    g_autoptr(Message) done = client_call(client, request, error);
     return done != NULL;
 }
 
 char *client_web_address(Client *client, bool renews, GError **error)
 {
     g_autoptr(Message) request = message_new(renews ? MSG_RENEW_WEB_TOKEN : MSG_WEB_ADDRESS);
-    g_autoptr(Message) done = call(client, request, error);
+    g_autoptr(Message) done = client_call(client, request, error);
 
     return done ? g_strdup(ad_get_string(done->head, FIELD(Data), "")) : NULL;
 }
@@ -381,7 +380,7 @@ char *client_web_address(Client *client, bool renews, GError **error)
 GStrv client_reconfig(Client *client, GError **error)
 {
     g_autoptr(Message) request = message_new(MSG_RECONFIG);
-    g_autoptr(Message) done = call(client, request, error);
+    g_autoptr(Message) done = client_call(client, request, error);
 
     return done ? warnings_in(done) : NULL;
 }
@@ -391,7 +390,7 @@ GStrv client_add_glidein(Client *client, const Ad *definition, GError **error)
     g_autoptr(Message) request = message_new(MSG_ADD_GLIDEIN);
 
     ad_update(request->head, definition);
-    g_autoptr(Message) done = call(client, request, error);
+    g_autoptr(Message) done = client_call(client, request, error);
     return done ? warnings_in(done) : NULL;
 }
 
@@ -400,7 +399,7 @@ bool client_remove_glidein(Client *client, const char *name, GError **error)
     g_autoptr(Message) request = message_new(MSG_REMOVE_GLIDEIN);
 
     ad_set_string(request->head, FIELD(Id), name);
-    g_autoptr(Message) done = call(client, request, error);
+    g_autoptr(Message) done = client_call(client, request, error);
     return done != NULL;
 }
 
@@ -414,7 +413,7 @@ GBytes *client_tail(Client *client, JobId job, int stream, int64_t *offset, int6
     ad_set_int(request->head, FIELD(Offset), *offset);
     ad_set_int(request->head, FIELD(Limit), limit);
 
-    g_autoptr(Message) done = call(client, request, error);
+    g_autoptr(Message) done = client_call(client, request, error);
     if (!done)
         return NULL;
     guchar *bytes = g_base64_decode(ad_get_string(done->head, FIELD(Data), ""), &length);

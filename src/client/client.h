@@ -13,6 +13,9 @@ Client *client_connect(GError **error);
 void client_free(Client *client);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Client, client_free)
 
+/* Sends a request that has no rows, and returns its DONE; NULL on error. */
+Message *client_call(Client *client, const Message *request, GError **error);
+
 /* A submission: begin, add each job in order from ProcId 0, commit. Nothing is queued unless the commit succeeds.
  * Every job's parent is the cluster's ad. The server sets Owner, User, QDate and the like itself. After a
  * commit the caller frees the server's warnings. */

@@ -227,6 +227,8 @@ const Setting settings[] = {
      .help = "`notification` of a job that gives none"},
     {"SUBMIT_ATTRS", SETTING_LIST, FOR_SUBMIT, "", .names_macros = true, .help = "macros to add to every job's ad"},
     {"APPEND_REQUIREMENTS", SETTING_EXPR, FOR_SUBMIT, "", .help = "a clause to add to every job's `requirements`"},
+    {"RUN_OUTPUT_DIR", SETTING_STRING, FOR_SUBMIT, "",
+     .help = "a shared folder through which `kuntur run` gets its jobs' output; unset, the user's home"},
     {"DEFAULT_RANK", SETTING_EXPR, FOR_SUBMIT, "", .help = "`rank` of a job that gives none"},
     {"SUBMIT_SKIP_FILECHECKS", SETTING_BOOL, FOR_SUBMIT, "true",
      .help = "whether to submit without checking that input and output files can be opened"},

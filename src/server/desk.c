@@ -28,6 +28,7 @@ static const struct {
     [MSG_FOLLOW] = {request_follow, FOR_USERS, IS_BRIEF},
     [MSG_LIST_STANDINGS] = {request_list, FOR_USERS, IS_BRIEF},
     [MSG_TAIL] = {request_tail, FOR_USERS, IS_BRIEF},
+    [MSG_OUTLOOK] = {request_outlook, FOR_USERS, IS_BRIEF},
     [MSG_ACT] = {request_act, FOR_USERS, MAY_BE_LONG},
     [MSG_EDIT] = {request_edit, FOR_USERS, MAY_BE_LONG},
     [MSG_SET_SUBMITTER] = {request_set_submitter, FOR_ADMINISTRATORS, IS_BRIEF},

@@ -17,6 +17,9 @@ void request_continue_list(Session *session);
 /* request_follow.c */
 RequestHandler request_follow;
 
+/* request_outlook.c */
+RequestHandler request_outlook;
+
 /* request_tokens.c */
 RequestHandler request_create_token, request_list_tokens, request_revoke_token;
 

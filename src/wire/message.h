@@ -28,6 +28,9 @@ typedef enum {
      * it on to the job's worker with Run and Ticket, and the worker answers with TAILED. DONE: as TAILED */
     MSG_TAIL = 23,
     MSG_LIST_STANDINGS = 75, /* Constraint, Limit */
+    /* Cluster, Offset (the first proc to look at). DONE: Count of the jobs that no machine could run, ProcId and
+     * Message of the first, and Offset if there are jobs left to look at */
+    MSG_OUTLOOK = 85,
 
     /* Like TRANSFER, each of these opens a connection that carries nothing but one transfer. */
     MSG_SPOOL = 60, /* Cluster, which the caller has begun: its files follow, and its commit is of spooled jobs */
