@@ -75,13 +75,35 @@ static bool read_arg(Study *study, const Arg *arg, GError **error)
     }
 }
 
+/* Of a file that need not exist yet. */
+static char *real_name(const char *path)
+{
+    g_autofree char *folder = g_path_get_dirname(path), *name = g_path_get_basename(path);
+    g_autofree char *real_folder = realpath(folder, NULL);
+
+    return g_build_filename(real_folder ? real_folder : folder, name, NULL);
+}
+
 static bool is_same_file(const char *path, const char *other)
 {
     struct stat status, other_status;
 
-    if (stat(path, &status) < 0 || stat(other, &other_status) < 0)
-        return g_str_equal(path, other);
-    return S_ISREG(status.st_mode) && status.st_dev == other_status.st_dev && status.st_ino == other_status.st_ino;
+    if (stat(path, &status) == 0 && stat(other, &other_status) == 0)
+        return S_ISREG(status.st_mode) && status.st_dev == other_status.st_dev && status.st_ino == other_status.st_ino;
+
+    g_autofree char *name = real_name(path), *other_name = real_name(other);
+    return g_str_equal(name, other_name);
+}
+
+static bool check_output(const char *path, GError **error)
+{
+    g_autofree char *folder = g_path_get_dirname(path), *inside = g_build_filename(folder, ".", NULL);
+
+    if (g_str_equal(path, "-"))
+        return fail(error, "standard output has the report; name a file to write");
+    if (!*path || g_file_test(path, G_FILE_TEST_IS_DIR))
+        return fail(error, "\"%s\" is no file; name one to write", path);
+    return access(access(path, F_OK) == 0 ? path : inside, W_OK) == 0 || fail_errno(error, "cannot write %s", path);
 }
 
 /* A replay can be long, so a file that cannot be written is found before it. */
@@ -93,11 +115,8 @@ static bool check_outputs(const Study *study, GError **error)
     for (size_t i = 0; i <= MOST_POLICIES; i++) {
         if (!paths[i])
             continue;
-        g_autofree char *folder = g_path_get_dirname(paths[i]);
-        if (g_str_equal(paths[i], "-"))
-            return fail(error, "standard output has the report; name a file to write");
-        if (access(access(paths[i], F_OK) == 0 ? paths[i] : folder, W_OK) < 0)
-            return fail_errno(error, "cannot write %s", paths[i]);
+        if (!check_output(paths[i], error))
+            return false;
         for (size_t other = i + 1; other < G_N_ELEMENTS(paths); other++) {
             if (paths[other] && is_same_file(paths[i], paths[other]))
                 return fail(error, "%s is named twice, and would be overwritten; choose another file", paths[i]);

@@ -1,4 +1,5 @@
 #include "sched/berth.h"
+#include "sched/departure.h"
 
 enum { MOST_RANKINGS = 16 };
 
@@ -45,7 +46,7 @@ static Berth survey(const Board *board, SchedMachine *machine, const Resources *
     if (machine->reserved_for)
         return no_berth;
 
-    double time = board->running_with_end > 0 ? seat_free_time(machine, request) : INFINITY;
+    double time = board->running_with_end > 0 ? machine_free_time(machine, request) : INFINITY;
     Berth berth = {time, 1, machine->serial, machine};
     for (Resource resource = 0; resource < RESOURCE_COUNT; resource++)
         berth.readiness =

@@ -3,8 +3,4 @@
 #include "sched/board.h"
 #include "sched/sched.h"
 
-/* The board is a scheduler's first member. */
-static inline Board *sched_board(Sched *sched)
-{
-    return (Board *)sched;
-}
+Board *sched_board(Sched *sched);

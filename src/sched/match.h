@@ -4,7 +4,7 @@
  * on a pair of classes holds the outcome of the terms that cannot change, and a list of those that can, because they
  * read the clock, the dice or what is free. Only these are evaluated again. */
 #pragma once
-#include "sched/machine.h"
+#include "sched/pool.h"
 
 /* In order of weight. */
 typedef enum { RANK_PRE_JOB, RANK_JOB, RANK_POST_JOB, RANK_COUNT } Rank;

@@ -4,7 +4,9 @@
 #include "sched/account.h"
 #include "sched/aside.h"
 #include "sched/demand.h"
+#include "sched/departure.h"
 #include "sched/gate.h"
+#include "sched/inside.h"
 #include "sched/intake.h"
 #include "sched/jobcount.h"
 #include "sched/prospect.h"
@@ -31,6 +33,11 @@ Sched *sched_new(Policy *policy, double now)
     sched->preemptor = preemptor_new(&sched->board);
     sched->explainer = explainer_new(&sched->board, sched->reservations, sched->preemptor);
     return sched;
+}
+
+Board *sched_board(Sched *sched)
+{
+    return &sched->board;
 }
 
 static SchedJob *new_job(Sched *sched, JobId id, const Ad *ad, void *owner)
@@ -140,6 +147,7 @@ void sched_step_time(Sched *sched, double seconds)
     board->clock += seconds;
     tally_step_time(&board->starts, seconds);
     ledger_step_time(board->ledger, seconds);
+    departures_step_time(board->pool, seconds);
     reservations_step_time(sched->reservations, seconds);
     preemptor_step_time(sched->preemptor, seconds);
     backlog_ring_alarms(board->backlog, INFINITY);
@@ -365,6 +373,14 @@ SchedWhy sched_why(Sched *sched, const SchedJob *job)
 const char *sched_job_submitter(const SchedJob *job)
 {
     return submitter_of(job)->name;
+}
+
+guint sched_job_group(const Sched *sched, const SchedJob *job)
+{
+    guint index;
+
+    g_ptr_array_find(sched->board.ledger->groups, submitter_of(job)->group, &index);
+    return index;
 }
 
 /* Submitters */

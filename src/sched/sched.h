@@ -170,6 +170,9 @@ SchedWhy sched_why(Sched *sched, const SchedJob *job);
 /* "user@domain", borrowed. */
 const char *sched_job_submitter(const SchedJob *job);
 
+/* 0 for <none>, else 1 more than the index among the policy's groups. */
+guint sched_job_group(const Sched *sched, const SchedJob *job);
+
 /* Submitters. One is made when it is first named. A name without "@" is in UID_DOMAIN. */
 
 /* Refuses a factor or a priority that is not above 0, and any value that is not finite. A negative floor or ceiling

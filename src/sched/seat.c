@@ -1,6 +1,7 @@
 #include "sched/seat.h"
+#include "sched/departure.h"
 #include "sched/gate.h"
-#include "sched/quota.h"
+#include "sched/lender.h"
 
 /* Whether the weight or the limits depend on the machine. */
 static bool needs_draft(const Bid *bid, bool weighs_cores)
@@ -31,46 +32,6 @@ Seat seat_suits(Board *board, const Bid *bid, const Need *need, SchedMachine *ma
     return queue_is_below_most(queue, machine) ? SEAT_FREE : SEAT_MAX_PER_MACHINE;
 }
 
-typedef struct {
-    double time;
-    Resources amounts;
-} Departure;
-
-static int compare_departures(const void *a, const void *b)
-{
-    double time = ((const Departure *)a)->time, other = ((const Departure *)b)->time;
-
-    return (time > other) - (time < other);
-}
-
-static GArray *list_departures(const SchedMachine *machine)
-{
-    GArray *departures = g_array_sized_new(FALSE, FALSE, sizeof(Departure), machine->jobs.length);
-
-    for (GList *link = machine->jobs.head; link; link = link->next) {
-        const Claim *claim = job_of_link(link)->claim;
-        if (claim->end_time < INFINITY)
-            g_array_append_vals(departures, &(Departure){claim->end_time, claim->grant.amounts}, 1);
-    }
-    g_array_sort(departures, compare_departures);
-    return departures;
-}
-
-double seat_free_time(SchedMachine *machine, const Resources *request)
-{
-    Resources free = machine->free;
-
-    if (!machine->departures)
-        machine->departures = list_departures(machine);
-    for (guint i = 0; i < machine->departures->len; i++) {
-        const Departure *departure = &g_array_index(machine->departures, Departure, i);
-        resources_add(&free, &departure->amounts);
-        if (resources_fit(request, &free))
-            return departure->time;
-    }
-    return INFINITY;
-}
-
 bool seat_holder_awaits(Board *board, SchedMachine *machine, Bid *bid)
 {
     const SchedJob *holder = machine->reserved_for;
@@ -88,76 +49,13 @@ static bool is_reserved(Board *board, const Turn *turn, const Need *need, SchedM
     if (need->duration == UNLIMITED_DURATION)
         return true;
 
-    double end = seat_free_time(machine, &machine->reserved_for->batch->place.need.request);
+    double end = machine_free_time(machine, &machine->reserved_for->batch->place.need.request);
     return !isfinite(end) || board->clock + (double)need->duration > end;
 }
 
 bool seat_is_reserved(Board *board, const Turn *turn, const Need *need, SchedMachine *machine)
 {
     return is_reserved(board, turn, need, machine, &(Bid){0});
-}
-
-typedef struct {
-    Board *board;
-    Bid bid;
-    Ghost *machine;
-} Trial;
-
-static bool would_start(const Need *need, void *data)
-{
-    Trial *trial = data;
-    Match match;
-
-    return bid_covers(trial->board, &trial->bid, need) &&
-           seat_suits(trial->board, &trial->bid, need, trial->machine, &match) == SEAT_FREE;
-}
-
-static bool queue_would_start(Board *board, const ClassQueue *queue, Ghost *machine)
-{
-    const Need *least = &queue->place.need;
-    Bid bids[MOST_BIDS];
-
-    if (gate_check(board, queue, least, board_least_weight(board, &least->request)) != GATE_OPEN)
-        return false;
-    for (guint i = 0, count = bids_of_queue(board, queue, bids); i < count; i++) {
-        Trial trial = {board, bids[i], machine};
-        if (bids[i].turn.stage == STAGE_ALLOCATED && line_first(queue->batches, would_start, &trial))
-            return true;
-    }
-    return false;
-}
-
-/* Whether a job of the group could start there within its allocation, were it not for the jobs of other groups. */
-static bool group_awaits(Board *board, const Group *group, const SchedMachine *machine)
-{
-    g_autoptr(Ghost) ghost = ghost_new(machine);
-
-    for (GList *link = machine->jobs.head; link; link = link->next) {
-        const Claim *claim = job_of_link(link)->claim;
-        if (claim->submitter->group != group)
-            ghost_give_back(ghost, &claim->grant);
-    }
-    for (guint i = 0; i < group->submitters->len; i++) {
-        const Submitter *submitter = group->submitters->pdata[i];
-        for (const GList *link = submitter->queues.head; link; link = link->next) {
-            if (queue_would_start(board, link->data, ghost))
-                return true;
-        }
-    }
-    return false;
-}
-
-static bool is_awaited(Board *board, const Group *borrower, const SchedMachine *machine)
-{
-    const GPtrArray *groups = board->ledger->groups;
-
-    for (guint i = 1; i < groups->len; i++) {
-        const Group *group = groups->pdata[i];
-        if (group != borrower && group->in_use + WEIGHT_TOLERANCE < quota_allocated(board, group) &&
-            group_awaits(board, group, machine))
-            return true;
-    }
-    return false;
 }
 
 static bool is_promised(Board *board, const Bid *bid, const Need *need, const SchedMachine *machine)
@@ -177,7 +75,7 @@ static Seat check(Board *board, const Bid *bid, const Need *need, SchedMachine *
 
     if (seat != SEAT_FREE)
         return seat;
-    if (bid->turn.stage == STAGE_BORROWING && is_awaited(board, bid->queue->submitter->group, machine)) {
+    if (bid->turn.stage == STAGE_BORROWING && lender_awaits(board, bid->queue->submitter->group, machine)) {
         board_recheck_at(board, board_next_second(board)); /* it rests on other jobs' gates, which drift */
         return SEAT_AWAITED;
     }

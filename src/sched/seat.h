@@ -42,6 +42,3 @@ bool seat_holder_awaits(Board *board, SchedMachine *machine, Bid *bid);
 
 /* Whether the machine is reserved for a job that is earlier in the order, and leaves no gap for this need. */
 bool seat_is_reserved(Board *board, const Turn *turn, const Need *need, SchedMachine *machine);
-
-/* When the duration limits of the machine's jobs will have freed enough for a request; INFINITY if they do not say. */
-double seat_free_time(SchedMachine *machine, const Resources *request);

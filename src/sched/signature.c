@@ -37,19 +37,6 @@ gboolean signature_equal(const void *a, const void *b)
     return ad == other || extracts_equal(ad, other);
 }
 
-/* A sum, because attributes come in no particular order. */
-static guint hash_ad(const Ad *ad)
-{
-    guint hash = 0;
-
-    for (size_t i = 0; i < ad_size(ad); i++) {
-        const Attribute *attribute = ad_attribute(ad, i);
-        guint term = (expr_hash(attribute->expr) + attribute->name.key * 0x9e3779b1U) * 0x85ebca6bU;
-        hash += term ^ (term >> 15);
-    }
-    return hash;
-}
-
 static Name condition_name(Side side)
 {
     return side == SIDE_JOB ? ATTR(Requirements) : ATTR(Start);
@@ -285,7 +272,7 @@ static Signature sign_afresh(Signer *signer, const Ad *job)
         signer->trace.reads |= READS_UNNAMED;
     signature.ad = finish_signing(signer, SIDE_JOB);
     add_stand_ins(signer, job, signature.ad);
-    signature.hash = hash_ad(signature.ad);
+    signature.hash = extract_hash(signature.ad);
     note_last_job(signer);
     remember(signer, job, &signature);
     return signature;
@@ -345,7 +332,7 @@ Signature signer_sign_machine(Signer *signer, const Ad *machine)
     Ad *extract = finish_signing(signer, SIDE_MACHINE);
     ad_update(extract, probed);
     resources_publish(&(Resources){0}, extract);
-    return (Signature){.ad = extract, .hash = hash_ad(extract)};
+    return (Signature){.ad = extract, .hash = extract_hash(extract)};
 }
 
 bool signer_take_outdated(Signer *signer, Side side)

@@ -1,20 +1,8 @@
 /* Follows expressions through one ad, from attribute to attribute, to find all that evaluating them could read. */
 #pragma once
 #include "classad/inspect.h"
-
-typedef struct {
-    GArray *names;  /* of Name, in the order added */
-    GArray *member; /* of bool, by a name's key */
-} NameSet;
-
-void name_set_init(NameSet *set);
-void name_set_clear(NameSet *set);
-void name_set_empty(NameSet *set);
-void name_set_add(NameSet *set, Name name);
-bool name_set_has(const NameSet *set, Name name);
-
-/* Returns whether the set grew. */
-bool name_set_add_all(NameSet *set, const NameSet *more);
+#include "sched/extract.h"
+#include "sched/name_set.h"
 
 /* A trace is made once and restarted for each ad, so that following allocates nothing. */
 typedef struct {
@@ -41,7 +29,6 @@ bool trace_names(Trace *trace, const NameSet *names);
 
 /* A new ad of just the attributes that were reached. */
 Ad *trace_extract(const Trace *trace);
-bool extracts_equal(const Ad *extract, const Ad *other);
 
 /* Whether any of these names, in the ad of a machine with this stock, tells what is free. */
 bool names_what_is_free(const NameSet *names, const GArray *stock);

@@ -24,10 +24,8 @@ typedef struct {
     Scenario *scenario;
     Schedule *schedule;
     Sched *sched;
-    Policy *policy;            /* a copy, to find submitters' groups by */
-    GHashTable *group_indexes; /* the scheduler's own pointer to a submitter's name -> the index of its group */
-    double now;                /* the scheduler's clock */
-    guint submitted;           /* jobs so far */
+    double now;      /* the scheduler's clock */
+    guint submitted; /* jobs so far */
     GQueue waiting;
     Agenda *ends; /* of the jobs that run */
     uint64_t starts;
@@ -104,19 +102,6 @@ static double next_submission(const Replay *replay)
 
 /* Runs */
 
-static int32_t group_of(Replay *replay, const Player *player)
-{
-    const char *submitter = sched_job_submitter(player->scheduled);
-    void *index;
-
-    if (!g_hash_table_lookup_extended(replay->group_indexes, submitter, NULL, &index)) {
-        g_autofree char *name = g_strndup(submitter, strrchr(submitter, '@') - submitter);
-        index = GINT_TO_POINTER(policy_enclosing_group(replay->policy, name) + 1);
-        g_hash_table_insert(replay->group_indexes, (void *)submitter, index);
-    }
-    return GPOINTER_TO_INT(index);
-}
-
 /* A trace does not tell of checkpoints, at each of which AllowedExecuteDuration starts over. */
 static double allowed_duration(const Ad *job)
 {
@@ -138,7 +123,7 @@ static void start_run(Replay *replay, const SchedStart *start)
         .machine = GPOINTER_TO_UINT(start->machine),
         .start = replay->now - replay->workload->epoch,
         .cores = (int32_t)start->grant.amount[RESOURCE_CPUS],
-        .group = group_of(replay, player),
+        .group = (int32_t)sched_job_group(replay->sched, player->scheduled),
         .ending = wanted > allowed ? STINT_CUT_SHORT : STINT_COMPLETED,
     };
     replay->starts++;
@@ -292,16 +277,15 @@ void schedule_free(Schedule *schedule)
 Schedule *replay_workload(const Workload *workload, Scenario *scenario, double step, const Progress *progress)
 {
     double start = workload_start(workload);
-    g_autoptr(Policy) policy = policy_new(scenario->server);
-    g_autoptr(Sched) sched = sched_new(policy_new(scenario->server), start);
-    g_autoptr(GHashTable) group_indexes = g_hash_table_new(NULL, NULL);
+    Policy *policy = policy_new(scenario->server);
+    Schedule *schedule = schedule_new(workload, scenario, policy);
+    g_autoptr(Sched) sched = sched_new(policy, start);
     g_autoptr(Agenda) ends = agenda_new();
-    Replay replay = {workload, scenario,    schedule_new(workload, scenario, policy), sched, policy, group_indexes,
-                     start,    .ends = ends};
+    Replay replay = {workload, scenario, schedule, sched, .now = start, .ends = ends};
 
     for (guint i = 0; i < scenario->machines->len; i++)
         sched_add_machine(sched, scenario->machines->pdata[i], GUINT_TO_POINTER(i));
     play(&replay, step, progress);
     give_up(&replay);
-    return replay.schedule;
+    return schedule;
 }

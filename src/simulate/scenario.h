@@ -1,6 +1,6 @@
 /* What a trace is replayed under: a configuration, as the server and `submit` read it, and a pool of machines. */
 #pragma once
-#include "sched/trace.h"
+#include "sched/name_set.h"
 #include "submit/admission.h"
 
 typedef struct {

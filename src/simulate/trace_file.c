@@ -1,4 +1,5 @@
 #include "simulate/trace_file.h"
+#include "base/byte_order_mark.h"
 #include "base/fd.h"
 
 #include <fcntl.h>
@@ -82,8 +83,8 @@ TraceFile *trace_file_open(const char *path, const Progress *progress, GError **
 
     TraceFile *file = g_new(TraceFile, 1);
     *file = (TraceFile){stream, {name, 1}, status.st_size, progress, .piece = g_string_new(NULL)};
-    if (refill(file) && file->end - file->next >= 3 && memcmp(file->next, "\xEF\xBB\xBF", 3) == 0)
-        file->next += 3;
+    if (refill(file))
+        file->next = (const unsigned char *)skip_byte_order_mark((const char *)file->next);
     return file;
 }
 

@@ -1,15 +1,9 @@
 #include "simulate/workload.h"
+#include "sched/extract.h"
 #include "simulate/history_json.h"
 #include "simulate/swf.h"
 
-static guint hash_ad(const void *ad)
-{
-    guint hash = 0;
-
-    for (size_t i = 0; i < ad_size(ad); i++)
-        hash = hash * 1000003 + expr_hash(ad_attribute(ad, i)->expr);
-    return hash;
-}
+static const char what_to_give[] = "give an SWF trace, or what `kuntur history -json` or `condor_history -json` prints";
 
 static gboolean ads_equal(const void *ad, const void *other)
 {
@@ -30,7 +24,7 @@ static Workload *workload_new(const char *name)
         .jobs = g_array_new(FALSE, FALSE, sizeof(WorkloadJob)),
         .users = g_ptr_array_new_with_free_func(g_free),
         .user_indexes = g_hash_table_new(g_str_hash, g_str_equal),
-        .ads = g_hash_table_new_full(hash_ad, ads_equal, (GDestroyNotify)ad_unref, NULL),
+        .ads = g_hash_table_new_full((GHashFunc)extract_hash, ads_equal, (GDestroyNotify)ad_unref, NULL),
         .values = g_hash_table_new((GHashFunc)expr_hash, exprs_equal),
     };
     return workload;
@@ -104,13 +98,31 @@ static int compare_jobs(const void *a, const void *b)
     return (job->proc > other->proc) - (job->proc < other->proc);
 }
 
+/* Histories that were saved at different times overlap. */
+static void skip_repeats(Workload *workload)
+{
+    WorkloadJob *jobs = (WorkloadJob *)workload->jobs->data;
+    guint kept = 0;
+
+    for (guint i = 0; i < workload->jobs->len; i++) {
+        const WorkloadJob *last = kept > 0 ? &jobs[kept - 1] : NULL;
+        if (!last || last->proc < 0 || compare_jobs(last, &jobs[i]) != 0 || last->user != jobs[i].user)
+            jobs[kept++] = jobs[i];
+    }
+    workload->skipped += workload->jobs->len - kept;
+    g_array_set_size(workload->jobs, kept);
+}
+
 static bool read_jobs(TraceFile *file, const NameSet *wanted, Workload *workload, GError **error)
 {
     int first = trace_file_skip_blanks(file);
+    Origin origin = trace_file_origin(file);
     g_autoptr(GError) fault = NULL;
 
     if (first == '[' || first == '{')
         history_json_read(file, wanted, workload, &fault);
+    else if (g_ascii_isalpha(first))
+        fail_at(&fault, &origin, "this begins with a word, so it is no trace; %s", what_to_give);
     else
         swf_read(file, wanted, workload, &fault);
     /* A damaged file also breaks off its last line, which is then no news. */
@@ -121,7 +133,7 @@ static bool read_jobs(TraceFile *file, const NameSet *wanted, Workload *workload
         return false;
     }
     return workload->jobs->len + workload->skipped > 0 ||
-           fail(error, "%s holds no jobs; give an SWF trace, or the output of `kuntur history -json`", workload->name);
+           fail(error, "%s holds no jobs; %s", workload->name, what_to_give);
 }
 
 Workload *workload_read(const char *path, const NameSet *wanted, const Progress *progress, GError **error)
@@ -135,5 +147,6 @@ Workload *workload_read(const char *path, const NameSet *wanted, const Progress 
     if (!read_jobs(file, wanted, workload, error))
         return NULL;
     g_array_sort(workload->jobs, compare_jobs);
+    skip_repeats(workload);
     return g_steal_pointer(&workload);
 }

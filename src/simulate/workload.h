@@ -2,7 +2,7 @@
  * prints. Either may be gzipped. Times are the trace's own seconds. */
 #pragma once
 #include "classad/ad.h"
-#include "sched/trace.h"
+#include "sched/name_set.h"
 
 /* There may be millions of these, so jobs that ask for the same share one ad. */
 typedef struct {
@@ -17,7 +17,7 @@ typedef struct {
     char *name;       /* of the file, for messages */
     GArray *jobs;     /* of WorkloadJob, by submit time and then by id */
     GPtrArray *users; /* their names */
-    guint skipped;    /* jobs that never ran on a machine, or whose times or cores are unknown */
+    guint skipped;    /* jobs that never ran on a machine, whose times or cores are unknown, or that came before */
     int64_t cores;    /* of the pool that it came from; 0 if it does not say */
     double epoch;     /* the time since 1970 of the trace's second 0 */
 

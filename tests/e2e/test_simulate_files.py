@@ -41,7 +41,8 @@ def test_a_trace_as_people_save_it(shell, content):
     json.dumps(HISTORY, indent=2).replace("\n", "\r\n").encode("utf-8-sig"),
     "\n".join(map(json.dumps, HISTORY)).encode(), "".join(json.dumps([job]) for job in HISTORY).encode(),
     json.dumps(HISTORY).lower().encode(), json.dumps(HISTORY).replace("Args", "\xe9").encode("latin-1"),
-], ids=range(7))
+    (json.dumps(HISTORY[:1]) + json.dumps(HISTORY[::-1])).encode(),
+], ids=range(8))
 def test_a_history_as_people_save_it(shell, content):
     assert schedule_of(shell, content, "-m", "1x1")[1:] == ["1.0,ann,1700000000,1700000000,1700000010,1,node1",
                                                             "1.1,ann,1700000000,1700000010,1700000020,1,node1"]
@@ -53,6 +54,12 @@ def test_which_jobs_of_a_history_ran_and_for_how_long(shell):
             history_job(4, 0, JobCurrentStartDate=None, CompletionDate=0, RemoteWallClockTime=0.0)]
     done = simulate(shell, jobs, "1x4")
     assert ([end - start for start, end in done.runs.values()], done.report["skipped"]) == ([7, 0], 2)
+
+
+def test_only_a_job_that_two_histories_share_counts_once(shell):
+    jobs = [history_job(1, 0), history_job(1, 0), history_job(1, 0, Owner="bo"), history_job(1, 0, QDate=1700000001)]
+    done = simulate(shell, jobs, "1x4")
+    assert ([row["user"] for row in done.rows], done.report["skipped"]) == (["ann", "bo", "ann"], 1)
 
 
 def test_a_real_pools_history(pool):
@@ -81,7 +88,8 @@ def test_a_real_pools_history(pool):
     (json.dumps(HISTORY).encode()[:-1], "trace:1: the list of jobs has no closing ]"),
     (b"[\n7]", "trace:2: a job's JSON object should begin here"),
     (gzip.compress(b"\n" + b"1" * (65 << 20), 1), "trace:2: a job's record is longer than the limit of 64 MiB"),
-], ids=range(17))
+    (b'\nClusterId = 1\nOwner = "ann"\n', "trace:2: this begins with a word, so it is no trace; give an SWF"),
+], ids=range(18))
 def test_a_bad_trace_is_refused_with_its_line(shell, content, complaint):
     (shell.work / "trace").write_bytes(content)
     assert complaint in shell.refusal("kuntur", "simulate", "trace", "--jobs-out", "jobs.csv")
@@ -94,12 +102,15 @@ def test_a_bad_trace_is_refused_with_its_line(shell, content, complaint):
     ("trace -c missing", "missing"), ("trace -c typo", "typo:1"), ("trace -c a -c b -c c", "at most twice"),
     ("trace --html no/page", "cannot write no/page"), ("trace --jobs-out ./trace", "overwritten"),
     ("trace --jobs-out /dev/full", "No space left"), ("trace --jobs-out a --jobs-out b", "one policy"),
+    ("trace --jobs-out a --html .", '"." is no file'), ("trace --jobs-out a --html ./a", "overwritten"),
+    ("trace --jobs-out a --html trace/page", "cannot write trace/page"),
 ])
 def test_bad_arguments(shell, words, complaint):
     shell.write("trace", TRACE)
     shell.write("typo", "SUBMITTER_CEILNG = 1")
     assert complaint in shell.refusal("kuntur", "simulate", *words.split())
     assert shell.read("trace") == TRACE.splitlines()
+    assert not (shell.work / "a").exists()
 
 
 def test_two_policies_side_by_side(shell):

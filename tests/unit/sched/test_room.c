@@ -109,6 +109,21 @@ static void test_backfill(void)
     assert_starts(rig, "5.0@n");
 }
 
+static void test_backfill_after_the_clock_has_stepped(void)
+{
+    for (int step = -1000; step <= 1000; step += 2000) {
+        g_autoptr(Rig) rig = overtake("RESERVE_AFTER = 10", "AllowedExecuteDuration = 100");
+        rig_pass(rig, 10);
+        rig_end(rig, "1.1 1.2");
+        assert_starts(rig, "");
+        rig->now += step;
+        sched_step_time(rig->sched, step);
+        rig_submit(rig, "ann", 1, "AllowedExecuteDuration = 91");
+        rig_submit(rig, "ann", 1, "AllowedExecuteDuration = 89");
+        assert_starts(rig, "4.0@n");
+    }
+}
+
 static void test_no_backfill_without_an_end_time(void)
 {
     g_autoptr(Rig) rig = overtake("RESERVE_AFTER = 0", "");
@@ -364,6 +379,7 @@ int main(int argc, char **argv)
     g_test_add_func("/room/reservation-ends-with-a-start-elsewhere", test_reservation_ends_with_a_start_elsewhere);
     g_test_add_func("/room/no-reservation", test_no_reservation);
     g_test_add_func("/room/backfill", test_backfill);
+    g_test_add_func("/room/backfill-after-the-clock-has-stepped", test_backfill_after_the_clock_has_stepped);
     g_test_add_func("/room/no-backfill-without-an-end-time", test_no_backfill_without_an_end_time);
     g_test_add_func("/room/only-so-many-machines-are-reserved", test_only_so_many_machines_are_reserved);
     g_test_add_func("/room/who-is-evicted", test_who_is_evicted);
