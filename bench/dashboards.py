@@ -6,6 +6,7 @@
 import argparse
 import itertools
 import json
+import math
 import re
 import statistics
 import threading
@@ -21,6 +22,7 @@ from pools import MACHINE, Pool, kuntur_pool, write_config
 from scale import SIZE, fill_queue, job_rate, read_size, submit
 
 WEB = {"WEB_LISTEN": "127.0.0.1:0"}
+QUIET = {"SCARCE_LIMIT": 0, "PERIODIC_EXPR_INTERVAL": 86400}  # a sweep's time would count as a request's
 ROUNDS = 9
 SAMPLES = 20
 
@@ -113,6 +115,14 @@ def server_ms(pool: Pool) -> float:
     return int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) / 1e6
 
 
+def await_quiet(pool: Pool) -> None:
+    """A reconfig is followed by a sweep of the queue."""
+    before = -math.inf
+    while (now := server_ms(pool)) - before > 5:
+        before = now
+        time.sleep(0.5)
+
+
 def request_ms(pool: Pool, route: str) -> tuple[float, float]:
     """The median and the most. A parameter that differs each time keeps the answer from being used again, but only
     some of the requests have to make the pool's summary."""
@@ -132,13 +142,15 @@ def measure_long_queue(build: Path, count: int, size: int, rounds: int) -> None:
         with open_dashboards(pool, pages):
             return job_rate(pool, count)
 
-    with kuntur_pool(build, {"SCARCE_LIMIT": 0}) as pool:
+    with kuntur_pool(build, QUIET) as pool:
         fill_queue(pool, size)
-        write_config(pool.folder, {**MACHINE, **WEB, "SCARCE_LIMIT": 0})
+        write_config(pool.folder, {**MACHINE, **QUIET, **WEB})
         before = server_ms(pool)
         pool.run("kuntur", "reconfig")
         print(f"\nMilliseconds of the server's CPU with {size:,} jobs of {size // 1000:,} submitters queued")
-        print(f"{'':52}{'median':>10}{'most':>10}\n{'opening the port':52}{server_ms(pool) - before:10.2f}")
+        print(f"{'':52}{'median':>10}{'most':>10}")
+        print(f"{'the reconfig that opens the port':52}{server_ms(pool) - before:10.2f}")
+        await_quiet(pool)
         pages = pages_about(pool, size // 2000)
         for route in dict.fromkeys([*itertools.chain(*pages), "jobs?state=held&limit=500", "/metrics"]):
             print(f"{route:52}" + "".join(f"{cost:10.2f}" for cost in request_ms(pool, route)), flush=True)
