@@ -83,6 +83,8 @@ static bool read_argument(Run *run, const Arg *arg, GError **error)
         run->order.anywhere = true;
         return true;
     case FLAG_APPEND:
+        if (g_regex_match_simple("^\\s*queue(\\s|$)", arg->values[0], G_REGEX_CASELESS | G_REGEX_RAW, 0))
+            return fail(error, "%s takes no queue statement; --each makes many jobs", arg->text);
         g_ptr_array_add(run->order.commands, g_strdup(arg->values[0]));
         return true;
     default:

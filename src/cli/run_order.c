@@ -260,7 +260,7 @@ static bool check_folders(const Dispatch *dispatch, GError **error)
 bool run_order_submit(RunOrder *order, Client *client, const Config *config, const RunOutput *output,
                       GPtrArray *warnings, GError **error)
 {
-    g_auto(Dispatch) dispatch = {order, client, output, .directory = g_get_current_dir()};
+    g_auto(Dispatch) dispatch = {order, client, output, .directory = getcwd(NULL, 0)};
     g_autofree char *text = g_strdup_printf(description, order->anywhere ? "IF_NEEDED" : "NO", run_order_size(order));
     SubmitOptions options = {.path = "the command line",
                              .text = text,
@@ -268,6 +268,8 @@ bool run_order_submit(RunOrder *order, Client *client, const Config *config, con
                              .owner = dial_user()};
     g_auto(GStrv) remarks = NULL;
 
+    if (!dispatch.directory)
+        return fail_errno(error, "cannot find the current folder");
     if (!submit_jobs(&options, config, &(JobSink){begin_cluster, add_job, &dispatch}, warnings, error) ||
         !check_folders(&dispatch, error) || !client_commit(client, dispatch.cluster, &remarks, error))
         return false;

@@ -76,6 +76,11 @@ def test_odd_names_of_folders_and_programs(pool):
     assert run(pool, "./my $$(tool)", cwd=folder, env=pool.env | {"HOME": str(folder)}).stdout == f"{folder}\n"
 
 
+def test_a_folder_that_was_entered_by_a_link_or_is_gone(pool):
+    assert pool.lines("sh", "-c", "ln -s . link; cd link; kuntur run pwd -P") == [str(pool.work)]
+    assert "current folder" in pool.refusal("sh", "-c", "mkdir gone; cd gone; rmdir ../gone; kuntur run true")
+
+
 def test_the_command_is_found_as_a_shell_finds_it(pool):
     for folder, mode in ("first", 0o644), ("second", 0o755), ("third", 0o755):
         (pool.work / folder).mkdir()
@@ -103,7 +108,7 @@ def test_mistakes_queue_nothing(pool):
                              ("--memory 99999999P", "a size"), ("--time 90", "--time"), ("--time 1:30:00", "--time"),
                              ("--time 0s", "--time"), ("--cpsu 2", "did you mean --cpus"), ("--each none", "none"),
                              ("--each a --each b", "one list"), ("--append output=x", "--append cannot"),
-                             ("--append queue", "queue"), ("--append universe=grid", "grid")]:
+                             ("--append queue", "--each"), ("--append universe=grid", "grid")]:
         assert complaint in pool.refusal(*RUN, *flags.split(), "true")
     assert "name a command" in pool.refusal(*RUN, "--cpus", 2, "--")
     assert "RUN_OUTPUT_DIR" in pool.refusal(*RUN, "true", env=pool.env | {"_CONDOR_RUN_OUTPUT_DIR": "none"})
