@@ -85,7 +85,8 @@ const Setting settings[] = {
      .section_note = "[scheduling.md](scheduling.md) gives the rules, and [policies.md](policies.md) has recipes."},
     {"SUBMITTER_SORT_EXPR", SETTING_EXPR, FOR_SERVER, "", .help = "a key that replaces it; the smallest goes first"},
     {"SLOT_WEIGHT", SETTING_EXPR, FOR_SERVER | FOR_WORKER, "Cpus",
-     .help = "what a running job counts for in fair share"},
+     .help = "what a running job counts for in fair share; as in HTCondor, its worker's value counts, and the server's "
+             "only while that worker is away"},
     {"PRIORITY_HALFLIFE", SETTING_REAL, FOR_SERVER, "86400", ABOVE_ZERO,
      .help = "seconds after which past usage counts half"},
     {"DEFAULT_PRIO_FACTOR", SETTING_REAL, FOR_SERVER, "1000", .least = 1, .most = DBL_MAX,
@@ -166,7 +167,7 @@ const Setting settings[] = {
      .section = "The server: what enters the queue"},
     {"QUEUE_SUPER_USERS", SETTING_LIST, FOR_SERVER, "", .help = "administrators besides root and the pool's account"},
     {"MAX_JOBS_PER_SUBMISSION", SETTING_INT, FOR_SERVER | FOR_SUBMIT, "5000000", .least = 1, .most = INT_MAX,
-     .help = "a larger submission is refused whole"},
+     .help = "a larger submission is refused whole; `submit` reads it too"},
     {"MAX_JOBS_PER_OWNER", SETTING_INT, FOR_SERVER, "", .most = INT_MAX,
      .help = "an account's jobs in the queue; more are refused"},
     {"SUBMITTER_MAX_JOBS", SETTING_EXPR, FOR_SERVER, "", .help = "a submitter's jobs in the queue; more are refused"},
