@@ -88,8 +88,14 @@ bool slurm_names_output(const GlideinKind *kind)
     return false;
 }
 
-/* In a list such as "a100:2,v100:1", or with a prefix "gpu:a100:2,bandwidth:1". A missing count is 1. */
-static int64_t count_gpus(const char *list, const char *prefix)
+/* Sites have other resources with names such as gpumem. */
+static bool is_gpu_resource(const char *item)
+{
+    return g_str_equal(item, "gpu") || g_str_has_prefix(item, "gpu:");
+}
+
+/* In a list such as "a100:2,v100:1", or in one of generic resources, "gpu:a100:2,bandwidth:1". A missing count is 1. */
+static int64_t count_gpus(const char *list, bool is_generic)
 {
     g_auto(GStrv) items = g_strsplit(list, ",", -1);
     int64_t total = 0;
@@ -98,7 +104,7 @@ static int64_t count_gpus(const char *list, const char *prefix)
         const char *colon = strrchr(*item, ':');
         int64_t count = 1;
         g_ascii_string_to_signed(colon ? colon + 1 : *item, 10, 0, G_MAXUINT16, &count, NULL);
-        total += g_str_has_prefix(*item, prefix) ? count : 0;
+        total += !is_generic || is_gpu_resource(*item) ? count : 0;
     }
     return total;
 }
@@ -106,16 +112,17 @@ static int64_t count_gpus(const char *list, const char *prefix)
 int64_t slurm_gpus_asked(const GlideinKind *kind)
 {
     static const struct {
-        const char *name, *prefix;
+        const char *name;
         char letter;
-    } options[] = {{"gpus", "", 'G'}, {"gpus-per-node", "", 0}, {"gpus-per-task", "", 0}, {"gres", "gpu", 0}};
+        bool is_generic;
+    } options[] = {{"gpus", 'G', false}, {"gpus-per-node", 0, false}, {"gpus-per-task", 0, false}, {"gres", 0, true}};
     int64_t gpus = 0;
 
     for (char **word = kind->arguments; *word; word++) {
         for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
             const char *value = match_option(*word, options[i].name, options[i].letter);
             if (value && (*value || word[1]))
-                gpus = MAX(gpus, count_gpus(*value ? value : word[1], options[i].prefix));
+                gpus = MAX(gpus, count_gpus(*value ? value : word[1], options[i].is_generic));
         }
     }
     return gpus;

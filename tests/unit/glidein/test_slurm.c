@@ -69,6 +69,7 @@ static void test_arguments(void)
         {"--exclusive : -p other", false, 0, 0},
         {"-- -p short", false, 0, 0},
         {"--gres=bandwidth:9,gpu:a100:2", true, 0, 2},
+        {"--gres=gpu:2,gpumem:20g,gpu_mps:50", true, 0, 2},
         {"--gres gpu", true, 0, 1},
         {"-G 3", true, 0, 3},
         {"--gpus-per-node=v100:2,k80:1", true, 0, 3},
