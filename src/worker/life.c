@@ -180,6 +180,7 @@ static LifeState started(const Habitat *habitat, Life *life, const LifeEvent *ev
         ad_set_real(life->started->head, FIELD(Time), life->stay->started);
         tell(habitat, life->started);
     }
+    life->stay->wanting_since = 0;
     if (life->stay->frozen_since)
         habitat->driver->freeze(habitat->owner, life->id, true);
     return LIFE_RUNNING;
@@ -356,6 +357,7 @@ static Reaction *const REACTIONS[LIFE_STATE_COUNT][LIFE_EVENT_COUNT] = {
     },
     [LIFE_WANTING] = {
         [SERVER_STOPS] = stop_transfer,  [SERVER_FREEZES] = freeze_later, [SERVER_DROPS] = forget,
+        [SERVER_WELCOMES] = report_again,
         [KEEPER_LOST] = lose,            [SECOND_PASSES] = try_again,
     },
     [LIFE_STARTING] = {

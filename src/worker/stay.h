@@ -19,7 +19,7 @@ typedef struct {
     bool server_is_behind; /* it has been away since then */
 
     bool lacks_inputs;    /* its inputs had not arrived when it was found wanting */
-    double wanting_since; /* by clock_boot, when the machine first lacked the means to start it; else 0 */
+    double wanting_since; /* by clock_boot, since when the machine has lacked the means to start it; else 0 */
 
     double started;       /* since the epoch; the times below are on clock_boot */
     double running_since; /* moved on by the time that it has been frozen */

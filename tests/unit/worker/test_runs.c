@@ -4,6 +4,7 @@
 #include "worker/results.h"
 #include "worker/runs.h"
 
+#include <errno.h>
 #include <math.h>
 #include <unistd.h>
 
@@ -114,6 +115,7 @@ static const LifeEvent *find_event(const char *name)
     static const RunEnd exit = {.outcome = RUN_EXITED}, death = {.outcome = RUN_EVICTED};
     static const RunEnd pause = {RUN_EXITED, .code = 85, .user_cpu = 3};
     static const RunEnd expiry = {RUN_EVICTED, .message = "lease"}, failure = {.outcome = RUN_FAILED};
+    static const RunEnd shortage = {RUN_FAILED, ENOSPC, .reason = REASON_CANNOT_EXECUTE, .message = "full"};
     static const RunEnd little = {.user_cpu = 1, .peak_memory = 50 << 10},
                         much = {.user_cpu = 2, .peak_memory = 200 << 10};
     static const SandboxResult done = {SANDBOX_DONE, .bytes = 5}, refusal = {.outcome = SANDBOX_VOID};
@@ -138,6 +140,7 @@ static const LifeEvent *find_event(const char *name)
         {"dies", {KEEPER_ENDED, .end = &death}},
         {"expires", {KEEPER_ENDED, .end = &expiry}},
         {"cannot-start", {KEEPER_ENDED, .end = &failure}},
+        {"no-room", {KEEPER_ENDED, .end = &shortage}},
         {"keeper-lost", {KEEPER_LOST, .end = &death}},
         {"moved", {COURIER_RETURNS, .result = &done}},
         {"refused", {COURIER_RETURNS, .result = &refusal}},
@@ -234,6 +237,8 @@ static void test_checkpoints_in_place(void)
     static const char *const cases[][2] = {
         {"START executes exits-85 executes exits-85 executes exits",
          "spawn(40) started usage respawn(40) usage respawn(40) exited[6s,0MiB] dismiss | waiting"},
+        {"START executes exits-85 no-room WELCOME 1",
+         "spawn(40) started usage respawn(40) listed started usage respawn(40) | busy"},
         {"START executes VACATE exits-85", "spawn(40) started TERM(60) evicted[3s,0MiB] dismiss | waiting"},
         {"START executes VOID dies", "spawn(40) started listed KILL(0) dismiss | empty"},
     };
