@@ -1,5 +1,6 @@
 #include "sandbox/manifest.h"
 #include "job/attr.h"
+#include "job/checkpoint.h"
 
 enum { REMAP_CHAIN_LIMIT = 20 };
 
@@ -130,7 +131,7 @@ Manifest *manifest_new(const Ad *job)
         .input_limit_mb = ad_get_int(job, name_intern("MaxTransferInputMB"), -1),
         .output_limit_mb = ad_get_int(job, name_intern("MaxTransferOutputMB"), -1),
         .saves_on_evict = is_returned_when(job, "ON_EXIT_OR_EVICT"),
-        .checkpoints_itself = ad_lookup(job, ATTR(SuccessCheckpointExitCode)),
+        .checkpoints_itself = job_checkpoints_itself(job),
         .spooled_at = ad_get_int(job, ATTR(StageInFinish), 0),
     };
     read_outputs(manifest, job);
@@ -156,7 +157,7 @@ void manifest_free(Manifest *manifest)
 
 bool manifest_wants_checkpoints(const Ad *job)
 {
-    return is_returned_when(job, "ON_EXIT_OR_EVICT") || ad_lookup(job, ATTR(SuccessCheckpointExitCode));
+    return is_returned_when(job, "ON_EXIT_OR_EVICT") || job_checkpoints_itself(job);
 }
 
 void destination_clear(Destination *destination)

@@ -233,11 +233,6 @@ static RunEnd checkpoint_end(const Ad *job)
     return (RunEnd){RUN_EXITED, .code = (int)ad_get_int(job, ATTR(SuccessCheckpointExitCode), -1)};
 }
 
-bool program_checkpoints(const Ad *job)
-{
-    return checkpoint_end(job).code >= 0;
-}
-
 bool program_ended_for_checkpoint(const Ad *job, const RunEnd *end)
 {
     RunEnd wanted = checkpoint_end(job);

@@ -27,8 +27,7 @@ bool program_contain(Program *program, const Ad *job, const Ad *slot, const Sand
 /* Where the job's standard output (descriptor 1) or error (2) goes. The caller frees the path. */
 char *program_output_path(const Ad *job, const SandboxPlan *plan, int descriptor);
 
-/* Whether the job may end in order to be checkpointed and started again, and whether it just has. */
-bool program_checkpoints(const Ad *job);
+/* Whether the job has ended in order to be checkpointed and started again. */
 bool program_ended_for_checkpoint(const Ad *job, const RunEnd *end);
 
 typedef struct {

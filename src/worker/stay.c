@@ -1,6 +1,7 @@
 #include "worker/stay.h"
 #include "base/clock.h"
 #include "job/attr.h"
+#include "job/checkpoint.h"
 #include "worker/inventory.h"
 
 #include <math.h>
@@ -17,7 +18,7 @@ Stay *stay_new(int64_t run, const Ad *job, const Ad *share, const Ad *machine, c
     };
     if (sandbox_is_wanted(job, stay->slot))
         stay->sandbox = sandbox_new(job, stay->slot, run, stay->scratch);
-    stay->shares_scratch = stay->sandbox || program_checkpoints(job);
+    stay->shares_scratch = stay->sandbox || job_checkpoints_itself(job);
     return stay;
 }
 

@@ -54,13 +54,17 @@ def test_a_missing_output_holds_the_job_and_its_errors_come_back(far):
     assert far.read("err") == ["no luck"]
 
 
-def test_a_job_goes_on_from_its_own_checkpoint(far):
+@pytest.mark.parametrize("pause, commands", [
+    ("exit 85", "checkpoint_exit_code = 85"),
+    ("kill -USR2 $$", "+SuccessCheckpointExitBySignal = true\n+SuccessCheckpointExitSignal = 12"),
+])
+def test_a_job_goes_on_from_its_own_checkpoint(far, pause, commands):
     job = far.submit_script(f"""
         step=$(($(cat step 2>/dev/null || echo 0) + 1))
         echo step $step
         echo $step | tee step >> "$WORK/steps"
-        [ $step -lt 3 ] && exit 85
-        {AT_GATE}""", f"{YES}checkpoint_exit_code = 85\ntransfer_checkpoint_files = step\noutput = out")
+        [ $step -lt 3 ] && {pause}
+        {AT_GATE}""", f"{YES}{commands}\ntransfer_checkpoint_files = step\noutput = out")
     wait_for(lambda: far.read("steps") == ["1", "2", "3"], "two checkpoints")
     evict(far, job)
     wait_for(lambda: far.read("steps") == ["1", "2", "3", "3"], "the third step to start again")
