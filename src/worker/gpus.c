@@ -2,6 +2,7 @@
 #include "base/fd.h"
 #include "base/log.h"
 #include "classad/parse.h"
+#include "classad/wildcard.h"
 #include "config/text.h"
 #include "job/units.h"
 
@@ -37,8 +38,9 @@ GpuRack *gpus_new(GPtrArray *detected, const char *visible)
 
 GpuRack *gpus_imagine(unsigned count)
 {
-    static const char best[] = "Capability = GPUsMaxCapability ?: 1000.0\nGlobalMemoryMb = 1000000000\n"
-                               "DriverVersion = 1000.0\nMaxSupportedVersion = 1000000\nECCEnabled = true";
+    static const char best[] =
+        WILDCARD_ATTRIBUTE " = true\nCapability = 1000.0\nGlobalMemoryMb = 1000000000\n"
+                           "DriverVersion = 1000.0\nMaxSupportedVersion = 1000000\nECCEnabled = true";
     GPtrArray *gpus = g_ptr_array_new_with_free_func(gpu_free);
 
     for (unsigned i = 0; i < count; i++) {

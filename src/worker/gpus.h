@@ -13,7 +13,7 @@ GpuRack *gpus_new(GPtrArray *detected, const char *visible);
 void gpus_free(GpuRack *rack);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GpuRack, gpus_free)
 
-/* A rack of so many GPUs that nobody has seen. Each is as new and as large as any job can ask. */
+/* A rack of so many GPUs that nobody has seen. Each meets any RequireGPUs, and any lower bound in Requirements. */
 GpuRack *gpus_imagine(unsigned count);
 
 /* Whether STARTD_DETECT_GPUS asks for a search. */

@@ -140,6 +140,8 @@ def test_gpus_are_those_that_slurm_gave(shell, slurm):
     "request_gpus = 2\ngpus_minimum_memory = 80G\ngpus_minimum_runtime = 12.4\ncuda_version = 12.1",
     "request_gpus = 1\ngpus_minimum_capability = 7\ngpus_maximum_capability = 8.6",
     "request_gpus = 1\nrequire_gpus = Capability > 8\nrequirements = GPUs_GlobalMemoryMb > 9000",
+    'request_gpus = 2\nrequire_gpus = DeviceName == "NVIDIA L4"',
+    "request_gpus = 1\nrequire_gpus = Capability == 8.6 && GlobalMemoryMb < 50000 && !ECCEnabled",
     "container_image = /cvmfs/a.sif", "universe = docker\ndocker_image = debian",
 ])
 def test_what_only_a_node_could_have_brings_up_a_first_worker(shell, slurm, wish):
