@@ -2,6 +2,7 @@
 #include "classad/function.h"
 #include "classad/pattern.h"
 #include "classad/print.h"
+#include "classad/wildcard.h"
 
 enum { PARSING_STEPS = 2 }; /* for each byte, since one can become a node */
 
@@ -119,16 +120,14 @@ static Value unresolved(const Call *call)
 
 /* Unlike other nested ads, this one falls back on the other party: a job's RequireGPUs reads a machine's GPU, and
  * also the job. */
-static Value evaluate_in_item(const Call *call, size_t index)
+static Value evaluate_in_item(const Call *call, const Value *item)
 {
-    g_auto(Value) item = evaluation_item(call->evaluation, &call->args[1], index);
-
-    if (item.type != VALUE_AD)
-        return item.type == VALUE_UNDEFINED ? UNDEFINED_VALUE : ERROR_VALUE;
+    if (item->type != VALUE_AD)
+        return item->type == VALUE_UNDEFINED ? UNDEFINED_VALUE : ERROR_VALUE;
 
     const Expr *named = evaluation_resolve(call->evaluation, first_argument(call), call->context);
-    const AdContext *other = evaluation_target(call->evaluation, item.context);
-    const AdContext *context = evaluation_enter(call->evaluation, item.ad, item.context->outer, other);
+    const AdContext *other = evaluation_target(call->evaluation, item->context);
+    const AdContext *context = evaluation_enter(call->evaluation, item->ad, item->context->outer, other);
     return evaluation_run(call->evaluation, named ? named : first_argument(call), context);
 }
 
@@ -136,9 +135,16 @@ static Value eval_in_each_context(const Call *call)
 {
     g_autoptr(GArray) results = operands_new();
 
-    for (size_t i = 0; evaluation_has_item(call->evaluation, &call->args[1], i); i++)
-        items_add(call->evaluation, results, evaluate_in_item(call, i));
+    for (size_t i = 0; evaluation_has_item(call->evaluation, &call->args[1], i); i++) {
+        g_auto(Value) item = evaluation_item(call->evaluation, &call->args[1], i);
+        items_add(call->evaluation, results, evaluate_in_item(call, &item));
+    }
     return value_of_items(results);
+}
+
+static bool is_wildcard(const Value *item)
+{
+    return item->type == VALUE_AD && ad_lookup(item->ad, name_intern(WILDCARD_ATTRIBUTE));
 }
 
 static Value count_matches(const Call *call)
@@ -149,7 +155,8 @@ static Value count_matches(const Call *call)
     if (list->type != VALUE_LIST)
         return list->type == VALUE_UNDEFINED ? value_of_int(0) : ERROR_VALUE;
     for (size_t i = 0; evaluation_has_item(call->evaluation, list, i); i++) {
-        g_auto(Value) result = evaluate_in_item(call, i);
+        g_auto(Value) item = evaluation_item(call->evaluation, list, i);
+        g_auto(Value) result = is_wildcard(&item) ? value_of_bool(true) : evaluate_in_item(call, &item);
         bool truth;
         count += value_to_bool(&result, &truth) && truth;
     }

@@ -1,6 +1,7 @@
 #include "sched/backlog.h"
 #include "classad/print.h"
 #include "job/attr.h"
+#include "job/checkpoint.h"
 #include "sched/jobcount.h"
 
 #include <math.h>
@@ -206,7 +207,7 @@ static int64_t job_duration(const Ad *job, Name name)
 
 int64_t job_execute_bound(const Ad *job)
 {
-    bool checkpoints = ad_lookup(job, ATTR(SuccessCheckpointExitCode));
+    bool checkpoints = job_checkpoints_itself(job);
 
     return job_duration(job, checkpoints ? ATTR(AllowedJobDuration) : ATTR(AllowedExecuteDuration));
 }

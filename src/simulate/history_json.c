@@ -27,8 +27,12 @@ static double last_run_time(const Ad *job)
 /* A job's Requirements and Rank speak of machines that the simulated pool does not have. */
 static bool is_kept(Name name, const NameSet *wanted)
 {
-    const Name scheduled[] = {ATTR(Owner), ATTR(JobPrio), ATTR(DeferralTime), ATTR(MaxJobRetirementTime),
-                              ATTR(SuccessCheckpointExitCode)};
+    const Name scheduled[] = {ATTR(Owner),
+                              ATTR(JobPrio),
+                              ATTR(DeferralTime),
+                              ATTR(MaxJobRetirementTime),
+                              ATTR(SuccessCheckpointExitCode),
+                              name_intern("SuccessCheckpointExitBySignal")};
     Guard guard = guard_of(name);
 
     for (size_t i = 0; i < G_N_ELEMENTS(scheduled); i++) {

@@ -1,5 +1,6 @@
 #include "simulate/replay.h"
 #include "job/attr.h"
+#include "job/checkpoint.h"
 #include "job/status.h"
 #include "simulate/agenda.h"
 #include "simulate/entry.h"
@@ -105,7 +106,7 @@ static double next_submission(const Replay *replay)
 /* A trace does not tell of checkpoints, at each of which AllowedExecuteDuration starts over. */
 static double allowed_duration(const Ad *job)
 {
-    bool checkpoints = ad_lookup(job, ATTR(SuccessCheckpointExitCode));
+    bool checkpoints = job_checkpoints_itself(job);
     int64_t whole = ad_get_int(job, ATTR(AllowedJobDuration), -1);
     int64_t executing = checkpoints ? -1 : ad_get_int(job, ATTR(AllowedExecuteDuration), -1);
 

@@ -177,6 +177,7 @@ static void test_expressions_as_data(void)
         {"unresolved(Absent)", "undefined"},
         {"evalInEachContext(Size + Spare, Cards)", "{ 3,10,undefined }"},
         {"countMatches(MY.Wants, TARGET.Cards)", "1"},
+        {"countMatches(Size == 7 && Name == \"x\", {[Size = 1], [KunturWildcard = true]})", "1"},
     };
 
     CHECK_VALUES(cases, "[Need = 4; Wants = Size >= Need && TARGET.Need; Both = Wants || Both || Gpu.Count]",
