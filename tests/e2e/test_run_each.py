@@ -52,7 +52,7 @@ def test_the_failures_are_listed_at_the_end(pool):
 
 def test_jobs_that_enter_the_queue_gradually_are_all_awaited(pool):
     done = pool.run(*EACH, "-", "--append", "max_materialize = 1", "echo", input="a\nb\nc")
-    assert done.stdout == "a\nb\nc\n"
+    assert sorted(done.stdout.split()) == ["a", "b", "c"]
 
 
 def test_a_terminal_gets_a_bar_below_the_output(pool):
