@@ -100,9 +100,10 @@ class Browser:
         self.await_page()
 
     def follow(self, text):
+        """With the keyboard, since a live update could move the link from under the mouse."""
         link = "[...document.links].find(link => link.innerText === arguments[0])"
         self.await_value(lambda: self.value(f"{link}?.innerText", text), text)
-        self.value(link, text).click()
+        self.value(link, text).send_keys(Keys.ENTER)
         self.await_page()
 
     def tab_to(self, name):

@@ -1,6 +1,7 @@
 """The dashboard, and the simulator's page, in Chromium. Every test also fails on a complaint in the console, or on a
 request to anything but the page's own server."""
 
+import json
 from urllib.parse import urlsplit
 
 import pytest
@@ -111,13 +112,13 @@ def test_a_job_is_followed_from_its_wait_to_its_end(shell, browser):
     start(shell, browser, cpus=1)
     shell.await_status(first := submit(shell, "alice"), RUNNING)
     cluster = shell.submit_script("exit 3", "batch_name = fit")
-    message = shell.run("kuntur", "why", cluster, "-json").stdout
+    message = json.loads(shell.run("kuntur", "why", cluster, "-json").stdout)[0]["Message"]
     browser.go("batches")
     browser.follow("fit")
     browser.await_text("Machines busy", ".answer")
     browser.follow(f"{cluster}.0")
     browser.await_text(f"Job {cluster}.0", "h1")
-    assert browser.texts(".answer")[0].splitlines()[1][1:30] in message
+    assert browser.texts(".answer")[0].startswith(f"Machines busy\n{message.partition('. ')[0]}.")
 
     shell.run("kuntur", "hold", cluster, "-reason", "wrong input")
     browser.await_text("wrong input", ".answer")

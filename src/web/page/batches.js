@@ -15,7 +15,7 @@ const jobStages = jobs => [
   ["Succeeded", "done", jobs.done - jobs.failed],
   ["Failed", "failed", jobs.failed],
   ["Running", "running", jobs.running],
-  ["Suspended", "waiting", jobs.suspended],
+  ["Suspended", "amber", jobs.suspended],
   ["Held", "held", jobs.held],
   ["Waiting", "other", jobs.waiting],
 ];
@@ -27,7 +27,7 @@ const nodeStages = nodes => [
   ["Will never run", "held", nodes.futile],
   ["Queued", "running", nodes.queued],
   ["In a script", "surplus", nodes.pre + nodes.post],
-  ["Ready", "waiting", nodes.ready],
+  ["Ready", "amber", nodes.ready],
   ["Waiting for parents", "other", nodes.unready],
 ];
 
@@ -50,14 +50,14 @@ const batchLink = ({id, name, dag}) =>
 /** @param {Batch[]} batches @param {boolean} withUsers */
 const batchTable = (batches, withUsers) => table("Batches", batches, batch => batch.id, [
   ["Batch", batch => [batchLink(batch), " ", batch.dag !== null && element("span.badge", {}, "DAG")], "text"],
-  withUsers && ["User", batch => userLink(batch.user), "text"],
+  withUsers && ["User", batch => userLink(batch.user), "text minor"],
   ["Chart", ({jobs, nodes}) => nodes ? progressBar(nodeStages(nodes)) : jobs && progressBar(jobStages(jobs)),
    "bar minor"],
   ["Done", batch => doneOf(batch.nodes ?? batch.jobs), "number"],
   ["Running", batch => number(batch.jobs?.running ?? null), "number minor"],
   ["Waiting", batch => number(batch.jobs?.waiting ?? null), "number minor"],
   ["Held", batch => number(batch.jobs?.held ?? null), "number minor"],
-  batches.some(batch => batch.reason) && ["Why it waits", batch => reason(batch.reason), "minor"],
+  batches.some(batch => batch.reason) && ["Why it waits", batch => reason(batch.reason), "text"],
   ["Submitted", batch => moment(batch.submitted), "number minor"],
 ]);
 
@@ -67,7 +67,7 @@ export async function batchesCard(title, user) {
   /** @type {List<Batch>} */
   const list = await getPage("batches", "batches", {user, finished});
   const none = finished === "true" ? "No batch has finished lately." : "No batch is in the queue.";
-  return card(title, choices("finished", [["", "In the queue"], ["true", "Finished"]], "batches"),
+  return card(title, choices("finished", [["", "In queue"], ["true", "Finished"]], "batches"),
     list.items.length ? batchTable(list.items, !user) : note(none), pager("batches", list));
 }
 

@@ -68,7 +68,7 @@ function linesOf({times, series, top}) {
  */
 function barOf({parts, whole}) {
   const datasets = parts.map(([colour, amount]) =>
-    ({data: [amount], backgroundColor: colourOf(colour), barPercentage: 1, categoryPercentage: 1}));
+    ({data: [amount], backgroundColor: colourOf(colour), barPercentage: 1, categoryPercentage: 1, inflateAmount: 0}));
   return {type: "bar", data: {labels: [""], datasets}, options: {
     indexAxis: "y",
     events: [],

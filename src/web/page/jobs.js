@@ -9,7 +9,7 @@ import {badge, card, choices, code, columns, facts, heading, jobLink, link, note
 /** @typedef {{user?: string, batch?: number, dag?: string}} Scope */
 
 /** @type {[string, string][]} */
-const STATES = [["", "In the queue"], ["running", "Running"], ["waiting", "Waiting"], ["held", "Held"],
+const STATES = [["", "In queue"], ["running", "Running"], ["waiting", "Waiting"], ["held", "Held"],
                 ["finished", "Finished"]];
 const LONGEST_COMMAND = 60;
 
@@ -70,9 +70,12 @@ export async function jobsCard(title, scope, finished = false) {
 export const jobsPage = async () =>
   ({title: "Jobs", content: [heading("Jobs"), await jobsCard("All users' jobs", {})]});
 
+/** @param {string} message in which the server has put commands between backquotes */
+const withCommands = message => message.split(/`(kuntur [^`]*)`/).map((text, index) => index % 2 ? code(text) : text);
+
 /** @param {Why} why @param {boolean} named whether to say which job it is about */
 export const whyCard = (why, named) => card("Why it waits", named && note("Job ", jobLink(why.job)),
-  element("p.answer", {}, element("strong", {}, reason(why.reason)), "\n", capitalised(why.message)),
+  element("p.answer", {}, element("strong", {}, reason(why.reason)), "\n", withCommands(why.message)),
   why.start_estimate !== null && note(`It should start at about ${moment(why.start_estimate)}.`));
 
 /** @param {JobDetails} job */

@@ -102,7 +102,7 @@ async function refresh() {
   say("notice", page ? "" : "The server does not answer, so this page may be out of date. Trying again…");
   if (page) {
     show(page);
-    say("updated", `Updated at ${clock(Date.now() / 1000)}`);
+    say("updated", [`Updated at ${clock(Date.now() / 1000)}`, page.footnote].filter(Boolean).join(" · "));
   } else if (here().path !== shownPath) {
     show(problemPage("The server is away", "This page will appear when it is back."));
   }

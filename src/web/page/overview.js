@@ -30,7 +30,7 @@ function waitingCard({waiting}) {
   return card("Why jobs wait", null, !waiting.length ? note("No job is waiting.") :
     table("Waiting jobs by reason", waiting, row => row.reason, [
       ["Reason", row => reason(row.reason)],
-      ["Chart", row => barChart([[row.reason === "held" ? "held" : "waiting", row.jobs]], most), "bar"],
+      ["Chart", row => barChart([[row.reason === "held" ? "held" : "amber", row.jobs]], most), "bar"],
       ["Jobs", row => number(row.jobs), "number"],
     ]));
 }
@@ -42,9 +42,10 @@ function quotaBar({cores, quota}) {
 }
 
 /** @param {Pool} pool */
-function groupsCard({groups}) {
+function groupsCard({groups, glideins}) {
   const list = cutPage("groups", groups, ROWS);
-  return groups.length > 0 && card("Groups against their quotas", null,
+  const caveat = glideins.length > 0 && note("Quotas count glide-ins that are not up");
+  return groups.length > 0 && card("Groups against their quotas", caveat,
     table("Groups", list.items, group => group.name, [
       ["Group", group => group.name, "text"],
       ["Chart", quotaBar, "bar"],
@@ -73,7 +74,7 @@ function limitsCard({limits}) {
 export async function overviewPage() {
   /** @type {[Pool, Timeline]} */
   const [pool, timeline] = await Promise.all([get("pool"), getTimeline()]);
-  return {title: pool.name, content: [
+  return {title: pool.name, footnote: `Kuntur ${pool.version} on ${pool.name}`, content: [
     heading("Overview", [`${counted(pool.user_count, "user")} · ${counted(pool.machines.total, "machine")}`]),
     totals(pool),
     pool.jobs.total === 0 && card("The queue is empty", null, note("Jobs appear here once ", code("kuntur submit"),
@@ -81,6 +82,5 @@ export async function overviewPage() {
     ...poolShareCards(timeline),
     columns(waitingCard(pool), groupsCard(pool), machineSummaryCard(pool), limitsCard(pool)),
     usersCard(pool),
-    note(`Kuntur ${pool.version} on ${pool.name}`),
   ]};
 }

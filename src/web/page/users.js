@@ -3,6 +3,7 @@ import {parameter} from "./address.js";
 import {get} from "./api.js";
 import {batchesCard} from "./batches.js";
 import {barChart} from "./charts.js";
+import {element} from "./dom.js";
 import {counted, number, shortName} from "./format.js";
 import {jobsCard} from "./jobs.js";
 import {getPage, pager} from "./paging.js";
@@ -33,8 +34,8 @@ export async function usersPage() {
   const none = search ? `No user's name contains “${search}”.` : "Nobody has submitted a job.";
   return {title: "Users", content: [
     heading("Users", [counted(list.total ?? 0, "user"), search && ` with “${search}” in the name`]),
-    card("By cores in use", note("A lower priority goes first"), list.total ? userTable(list.items) : note(none),
-      pager("users", list)),
+    card("By cores in use", element("p.minor", {}, "A lower number for priority is better"),
+      list.total ? userTable(list.items) : note(none), pager("users", list)),
   ]};
 }
 

@@ -4,7 +4,7 @@ import {element} from "./dom.js";
 import {capitalised, clipped, shortName} from "./format.js";
 
 /** @typedef {import("./dom.js").Child} Child */
-/** @typedef {{title: string, content: Child[]}} Page */
+/** @typedef {{title: string, content: Child[], footnote?: string}} Page */
 
 /**
  * The kind is the cells' classes in style.css: "number", "text" that may wrap, "bar", and "minor" for a column that a
@@ -53,7 +53,7 @@ export const columns = (...cards) => element("div.columns", {}, cards);
 
 /** @param {([name: string, value: string, unit?: string] | false)[]} entries */
 export const figures = entries => element("dl.figures", {}, entries.map(entry => entry && element("div", {},
-  element("dt", {}, entry[0]), element("dd", {}, entry[1], entry[2] && element("small", {}, ` ${entry[2]}`)))));
+  element("dt", {}, entry[0]), element("dd", {}, entry[1], " ", entry[2] && element("small", {}, entry[2])))));
 
 /** @param {[string, Child][]} entries those without a value are left out */
 export const facts = entries => element("dl.facts", {}, entries.filter(([, value]) => value).flatMap(([name, value]) =>
