@@ -56,7 +56,7 @@ interface Machine extends Resources {
   glidein: string | null;
 }
 
-type Why = {job: string, reason: string, message: string, start_estimate: number | null};
+type Why = {job: string, reason: string, message: string, start_estimate: number | null, estimate_basis: string | null};
 
 interface Batch {
   id: number;

@@ -119,6 +119,7 @@ def test_a_job_is_followed_from_its_wait_to_its_end(shell, browser):
     browser.follow(f"{cluster}.0")
     browser.await_text(f"Job {cluster}.0", "h1")
     assert browser.texts(".answer")[0].startswith(f"Machines busy\n{message.partition('. ')[0]}.")
+    browser.await_text("There is no estimate of its start")
 
     shell.run("kuntur", "hold", cluster, "-reason", "wrong input")
     browser.await_text("wrong input", ".answer")
@@ -168,6 +169,8 @@ def test_the_keyboard_pages_a_list_and_an_update_keeps_its_place(shell, browser)
     cluster = submit(shell, "alice", count=60)
     await_figures(browser, Waiting_jobs="60")
     browser.resize((DESK[0], 400))
+    # Short answers, as from a busy server, must not make short pages.
+    browser.value("(ask => { fetch = (url, more) => ask(url.replace('limit=25', 'limit=10'), more); })(fetch)")
     browser.tab_to("Jobs")
     browser.press(Keys.ENTER)
     await_ids(browser, cluster, range(25))

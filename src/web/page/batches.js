@@ -86,8 +86,8 @@ export async function batchPage(id) {
     return dagPage(String(batch.dag));
   const title = batchName(batch.name, batch.id);
   return {title, content: [
-    heading(title, [`Batch ${batch.id}, submitted by `, userLink(batch.user), ` at ${moment(batch.submitted)}`],
-      batch.finished ? "finished" : undefined),
+    heading(title, [batch.name ? `Batch ${batch.id}, submitted by ` : "Submitted by ", userLink(batch.user),
+                    ` at ${moment(batch.submitted)}`], batch.finished ? "finished" : undefined),
     batch.jobs && progressCard("Progress", batch.jobs, jobStages(batch.jobs)),
     batch.why && whyCard(batch.why, true),
     await jobsCard("Jobs", {batch: batch.id}, batch.finished),

@@ -76,7 +76,8 @@ const withCommands = message => message.split(/`(kuntur [^`]*)`/).map((text, ind
 /** @param {Why} why @param {boolean} named whether to say which job it is about */
 export const whyCard = (why, named) => card("Why it waits", named && note("Job ", jobLink(why.job)),
   element("p.answer", {}, element("strong", {}, reason(why.reason)), "\n", withCommands(why.message)),
-  why.start_estimate !== null && note(`It should start at about ${moment(why.start_estimate)}.`));
+  why.start_estimate !== null && element("p", {}, `It should start at about ${moment(why.start_estimate)}.`),
+  why.estimate_basis && note(why.estimate_basis));
 
 /** @param {JobDetails} job */
 export const eventsCard = job => card("Events", null,

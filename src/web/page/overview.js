@@ -27,7 +27,7 @@ const usersCard = ({users, user_count: count}) => users.length > 0 &&
 /** @param {Pool} pool */
 function waitingCard({waiting}) {
   const most = Math.max(...waiting.map(row => row.jobs));
-  return card("Why jobs wait", null, !waiting.length ? note("No job is waiting.") :
+  return card("Why jobs wait", null, !waiting.length ? note("No job is waiting for a machine.") :
     table("Waiting jobs by reason", waiting, row => row.reason, [
       ["Reason", row => reason(row.reason)],
       ["Chart", row => barChart([[row.reason === "held" ? "held" : "amber", row.jobs]], most), "bar"],

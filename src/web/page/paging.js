@@ -5,17 +5,25 @@ import {get} from "./api.js";
 import {element} from "./dom.js";
 import {number} from "./format.js";
 
-export const PAGE_SIZE = 25;
+const PAGE_SIZE = 25;
+const MOST_REQUESTS = 4; // for one page
 
 /** @param {string} name */
 const cursorsOf = name => here().parameters.getAll(name);
 
 /**
+ * A busy server cuts an answer short. Asking for the rest keeps the page's length from changing with each update.
  * @param {string} name of the list @param {string} route @param {Parameters<typeof get>[1]} filters
- * @returns {Promise<List<any>>}
  */
-export const getPage = (name, route, filters) =>
-  get(route, {...filters, limit: PAGE_SIZE, cursor: cursorsOf(name).at(-1)});
+export async function getPage(name, route, filters) {
+  /** @type {List<any>} */
+  let list = await get(route, {...filters, limit: PAGE_SIZE, cursor: cursorsOf(name).at(-1)});
+  for (let asked = 1; asked < MOST_REQUESTS && list.next !== null && list.items.length < PAGE_SIZE; asked++) {
+    const rest = await get(route, {...filters, limit: PAGE_SIZE - list.items.length, cursor: list.next});
+    list = {...rest, items: [...list.items, ...rest.items]};
+  }
+  return list;
+}
 
 /**
  * The same for a list that the API gives whole.
