@@ -11,6 +11,7 @@ export G_SLICE := always-malloc
 endif
 
 .PHONY: all configure demo docs install uninstall deb dist test test-full test-threads chaos fuzz lint bench clean
+.PHONY: screenshots
 .NOTPARALLEL:
 
 all: configure
@@ -73,6 +74,9 @@ lint: packages-lint configure
 bench: packages-bench all
 	@cmake --build $(BUILD) --target crowd
 	@$(PYTHON) bench/bench.py $(BUILD) $(if $(ONLY),--only $(ONLY))
+
+screenshots: packages-test packages-screenshots all
+	@KUNTUR_BUILD=$(BUILD) $(PYTHON) tests/e2e/screenshots.py docs/dashboard.png $(BUILD)/screenshots
 
 clean:
 	rm -rf build
