@@ -1,180 +1,159 @@
-/* kuntur wait: follows an event log until its jobs have ended. It needs no server. */
-#include "base/clock.h"
+/* kuntur wait: waits for jobs by their ids or, as condor_wait does, by their event log. */
+#include "base/duration.h"
 #include "cli/args.h"
+#include "cli/log_wait.h"
+#include "cli/vigil.h"
 #include "eventlog/reader.h"
-#include "job/event.h"
 
-#include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 
-enum { FLAG_WAIT = 1, FLAG_NUMBER, FLAG_STATUS, FLAG_ECHO };
+enum { FLAG_TIMEOUT = 1, FLAG_WAIT, FLAG_STOP_IF_HELD, FLAG_QUIET, FLAG_NUMBER, FLAG_STATUS, FLAG_ECHO };
+enum { EXIT_HELD = 2 };
 
 static const Flag flags[] = {
-    {FLAG_WAIT, "w|ait", "SECONDS", "give up after this long"},
-    {FLAG_NUMBER, "n|um", "COUNT", "wait for this many jobs, not for all"},
-    {FLAG_STATUS, "s|tatus", NULL, "print a line as each job is submitted, starts and ends"},
-    {FLAG_ECHO, "e|cho", NULL, "print the jobs' records"},
+    {FLAG_TIMEOUT, "t|imeout", "DURATION", "give up after this long, such as 90s or 2h"},
+    {FLAG_WAIT, "w|ait", "SECONDS", "the same in seconds"},
+    {FLAG_STOP_IF_HELD, "stop|-if-held", NULL, "with ids: give up as soon as a job is held"},
+    {FLAG_QUIET, "q|uiet", NULL, "with ids: print no progress"},
+    {FLAG_NUMBER, "n|um", "COUNT", "with a log: wait for this many jobs, not for all"},
+    {FLAG_STATUS, "s|tatus", NULL, "with a log: print a line as each job is submitted, starts and ends"},
+    {FLAG_ECHO, "e|cho", NULL, "with a log: print the jobs' records"},
     {0},
 };
 
 typedef struct {
-    const char *path;
-    bool has_selector;
-    JobId selector;
-    int subproc; /* -1 for any */
-    double seconds;
-    int64_t wanted; /* 0 for all */
-    bool prints_status;
-    bool echoes;
-    GHashTable *unfinished; /* a set of "cluster.proc.subproc" */
-    bool saw_job;
-    int64_t ended;
-} Watch;
+    GArray *words; /* of Arg */
+    LogWait log;   /* its seconds serve both kinds of wait */
+    bool stops_if_held, is_quiet;
+    const char *flag_for_ids, *flag_for_log; /* one that was given and serves only that kind */
+} Options;
 
-/* A log's ids have a third part, which only the parallel universe uses. */
-static bool take_selector(Watch *watch, const char *word, GError **error)
+static bool take_timeout(Options *options, const char *text, GError **error)
 {
-    g_auto(GStrv) parts = g_strsplit(word, ".", 3);
-    bool has_subproc = g_strv_length(parts) == 3;
-    g_autofree char *id = has_subproc ? g_strjoin(".", parts[0], parts[1], NULL) : g_strdup(word);
-    gint64 subproc = -1;
+    int64_t seconds;
 
-    if (!job_id_parse(id, &watch->selector) ||
-        (has_subproc && !g_ascii_string_to_signed(parts[2], 10, 0, INT_MAX, &subproc, NULL)))
-        return fail(error, "\"%s\" is not a job; write CLUSTER or CLUSTER.PROC", word);
-    watch->subproc = (int)subproc;
-    watch->has_selector = true;
+    if (!duration_parse(text, &seconds, error))
+        return false;
+    options->log.seconds = (double)seconds;
     return true;
 }
 
-static bool take(Watch *watch, const Arg *arg, GError **error)
+static bool take(Options *options, const Arg *arg, GError **error)
 {
     switch (arg->id) {
-    case FLAG_WAIT:
-        return arg_real(arg, 0, 0, &watch->seconds, error);
-    case FLAG_NUMBER:
-        return arg_int(arg, 0, 1, &watch->wanted, error);
-    case FLAG_STATUS:
-        watch->prints_status = true;
+    case ARG_WORD:
+        g_array_append_vals(options->words, arg, 1);
         return true;
-    case FLAG_ECHO:
-        watch->echoes = true;
+    case FLAG_TIMEOUT:
+        return take_timeout(options, arg->values[0], error);
+    case FLAG_WAIT:
+        return arg_real(arg, 0, 0, &options->log.seconds, error);
+    case FLAG_STOP_IF_HELD:
+    case FLAG_QUIET:
+        options->flag_for_ids = arg->text;
+        options->stops_if_held |= arg->id == FLAG_STOP_IF_HELD;
+        options->is_quiet |= arg->id == FLAG_QUIET;
         return true;
     default:
-        if (watch->path)
-            return watch->has_selector ? arg_refuse(arg, error) : take_selector(watch, arg->text, error);
-        watch->path = arg->text;
-        return true;
+        options->flag_for_log = arg->text;
+        options->log.prints_status |= arg->id == FLAG_STATUS;
+        options->log.echoes |= arg->id == FLAG_ECHO;
+        return arg->id != FLAG_NUMBER || arg_int(arg, 0, 1, &options->log.wanted, error);
     }
 }
 
-static bool is_watched(const Watch *watch, const EventlogRecord *record)
+static const Arg *word_at(const Options *options, guint index)
 {
-    return !watch->has_selector ||
-           (job_id_selects(watch->selector, record->id) && (watch->subproc < 0 || watch->subproc == record->subproc));
+    return &g_array_index(options->words, Arg, index);
 }
 
-static void print_status(const char *job, const EventlogRecord *record)
+/* A log may be called 12, and so may a job's output. */
+static bool names_job(const char *word)
 {
-    if (record->event == EVENT_EXECUTE) {
-        g_autofree char *host = eventlog_record_host(record);
-        printf("%s executing on host %s\n", job, host);
-    } else if (record->event == EVENT_SUBMIT) {
-        printf("%s submitted\n", job);
-    } else if (record->event == EVENT_TERMINATED || record->event == EVENT_ABORTED) {
-        printf("%s %s\n", job, record->event == EVENT_TERMINATED ? "completed" : "aborted");
+    if (!job_id_parse(word, &(JobId){0}))
+        return false;
+
+    g_autoptr(EventlogReader) reader =
+        g_file_test(word, G_FILE_TEST_IS_REGULAR) ? eventlog_reader_open(word, NULL) : NULL;
+    return !reader || !eventlog_reader_next(reader, &(EventlogRecord){0}, NULL);
+}
+
+static bool wait_for_log(Options *options, GError **error)
+{
+    if (options->flag_for_ids)
+        return fail(error, "%s does not go with a log; give the jobs' ids to `kuntur wait`", options->flag_for_ids);
+    if (options->words->len > 2)
+        return arg_refuse(word_at(options, 2), error);
+    options->log.path = word_at(options, 0)->text;
+    options->log.job = options->words->len > 1 ? word_at(options, 1)->text : NULL;
+    return log_wait(&options->log, error);
+}
+
+static bool read_ids(const Options *options, GArray *ids, GError **error)
+{
+    if (options->flag_for_log)
+        return fail(error, "%s goes with an event log, not with ids", options->flag_for_log);
+    g_array_set_size(ids, options->words->len);
+    for (guint i = 0; i < ids->len; i++) {
+        if (!job_id_parse(word_at(options, i)->text, &g_array_index(ids, JobId, i)))
+            return fail(error, "\"%s\" is not a job; write CLUSTER or CLUSTER.PROC", word_at(options, i)->text);
     }
+    return true;
 }
 
-static void note_record(Watch *watch, const EventlogRecord *record)
+static int judge(Board *board, void *options)
 {
-    g_autofree char *job = g_strdup_printf("%d.%d.%d", record->id.cluster, record->id.proc, record->subproc);
-    bool has_ended = record->event == EVENT_TERMINATED || record->event == EVENT_ABORTED;
+    const int64_t *counts = feed_roster(board_feed(board))->counts;
 
-    watch->saw_job = true;
-    watch->ended += has_ended;
-    if (watch->echoes)
-        fputs(record->text, stdout);
-    if (watch->prints_status)
-        print_status(job, record);
-    if (has_ended || record->event == EVENT_CLUSTER_REMOVE)
-        g_hash_table_remove(watch->unfinished, job);
-    else if (record->event == EVENT_SUBMIT || record->event == EVENT_CLUSTER_SUBMIT)
-        g_hash_table_add(watch->unfinished, g_steal_pointer(&job));
+    if (!count_under_way(counts))
+        return counts[PHASE_SUCCEEDED] == count_all(counts) ? EXIT_SUCCESS : EXIT_FAILURE;
+    return ((const Options *)options)->stops_if_held && board_count_held(board) ? EXIT_HELD : VIGIL_GOES_ON;
 }
 
-static bool has_enough(const Watch *watch)
+static int wait_for_ids(Options *options, GError **error)
 {
-    return watch->wanted && watch->ended >= watch->wanted;
-}
+    g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(JobId));
+    const Vigil vigil = {.selection.ids = ids,
+                         .form = options->is_quiet ? VIEW_NOTHING : VIEW_BARS,
+                         .timeout = options->log.seconds,
+                         .judge = judge,
+                         .data = options,
+                         .tells_trouble = true};
 
-static bool catch_up(Watch *watch, EventlogReader *reader, GError **error)
-{
-    GError *failure = NULL;
-
-    for (EventlogRecord record; !has_enough(watch) && eventlog_reader_next(reader, &record, &failure);) {
-        if (is_watched(watch, &record))
-            note_record(watch, &record);
-    }
-    if (!failure)
-        return true;
-    g_propagate_error(error, failure);
-    return false;
-}
-
-static bool follow(Watch *watch, EventlogReader *reader, GError **error)
-{
-    double deadline = clock_boot() + watch->seconds;
-
-    while (catch_up(watch, reader, error)) {
-        if (has_enough(watch)) {
-            /* Scripts match HTCondor's spelling. */
-            printf("Specifed number of jobs (%" PRId64 ") done.\n", watch->wanted);
-            return true;
-        }
-        if (!watch->wanted && !g_hash_table_size(watch->unfinished)) {
-            puts("All jobs done.");
-            return true;
-        }
-        if (watch->has_selector && !watch->saw_job)
-            return fail(error, "%s does not mention that job", watch->path);
-        if (clock_boot() >= deadline) {
-            puts("Time expired.");
-            return false;
-        }
-        fflush(stdout);
-        eventlog_reader_wait(reader, deadline - clock_boot());
-    }
-    return false;
+    return read_ids(options, ids, error) ? vigil_keep(&vigil, error) : EXIT_FAILURE;
 }
 
 static int run(Args *args, GError **error)
 {
-    g_autoptr(GHashTable) unfinished = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Watch watch = {.seconds = INFINITY, .unfinished = unfinished};
+    g_autoptr(GArray) words = g_array_new(FALSE, FALSE, sizeof(Arg));
+    Options options = {words, .log.seconds = INFINITY};
 
     for (Arg arg; args_next(args, &arg);) {
-        if (!take(&watch, &arg, error))
+        if (!take(&options, &arg, error))
             return EXIT_FAILURE;
     }
-    if (!watch.path) {
-        fail(error, "name the event log to follow: the `log` of the submit file");
+    if (!words->len) {
+        fail(error, "%sname the event log to follow: the `log` of the submit file",
+             args_as_htcondor(args) ? "" : "give the ids of jobs, or ");
         return EXIT_FAILURE;
     }
-    g_autoptr(EventlogReader) reader = eventlog_reader_open(watch.path, error);
-    return reader && follow(&watch, reader, error) ? EXIT_SUCCESS : EXIT_FAILURE;
+    if (!args_as_htcondor(args) && names_job(word_at(&options, 0)->text))
+        return wait_for_ids(&options, error);
+    return wait_for_log(&options, error) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 const Command cmd_wait = {
     .name = "wait",
-    .usage = "[FLAGS] LOG [CLUSTER[.PROC]]",
-    .summary = "Wait until the jobs of an event log have ended",
-    .examples = "kuntur wait jobs.log\n"
-                "kuntur wait -wait 60 jobs.log 12.0",
-    .details =
-        "The exit status is 0 once they have completed or been removed, whatever their own exit codes, and 1 if the\n"
-        "time runs out. A job on hold has not ended.",
+    .usage = "[FLAGS] JOB... | LOG [JOB]",
+    .summary = "Wait until jobs have ended, and tell whether they succeeded",
+    .examples = "kuntur wait 12 && ./analyse  # a cluster or a DAG\n"
+                "kuntur wait -stop-if-held -timeout 2h 12.0 15\n"
+                "kuntur wait jobs.log  # as condor_wait does",
+    .details = "With ids it shows the progress. It exits with 0 if every job succeeded, 1 if one failed or was\n"
+               "removed, 2 if it stopped for a held job, and 124 if the time ran out. The jobs may have ended.\n\n"
+               "With an event log, which is all that condor_wait takes, it needs no server. It exits with 0 once\n"
+               "the jobs have completed or been removed, whatever their own exit codes, and 1 if the time runs out.",
     .flags = {flags},
+    .usual_flags = "timeout stop-if-held quiet",
     .run = run,
 };

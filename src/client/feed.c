@@ -60,14 +60,18 @@ static void hang_up(Feed *feed)
     feed->wait = MIN(feed->wait * 2, LONGEST_WAIT);
 }
 
-static void call_back(Feed *feed)
+/* Fails if the server is there and no longer takes the token. */
+static bool call_back(Feed *feed, GError **error)
 {
     g_clear_error(&feed->trouble);
     feed->socket = dial_pool(&feed->trouble);
-    if (feed->socket < 0)
-        hang_up(feed);
-    else
+    if (feed->socket >= 0) {
         ask(feed);
+        return true;
+    }
+    hang_up(feed);
+    return !dial_token_file() || !g_error_matches(feed->trouble, KUNTUR_ERROR, KUNTUR_ERROR_INPUT) ||
+           fail(error, "%s", feed->trouble->message);
 }
 
 Feed *feed_open(const Selection *selection, PhaseHandler *handler, void *data, GError **error)
@@ -155,11 +159,8 @@ bool feed_read(Feed *feed, GError **error)
 {
     char bytes[READ_SIZE];
 
-    if (feed->socket < 0) {
-        if (clock_boot() >= feed->next_call)
-            call_back(feed);
-        return true;
-    }
+    if (feed->socket < 0)
+        return clock_boot() < feed->next_call || call_back(feed, error);
 
     ssize_t length = TEMP_FAILURE_RETRY(recv(feed->socket, bytes, sizeof bytes, MSG_DONTWAIT));
     if (length > 0)
