@@ -122,7 +122,7 @@ add_dependencies(unit-tests crowd)
 
 file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/condor)
 foreach(tool config_val continue dag_checker dagman drain history hold off on prio q qedit reconfig release rm status
-             submit submit_dag suspend tail transfer_data transform_ads userprio vacate_job version wait)
+             submit submit_dag suspend tail transfer_data transform_ads userprio vacate_job version wait watch_q)
   file(CREATE_LINK ../bin/kuntur ${CMAKE_BINARY_DIR}/condor/condor_${tool} SYMBOLIC)
 endforeach()
 file(CREATE_LINK ../bin/kuntur ${CMAKE_BINARY_DIR}/condor/classad_eval SYMBOLIC)

@@ -35,7 +35,7 @@ extern const Command cmd_backup, cmd_check, cmd_classad_eval, cmd_config_val, cm
     cmd_drain, cmd_env, cmd_glidein, cmd_history, cmd_hold, cmd_off, cmd_on, cmd_prio, cmd_q, cmd_qedit, cmd_reconfig,
     cmd_release, cmd_rm, cmd_run, cmd_server, cmd_simulate, cmd_start, cmd_status, cmd_stop, cmd_submit, cmd_submit_dag,
     cmd_suspend, cmd_tail, cmd_token, cmd_transfer_data, cmd_transform_ads, cmd_usage, cmd_userprio, cmd_vacate_job,
-    cmd_version, cmd_wait, cmd_web, cmd_why, cmd_worker;
+    cmd_version, cmd_wait, cmd_watch, cmd_watch_q, cmd_web, cmd_why, cmd_worker;
 
 typedef struct {
     const char *group; /* its heading in lists of commands */
