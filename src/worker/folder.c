@@ -1,6 +1,8 @@
 #include "worker/folder.h"
 #include "base/home.h"
 #include "base/lock.h"
+#include "base/log.h"
+#include "proc/survivors.h"
 
 #include <fcntl.h>
 #include <stdint.h>
@@ -114,7 +116,6 @@ void folder_free(WorkerFolder *folder)
     g_free(folder);
 }
 
-/* Unlike base/lock.h's, this kind of lock passes to a child and lasts until the last holder has gone. */
 bool folder_was_deleted(const WorkerFolder *folder)
 {
     struct stat status;
@@ -122,7 +123,17 @@ bool folder_was_deleted(const WorkerFolder *folder)
     return fstat(folder->worker_lock, &status) == 0 && status.st_nlink == 0;
 }
 
-bool folder_try_jobs_lock(const WorkerFolder *folder)
+/* Unlike base/lock.h's, this kind of lock passes to a child and lasts until the last holder has gone. */
+bool folder_await_jobs_lock(const WorkerFolder *folder, const sigset_t *stop)
 {
-    return flock(folder->jobs_lock, LOCK_EX | LOCK_NB) == 0;
+    enum { POLLS_PER_SECOND = 100 };
+
+    for (int64_t polls = 1; flock(folder->jobs_lock, LOCK_EX | LOCK_NB) < 0 || survivors_kill(folder->scratch_root);
+         polls++) {
+        if (polls == POLLS_PER_SECOND)
+            log_info("waiting until the jobs of the last worker of this name are dead");
+        if (sigtimedwait(stop, NULL, &(struct timespec){.tv_nsec = 1000000000 / POLLS_PER_SECOND}) > 0)
+            return false;
+    }
+    return true;
 }

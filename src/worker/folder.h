@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "base/fd.h"
 
+#include <signal.h>
+
 typedef struct {
     char *results;      /* the file for results that no server has stored */
     char *execute;      /* the setting that it was opened with */
@@ -21,5 +23,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WorkerFolder, folder_free)
 /* Then the lock no longer keeps another worker from taking the name. */
 bool folder_was_deleted(const WorkerFolder *folder);
 
-/* Takes the lock that a worker shares with its keeper. False while an earlier worker's jobs may be alive. */
-bool folder_try_jobs_lock(const WorkerFolder *folder);
+/* Takes the lock that a worker shares with its keeper, and returns once an earlier worker's jobs are dead, since a
+ * server requeues every run that a joining worker does not list. False if one of the blocked signals comes first. */
+bool folder_await_jobs_lock(const WorkerFolder *folder, const sigset_t *stop);

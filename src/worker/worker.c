@@ -1,18 +1,11 @@
-/* The worker's loop. It joins the server (uplink.h), the keeper (proc/keeper.h) and the couriers (couriers.h) to the
- * runs (runs.h), and decides when to stop. It touches no user's file, so nothing that a job does delays a beat. */
+/* The worker's loop. It joins the server (uplink.h) to the runs and their executor (executor.h), and decides when to
+ * stop. It touches no user's file, so nothing that a job does delays a beat. */
 #include "worker/worker.h"
 #include "base/clock.h"
 #include "base/home.h"
 #include "base/log.h"
-#include "proc/keeper.h"
-#include "proc/scratch.h"
-#include "proc/survivors.h"
-#include "worker/folder.h"
-#include "worker/results.h"
-#include "worker/runs.h"
-#include "worker/tail.h"
+#include "worker/executor.h"
 #include "worker/tenancy.h"
-#include "worker/tenure.h"
 #include "worker/uplink.h"
 
 #include <math.h>
@@ -22,9 +15,6 @@
 
 /* Seconds, for a worker that is stopping. */
 enum { LEAVING_GRACE = 10, LEAVING_PATIENCE = 2 };
-
-/* When this many keepers in a row each die within so many seconds, another would too. */
-enum { MOST_BRIEF_KEEPERS = 10, BRIEF_LIFE = 1 };
 
 typedef enum {
     SERVING,
@@ -38,14 +28,10 @@ typedef struct {
     const MachineSurvey *survey;
     Terms *terms;
     void (*on_ready)(void); /* NULL once called */
-    Runs *runs;
-    Keeper *keeper; /* NULL only when the loop is ending */
-    double keeper_since;
-    int brief_keepers;
+    Executor *executor;
+    Runs *runs;     /* the executor's, like the next */
+    Pilot *pilot;   /* NULL unless it is a glide-in */
     Uplink *uplink; /* NULL once the loop has ended */
-    Errands *errands;
-    Couriers *couriers;
-    Tenure *tenure; /* NULL unless it is a glide-in */
     struct event *give_up;
     Phase phase;
     double beat;     /* the last that the server echoed */
@@ -66,8 +52,10 @@ static void on_give_up(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSE
 }
 
 /* Until the farewell is echoed, orders to start may still be on their way, and each needs an answer. */
-static void leave_if_done(Worker *worker)
+static void leave_if_done(void *owner)
 {
+    Worker *worker = owner;
+
     if (worker->phase == VACATING && !runs_are_busy(worker->runs)) {
         worker->phase = REPORTING;
         give_up_after(worker, LEAVING_PATIENCE);
@@ -118,7 +106,7 @@ static void reconfigure(Worker *worker)
     Terms old = *worker->terms;
     *worker->terms = *fresh;
     *fresh = old;
-    keeper_measure_every(worker->keeper, worker->terms->sample_interval);
+    executor_follow_terms(worker->executor);
     if (!terms_offer_the_same(worker->terms, &old))
         uplink_rejoin(worker->uplink);
     log_info("loaded the configuration again");
@@ -147,19 +135,19 @@ static void begin_leaving(Worker *worker)
     leave_if_done(worker);
 }
 
-static void follow_tenure(Worker *worker)
+static void follow_pilot(Worker *worker)
 {
-    if (!worker->tenure || worker->phase != SERVING || worker->error)
+    if (!worker->pilot || worker->phase != SERVING || worker->error)
         return;
 
-    TenureFacts facts = {clock_boot(), uplink_is_joined(worker->uplink), runs_are_busy(worker->runs),
-                         !runs_are_empty(worker->runs), worker->beat >= worker->farewell};
-    TenureMove move = tenure_review(worker->tenure, &facts, &worker->error);
-    if (move == TENURE_SAY_FAREWELL)
+    PilotFacts facts = {clock_boot(), uplink_is_joined(worker->uplink), runs_are_busy(worker->runs),
+                        !runs_are_empty(worker->runs), worker->beat >= worker->farewell};
+    PilotMove move = pilot_review(worker->pilot, &facts, &worker->error);
+    if (move == PILOT_SAY_FAREWELL)
         say_farewell(worker);
-    else if (move == TENURE_REJOIN)
+    else if (move == PILOT_REJOIN)
         uplink_rejoin(worker->uplink);
-    else if (move == TENURE_LEAVE)
+    else if (move == PILOT_LEAVE)
         begin_leaving(worker);
 }
 
@@ -168,7 +156,7 @@ static void on_second(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED
     runs_react_all(((Worker *)worker)->runs, &(LifeEvent){SECOND_PASSES, .seconds = clock_boot()});
     names_collect(0);
     quit_if_homeless(worker);
-    follow_tenure(worker);
+    follow_pilot(worker);
     leave_if_done(worker);
 }
 
@@ -180,12 +168,12 @@ static void on_signal(evutil_socket_t fd, short what G_GNUC_UNUSED, void *data)
     if (read(fd, &info, sizeof info) < 0)
         return;
     if (info.ssi_signo == SIGCHLD) {
-        keeper_rouse(worker->keeper);
+        executor_rouse(worker->executor);
     } else if (info.ssi_signo == SIGHUP) {
         reconfigure(worker);
     } else {
-        if (worker->tenure)
-            tenure_note_signal(worker->tenure, (int)info.ssi_signo);
+        if (worker->pilot)
+            pilot_note_signal(worker->pilot, (int)info.ssi_signo);
         if (info.ssi_signo != SIGCONT)
             begin_leaving(worker);
     }
@@ -200,8 +188,8 @@ static void introduce(void *owner, Message *join)
 
     names_collect(0);
     quit_if_homeless(worker);
-    if (worker->tenure)
-        tenure_stamp(worker->tenure, machine);
+    if (worker->pilot)
+        pilot_stamp(worker->pilot, machine);
     message_add(join, machine);
     runs_list(worker->runs, join);
 }
@@ -209,7 +197,7 @@ static void introduce(void *owner, Message *join)
 static void renew(Worker *worker, const Message *echo)
 {
     worker->beat = ad_get_real(echo->head, FIELD(Beat), worker->beat);
-    keeper_renew(worker->keeper, worker->beat);
+    executor_renew(worker->executor, worker->beat);
 }
 
 static void on_welcome(Worker *worker, const Message *welcome)
@@ -221,22 +209,6 @@ static void on_welcome(Worker *worker, const Message *welcome)
     if (worker->on_ready)
         worker->on_ready();
     worker->on_ready = NULL;
-}
-
-static void tell_server(void *owner, const Message *message)
-{
-    Worker *worker = owner;
-
-    if (worker->uplink)
-        uplink_send(worker->uplink, message);
-}
-
-static void on_tail(Worker *worker, const Message *request)
-{
-    const Login *login = NULL;
-    g_autofree char *path = runs_tail_path(worker->runs, request, &login);
-
-    tail_answer(worker->errands, request, path, login, tell_server, worker);
 }
 
 static void on_message(void *owner, const Message *message)
@@ -251,7 +223,7 @@ static void on_message(void *owner, const Message *message)
         renew(worker, message);
         break;
     case MSG_RENEW:
-        keeper_renew(worker->keeper, ad_get_real(message->head, FIELD(Beat), worker->beat));
+        executor_renew(worker->executor, ad_get_real(message->head, FIELD(Beat), worker->beat));
         break;
     case MSG_START:
     case MSG_STOP:
@@ -260,7 +232,7 @@ static void on_message(void *owner, const Message *message)
         runs_obey(worker->runs, message);
         break;
     case MSG_TAIL:
-        on_tail(worker, message);
+        executor_tail(worker->executor, message);
         break;
     case MSG_RECONFIG:
         reconfigure(worker);
@@ -269,11 +241,6 @@ static void on_message(void *owner, const Message *message)
         log_warning("the server sent a message of type %d: %s", message->type,
                     ad_get_string(message->head, FIELD(Message), "it means nothing to a worker"));
     }
-    leave_if_done(worker);
-}
-
-static void on_disconnected(void *worker)
-{
     leave_if_done(worker);
 }
 
@@ -290,184 +257,56 @@ static void on_clock_stepped(void *worker, double seconds)
     runs_step_time(((Worker *)worker)->runs, seconds);
 }
 
-/* The keeper's side. */
+/* The executor's side. */
 
-static void start_run(void *owner, int64_t run, const Program *program, double lease)
+static void tell_server(void *owner, const Message *message)
 {
     Worker *worker = owner;
 
-    if (worker->tenure)
-        tenure_note_start(worker->tenure, lease);
-    keeper_start(worker->keeper, run, program, lease);
+    if (worker->uplink)
+        uplink_send(worker->uplink, message);
 }
 
-static void stop_run(void *worker, int64_t run, int signal_number, double grace)
-{
-    keeper_stop(((Worker *)worker)->keeper, run, signal_number, grace);
-}
-
-static void freeze_run(void *worker, int64_t run, bool frozen)
-{
-    keeper_freeze(((Worker *)worker)->keeper, run, frozen);
-}
-
-static void on_run_started(void *worker, int64_t run)
-{
-    runs_react(((Worker *)worker)->runs, run, &(LifeEvent){.type = KEEPER_STARTED});
-}
-
-static void on_run_measured(void *worker, int64_t run, const RunEnd *use)
-{
-    runs_react(((Worker *)worker)->runs, run, &(LifeEvent){KEEPER_MEASURED, .end = use});
-}
-
-static void on_run_froze(void *worker, int64_t run, bool frozen, unsigned count)
-{
-    runs_react(((Worker *)worker)->runs, run, &(LifeEvent){KEEPER_FROZE, .frozen = frozen, .count = count});
-}
-
-static void take_end(void *worker, int64_t run, const RunEnd *end)
-{
-    runs_react(((Worker *)worker)->runs, run, &(LifeEvent){KEEPER_ENDED, .end = end});
-    leave_if_done(worker);
-}
-
-static void on_run_ended(void *owner, int64_t run, const RunEnd *end)
+static void on_executor_failed(void *owner, GError *error)
 {
     Worker *worker = owner;
 
-    if (worker->tenure)
-        tenure_take_end(worker->tenure, run, end);
-    else
-        take_end(worker, run, end);
-}
-
-static bool hire_keeper(Worker *worker);
-
-static bool replace_keeper(Worker *worker, bool jobs_are_dead)
-{
-    if (!jobs_are_dead)
-        return fail(&worker->error,
-                    "some processes of jobs outlive SIGKILL; start this worker again when they are gone");
-    RunEnd end = {.message = "The process that kept the job on its worker died"};
-    runs_react_all(worker->runs, &(LifeEvent){KEEPER_LOST, .end = &end});
-    errands_settle(worker->errands);
-    worker->brief_keepers = clock_boot() - worker->keeper_since < BRIEF_LIFE ? worker->brief_keepers + 1 : 0;
-    if (worker->brief_keepers == MOST_BRIEF_KEEPERS)
-        return fail(&worker->error, "the process that keeps the jobs dies as soon as it starts; see the lines above");
-    return hire_keeper(worker);
-}
-
-static void on_keeper_lost(void *owner, bool jobs_are_dead)
-{
-    Worker *worker = owner;
-
-    log_warning("the process that keeps the jobs died, so they were killed");
-    g_clear_pointer(&worker->keeper, keeper_free);
-    if (replace_keeper(worker, jobs_are_dead))
-        leave_if_done(worker);
-    else
-        event_base_loopbreak(worker->loop);
-}
-
-/* No run has a use for what is in the scratch folders by now. */
-static bool hire_keeper(Worker *worker)
-{
-    static const KeeperHandlers handlers = {{on_run_started, on_run_ended, on_run_measured, on_run_froze},
-                                            on_keeper_lost};
-    g_autoptr(GError) error = NULL;
-
-    machine_clear_leftovers(worker->survey);
-    if (!scratch_empty(worker->folder->scratch_root, &error))
-        log_warning("%s", error->message);
-    worker->keeper = keeper_new(worker->loop, worker->folder->jobs_lock, &handlers, worker, &worker->error);
-    worker->keeper_since = clock_boot();
-    if (!worker->keeper)
-        return false;
-    keeper_renew(worker->keeper, worker->beat);
-    keeper_measure_every(worker->keeper, worker->terms->sample_interval);
-    return true;
-}
-
-/* The couriers' side. */
-
-static void send_courier(void *worker, int64_t run, Sandbox *sandbox, Trip trip)
-{
-    couriers_send(((Worker *)worker)->couriers, run, sandbox, trip);
-}
-
-static void dismiss_courier(void *worker, int64_t run, Sandbox *sandbox, const char *scratch)
-{
-    couriers_dismiss(((Worker *)worker)->couriers, run, sandbox, scratch);
-}
-
-static void on_courier_returned(void *worker, int64_t run, const SandboxResult *result)
-{
-    runs_react(((Worker *)worker)->runs, run, &(LifeEvent){COURIER_RETURNS, .result = result});
-    leave_if_done(worker);
+    g_propagate_error(&worker->error, error);
+    event_base_loopbreak(worker->loop);
 }
 
 /* From start to stop. */
 
-static void open_parts(Worker *worker)
-{
-    static const UplinkHandlers handlers = {introduce, on_message, on_disconnected, on_refused, on_clock_stepped};
-    static const LifeDriver driver = {start_run, stop_run, freeze_run, send_courier, dismiss_courier, tell_server};
-    g_autoptr(GPtrArray) inherited = results_take(worker->folder->results);
-
-    worker->errands = errands_new(worker->loop);
-    worker->couriers = couriers_new(worker->loop, worker->errands, on_courier_returned, worker);
-    worker->runs = runs_new(worker->terms, worker->folder->scratch_root, &driver, worker);
-    worker->uplink = uplink_new(worker->loop, worker->folder->instance, &handlers, worker);
-    worker->tenure = tenure_begin(worker->loop, take_end, worker);
-    worker->give_up = evtimer_new(worker->loop, on_give_up, worker->loop);
-    if (worker->folder->has_tenants)
-        runs_take_tenants(worker->runs, tenancy_serves_root());
-    runs_import(worker->runs, inherited);
-}
-
+/* The jobs die before the server is hung up on, which may start them elsewhere. */
 static void close_parts(Worker *worker)
 {
-    g_autoptr(GPtrArray) undelivered = runs_export(worker->runs);
-
-    results_save(worker->folder->results, undelivered);
-    g_clear_pointer(&worker->keeper, keeper_free);
+    executor_close(worker->executor);
     g_clear_pointer(&worker->uplink, uplink_free);
     event_free(worker->give_up);
-    runs_free(worker->runs);
-    couriers_free(worker->couriers);
-    errands_free(worker->errands);
-    rmdir(worker->folder->scratch_root);
-    g_clear_pointer(&worker->tenure, tenure_free);
+    executor_free(worker->executor);
 }
 
 static void serve(Worker *worker, int signals)
 {
+    static const ExecutorHandlers reports = {tell_server, leave_if_done, on_executor_failed};
+    static const UplinkHandlers orders = {introduce, on_message, leave_if_done, on_refused, on_clock_stepped};
+    ExecutorSetting setting = {worker->loop, worker->folder, worker->survey, worker->terms, &reports, worker};
+
+    if (!(worker->executor = executor_new(&setting, &worker->error)))
+        return;
+    worker->runs = executor_runs(worker->executor);
+    worker->pilot = executor_pilot(worker->executor);
+    worker->uplink = uplink_new(worker->loop, worker->folder->instance, &orders, worker);
+    worker->give_up = evtimer_new(worker->loop, on_give_up, worker->loop);
+
     struct event *signalled = event_new(worker->loop, signals, EV_READ | EV_PERSIST, on_signal, worker);
     struct event *second = event_new(worker->loop, -1, EV_PERSIST, on_second, worker);
-
-    open_parts(worker);
     event_add(signalled, NULL);
     event_add(second, &(struct timeval){.tv_sec = 1});
     event_base_dispatch(worker->loop);
     event_free(second);
     event_free(signalled);
     close_parts(worker);
-}
-
-/* A server requeues every run that a joining worker does not list, so an earlier worker's jobs must be dead first.
- * Returns false if one of the signals comes meanwhile. */
-static bool outwait_predecessor(const WorkerFolder *folder, const sigset_t *stop)
-{
-    enum { POLLS_PER_SECOND = 100 };
-
-    for (int64_t polls = 1; !folder_try_jobs_lock(folder) || survivors_kill(folder->scratch_root); polls++) {
-        if (polls == POLLS_PER_SECOND)
-            log_info("waiting until the jobs of the last worker of this name are dead");
-        if (sigtimedwait(stop, NULL, &(struct timespec){.tv_nsec = 1000000000 / POLLS_PER_SECOND}) > 0)
-            return false;
-    }
-    return true;
 }
 
 static void block_signal(sigset_t *blocked, int number)
@@ -501,7 +340,7 @@ bool worker_run(const Config *config, const char *name, void (*on_ready)(void), 
     g_autoptr(Terms) terms = terms_read(config, &survey, error);
     if (!terms)
         return false;
-    if (!outwait_predecessor(folder, &stop))
+    if (!folder_await_jobs_lock(folder, &stop))
         return true;
 
     block_signal(&signals, SIGCHLD);
@@ -510,8 +349,7 @@ bool worker_run(const Config *config, const char *name, void (*on_ready)(void), 
         return fail_errno(error, "cannot watch for signals");
 
     Worker worker = {event_base_new(), folder, &survey, terms, on_ready, .beat = -INFINITY};
-    if (hire_keeper(&worker))
-        serve(&worker, signal_fd);
+    serve(&worker, signal_fd);
     event_base_free(worker.loop);
     if (worker.error)
         g_propagate_error(error, worker.error);
