@@ -8,7 +8,7 @@
 
 #include <signal.h>
 
-typedef enum { RUNTIME_NONE, RUNTIME_APPTAINER, RUNTIME_PODMAN, RUNTIME_DOCKER, RUNTIME_COUNT } RuntimeKind;
+typedef enum { RUNTIME_NONE, RUNTIME_APPTAINER, RUNTIME_PODMAN, RUNTIME_DOCKER } RuntimeKind;
 
 static inline bool runtime_is_engine(RuntimeKind kind)
 {

@@ -42,3 +42,7 @@ void channel_free(Channel *channel);
 
 /* `texts` ends with NULL, or is NULL. */
 void channel_send(Channel *channel, const Note *note, const char *const *texts);
+
+/* A NOTE_START, and a new copy of the program that one has brought. */
+void channel_send_start(Channel *channel, int64_t run, const Program *program, double lease);
+Program *channel_read_program(const Note *note, char **texts);
