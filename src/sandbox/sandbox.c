@@ -1,6 +1,7 @@
 #include "sandbox/sandbox.h"
 #include "base/fd.h"
 #include "job/attr.h"
+#include "job/state.h"
 #include "proc/spawn.h"
 #include "sandbox/depot.h"
 #include "sandbox/send.h"
@@ -49,10 +50,9 @@ static bool shares_files(const Ad *job, const Ad *machine)
 
 bool sandbox_is_wanted(const Ad *job, const Ad *machine)
 {
-    int64_t universe = ad_get_int(job, ATTR(JobUniverse), 0);
     const char *should = ad_get_string(job, ATTR(ShouldTransferFiles), "NO");
 
-    if (universe == JOB_UNIVERSE_SCHEDULER || universe == JOB_UNIVERSE_LOCAL)
+    if (job_is_local(job))
         return false;
     return g_ascii_strcasecmp(should, "YES") == 0 ||
            (g_ascii_strcasecmp(should, "IF_NEEDED") == 0 && !shares_files(job, machine));
@@ -180,29 +180,30 @@ static SandboxResult result_of(Sandbox *sandbox, Flow *flow)
     return result;
 }
 
-typedef void Errand(Sandbox *sandbox, Flow *flow);
+/* The part of a transfer that touches the job's files. */
+typedef void FileWork(Sandbox *sandbox, Flow *flow);
 
 typedef struct {
-    Errand *errand;
+    FileWork *work;
     Sandbox *sandbox;
     Flow *flow;
-} Visit;
+} OwnerCall;
 
-static void pay_visit(void *data)
+static void do_work(void *data)
 {
-    const Visit *visit = data;
+    const OwnerCall *call = data;
 
-    visit->errand(visit->sandbox, visit->flow);
+    call->work(call->sandbox, call->flow);
 }
 
-static void run_as_owner(Errand *errand, Sandbox *sandbox, Flow *flow, int socket)
+static void run_as_owner(FileWork *work, Sandbox *sandbox, Flow *flow, int socket)
 {
     if ((sandbox->login && !login_make_folder(sandbox->login, sandbox->plan.directory)) ||
-        !login_call(sandbox->login, socket, pay_visit, &(Visit){errand, sandbox, flow}))
+        !login_call(sandbox->login, socket, do_work, &(OwnerCall){work, sandbox, flow}))
         flow_fail(flow, errno, "cannot act as %s in %s", sandbox->login->name, sandbox->plan.directory);
 }
 
-static SandboxResult transfer(Sandbox *sandbox, TransferMode mode, Errand *errand)
+static SandboxResult transfer(Sandbox *sandbox, TransferMode mode, FileWork *work)
 {
     g_auto(Fd) socket = dial_pool_soon(NULL, NULL);
     g_autoptr(Conduit) conduit = conduit_new(socket);
@@ -213,7 +214,7 @@ static SandboxResult transfer(Sandbox *sandbox, TransferMode mode, Errand *erran
     Record answer;
 
     if (accepted)
-        run_as_owner(errand, sandbox, &flow, socket);
+        run_as_owner(work, sandbox, &flow, socket);
     if (accepted && mode != TRANSFER_INPUTS && flow_send_end(&flow) && conduit_read(conduit, &answer))
         flow_take_end(&flow, &answer);
     if (!set_socket(sandbox, -1))
@@ -299,7 +300,7 @@ SandboxResult sandbox_stream(Sandbox *sandbox)
 }
 
 /* Whether something at the top of the scratch folder is Kuntur's, not the job's. */
-static bool is_furniture(const Sandbox *sandbox, const char *name, const char *path)
+static bool is_own_file(const Sandbox *sandbox, const char *name, const char *path)
 {
     static const char *const names[] = {SCRATCH_JOB_AD, SCRATCH_MACHINE_AD, SANDBOX_STDOUT, SANDBOX_STDERR, NULL};
 
@@ -322,7 +323,7 @@ static void send_scratch(const Sandbox *sandbox, Flow *flow, bool only_new_files
     for (guint i = 0; i < names->len; i++) {
         const char *name = names->pdata[i];
         g_autofree char *path = manifest_join(sandbox->plan.directory, name);
-        if (!is_furniture(sandbox, name, path) && (!only_new_files || is_new_file(sandbox, name, path)))
+        if (!is_own_file(sandbox, name, path) && (!only_new_files || is_new_file(sandbox, name, path)))
             send_tree(flow, path, name);
     }
 }

@@ -1,6 +1,7 @@
 #include "worker/program.h"
 #include "classad/print.h"
 #include "job/attr.h"
+#include "job/state.h"
 #include "job/words.h"
 #include "worker/container.h"
 #include "worker/inventory.h"
@@ -189,11 +190,10 @@ Program *program_for_job(const Ad *job, const Ad *slot, const Venue *venue, GErr
 
 static CgroupLimits choose_limits(const Ad *job, const Ad *slot, const Terms *terms)
 {
-    int64_t universe = ad_get_int(job, ATTR(JobUniverse), 0);
     g_auto(Value) value = terms->memory_limit ? expr_eval(terms->memory_limit, slot, job, NULL) : UNDEFINED_VALUE;
     int64_t limit;
 
-    if (universe == JOB_UNIVERSE_LOCAL || universe == JOB_UNIVERSE_SCHEDULER)
+    if (job_is_local(job))
         return (CgroupLimits){0};
     return (CgroupLimits){
         .memory_limit = value_to_int(&value, &limit) ? CLAMP(limit, 0, LARGEST_MEMORY_LIMIT) : 0,

@@ -1,5 +1,6 @@
 #include "worker/ruling.h"
 #include "job/attr.h"
+#include "job/state.h"
 #include "worker/program.h"
 
 #include <math.h>
@@ -51,9 +52,7 @@ static void decide(Ruling *ruling, const Terms *terms, const Ad *job, const Ad *
 
 void ruling_review(Ruling *ruling, const Terms *terms, const Ad *job, const Ad *slot, const Conduct *conduct)
 {
-    int64_t universe = ad_get_int(job, ATTR(JobUniverse), 0);
-
-    if ((!terms->preempt && !terms->want_hold) || universe == JOB_UNIVERSE_SCHEDULER || universe == JOB_UNIVERSE_LOCAL)
+    if ((!terms->preempt && !terms->want_hold) || job_is_local(job))
         return;
     g_autoptr(Ad) job_now = with_figures(job, conduct);
     g_autoptr(Ad) slot_now = with_figures(slot, conduct);
