@@ -209,11 +209,11 @@ static bool begin(Dagman *dagman, GError **error)
                            dagman->nodes_log};
     driver->submitter = node_submitter_new(&setting, &driver->own, driver->engine, driver->logbook);
     driver->scripts = scripts_new(driver->engine, driver->own.id.cluster);
-    driver->bulletin = (Bulletin){driver->dag, driver->options, driver->engine, .own = &driver->own};
+    driver->views = (Views){driver->dag, driver->options, driver->engine, .own = &driver->own};
     driver->halt_file = dag_file_name(driver->options, ".halt");
     engine_begin(driver->engine, &dagman->past.dag);
     g_clear_pointer(&dagman->past.dag.records, g_free);
-    return bulletin_renew_all(&driver->bulletin, false, error);
+    return views_renew_all(&driver->views, false, error);
 }
 
 /* Ending */
@@ -230,8 +230,8 @@ static bool finish(Dagman *dagman, GError **error)
     dagman->metrics.id = driver->own.id.cluster;
     dagman->metrics.parent_id = (int)ad_get_int(driver->own.ad, ATTR(DAGManJobId), 0);
     snapshot_metrics(driver->dag, driver->options, driver->engine, &dagman->metrics, &fault);
-    bulletin_warn(&fault);
-    if (!bulletin_renew_all(&driver->bulletin, true, error) || !own_job_conclude(&driver->own, exit_code, error))
+    debug_log_warning(&fault);
+    if (!views_renew_all(&driver->views, true, error) || !own_job_conclude(&driver->own, exit_code, error))
         return false;
     logbook_delete(driver->logbook);
     return true;

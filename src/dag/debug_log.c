@@ -55,6 +55,13 @@ void debug_log(DebugLevel level, const char *format, ...)
     fprintf(file ? file : stderr, "%s %s\n", stamp_of(time(NULL)).text, g_strdelimit(line, "\r\n", ' '));
 }
 
+void debug_log_warning(GError **error)
+{
+    if (*error)
+        debug_log(DEBUG_ALWAYS, "Warning: %s", (*error)->message);
+    g_clear_error(error);
+}
+
 const char *node_event_name(JobEvent event)
 {
     static const char *const names[] = {

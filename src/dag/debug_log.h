@@ -14,6 +14,9 @@ void debug_log_set_level(int level);
 void debug_log(DebugLevel level, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void debug_log_flush(void);
 
+/* For a file that the DAG can do without: logs the error, if there is one, and clears it. */
+void debug_log_warning(GError **error);
+
 void debug_log_news(const DagNews *news);
 void debug_log_tally(const DagTally *tally);
 void debug_log_failures(const Dag *dag, const DagEngine *engine);

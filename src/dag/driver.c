@@ -18,7 +18,7 @@ static void write_save_point(const DagDriver *driver, const DagNode *node)
 
     if (path)
         debug_log(DEBUG_NODES, "Wrote save point file %s for node %s", path, node->name);
-    bulletin_warn(&fault);
+    debug_log_warning(&fault);
 }
 
 void driver_listen(const DagNews *news, void *data)
@@ -33,7 +33,7 @@ void driver_listen(const DagNews *news, void *data)
         write_save_point(driver, news->run->node);
     debug_log_news(news);
     jobstate_news(driver->jobstate, news);
-    bulletin_note_change(&driver->bulletin);
+    views_note_change(&driver->views);
 }
 
 /* The logbook goes last: a line that a crash has a later process repeat is better than one that it never writes. */
@@ -78,7 +78,7 @@ static bool take_events(DagDriver *driver, GError **error)
     for (NodeEvent event; nodes_log_next(driver->log, &event, &fault);) {
         event.is_replayed = ++driver->events <= driver->events_seen_before;
         if (event.event == EVENT_EDITED)
-            bulletin_note_change(&driver->bulletin); /* a renewal of the job's ad brings its limits */
+            views_note_change(&driver->views); /* a renewal of the job's ad brings its limits */
         else
             engine_job_event(driver->engine, &event);
     }
@@ -144,7 +144,7 @@ static void write_rescue(const DagDriver *driver, bool replaces)
     debug_log(DEBUG_ALWAYS, "Aborting DAG...");
     if (path)
         debug_log(DEBUG_ALWAYS, "Writing Rescue DAG to %s...", path);
-    bulletin_warn(&fault);
+    debug_log_warning(&fault);
 }
 
 static bool carry_out(DagDriver *driver, const DagOrder *order, const Bundle *bundle, GError **error)
@@ -219,17 +219,17 @@ static bool take_turn(DagDriver *driver, bool *may_sleep, GError **error)
         return false;
 
     /* A renewal comes soon after the last submission of a burst, and may bring new limits. */
-    bool renews = driver->state == DRIVER_RUNNING && bulletin_wake_time(&driver->bulletin) <= clock_boot();
+    bool renews = driver->state == DRIVER_RUNNING && views_wake_time(&driver->views) <= clock_boot();
     *may_sleep = !has_submitted && !renews;
     if (!renews)
         return true;
     node_submitter_rest(driver->submitter);
-    return bulletin_renew(&driver->bulletin, error);
+    return views_renew(&driver->views, error);
 }
 
 static double seconds_to_sleep(const DagDriver *driver)
 {
-    double wake = fmin(engine_wake_time(driver->engine), bulletin_wake_time(&driver->bulletin));
+    double wake = fmin(engine_wake_time(driver->engine), views_wake_time(&driver->views));
 
     return fmin(wake - clock_boot(), LONGEST_SLEEP);
 }

@@ -2,11 +2,11 @@
  * Private to this folder: dagman.c sets the parts up. */
 #pragma once
 #include "base/fd.h"
-#include "dag/bulletin.h"
 #include "dag/jobstate.h"
 #include "dag/node_submitter.h"
 #include "dag/nodes_log.h"
 #include "dag/scripts.h"
+#include "dag/views.h"
 
 typedef struct {
     const DagOptions *options;
@@ -23,7 +23,7 @@ typedef struct {
     DagScripts *scripts;
     NodeSubmitter *submitter;
     JobstateLog *jobstate;
-    Bulletin bulletin;
+    Views views;
     char *halt_file;
     bool is_halted;
     enum { DRIVER_RUNNING, DRIVER_STOPPED, DRIVER_FINISHED } state;

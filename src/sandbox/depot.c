@@ -1,6 +1,6 @@
 #include "sandbox/depot.h"
 #include "base/fd.h"
-#include "sandbox/homecoming.h"
+#include "sandbox/outputs.h"
 #include "sandbox/send.h"
 #include "sandbox/spool_files.h"
 #include "sandbox/staging.h"
@@ -116,7 +116,7 @@ void depot_serve(const Depot *depot, TransferMode mode, Conduit *conduit)
     if (mode == TRANSFER_INPUTS)
         send_inputs(&flow, depot);
     else if (mode == TRANSFER_OUTPUTS)
-        homecoming_receive(&flow, depot);
+        outputs_receive(&flow, depot);
     else if (mode == TRANSFER_TO_SPOOL)
         spool_files_receive(&flow, manifest->folder);
     else if (mode == TRANSFER_FROM_SPOOL)

@@ -8,4 +8,4 @@
 
 /* Nothing is replaced unless the worker's RECORD_END arrives, but for streamed files, devices and FIFOs, which are
  * written as their bytes come. */
-void homecoming_receive(Flow *flow, const Depot *depot);
+void outputs_receive(Flow *flow, const Depot *depot);

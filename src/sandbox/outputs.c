@@ -1,4 +1,4 @@
-#include "sandbox/homecoming.h"
+#include "sandbox/outputs.h"
 #include "base/fd.h"
 #include "sandbox/receive.h"
 #include "sandbox/staging.h"
@@ -16,7 +16,7 @@ typedef struct {
     Staging *staging;
     bool is_staged; /* of the open file, like the next */
     bool is_replacing;
-} Homecoming;
+} Arrival;
 
 /* Follows links at the path's end, even to a file that does not exist, and gives the folder by its real path. */
 static char *resolve(const char *path)
@@ -47,34 +47,34 @@ static bool lies_within(const char *path, const char *folder)
 }
 
 /* An initial directory that has been deleted is not made again. */
-static bool make_way(Homecoming *homecoming, const char *folder)
+static bool make_way(Arrival *arrival, const char *folder)
 {
-    const char *initial = homecoming->depot->manifest->folder;
+    const char *initial = arrival->depot->manifest->folder;
 
     if (g_str_has_prefix(folder, initial) && access(initial, X_OK) < 0)
-        return flow_fail(homecoming->flow, errno, "cannot enter the initial directory %s", initial);
-    return staging_make_folder(homecoming->staging, folder, 0);
+        return flow_fail(arrival->flow, errno, "cannot enter the initial directory %s", initial);
+    return staging_make_folder(arrival->staging, folder, 0);
 }
 
 /* The real path for a travelling name, which the caller frees; NULL after a setback. */
-static char *locate(Homecoming *homecoming, const char *name, bool is_folder)
+static char *locate(Arrival *arrival, const char *name, bool is_folder)
 {
-    g_auto(Destination) destination = manifest_destination(homecoming->depot->manifest, name, is_folder);
+    g_auto(Destination) destination = manifest_destination(arrival->depot->manifest, name, is_folder);
 
     if (!destination.path) {
-        flow_fail(homecoming->flow, EPERM, "%s is not among the job's outputs", name);
+        flow_fail(arrival->flow, EPERM, "%s is not among the job's outputs", name);
         return NULL;
     }
     bool is_declared = g_str_equal(destination.path, destination.declared);
     g_autofree char *folder = is_declared ? g_path_get_dirname(destination.path) : g_strdup(destination.declared);
-    if (homecoming->depot->revoked || !make_way(homecoming, folder))
+    if (arrival->depot->revoked || !make_way(arrival, folder))
         return NULL;
 
     g_autofree char *path = resolve(destination.path);
     if (!path)
-        flow_fail(homecoming->flow, errno, "cannot write %s", destination.path);
+        flow_fail(arrival->flow, errno, "cannot write %s", destination.path);
     else if (!is_declared && !lies_within(path, folder))
-        flow_fail(homecoming->flow, EPERM, "a link leads %s out of %s; name it in transfer_output_remaps to allow that",
+        flow_fail(arrival->flow, EPERM, "a link leads %s out of %s; name it in transfer_output_remaps to allow that",
                   destination.path, folder);
     else
         return g_steal_pointer(&path);
@@ -83,11 +83,11 @@ static char *locate(Homecoming *homecoming, const char *name, bool is_folder)
 
 static void make_folder(void *owner, const char *name, unsigned mode)
 {
-    Homecoming *homecoming = owner;
-    g_autofree char *path = locate(homecoming, name, true);
+    Arrival *arrival = owner;
+    g_autofree char *path = locate(arrival, name, true);
 
     if (path)
-        staging_make_folder(homecoming->staging, path, mode);
+        staging_make_folder(arrival->staging, path, mode);
 }
 
 /* A FIFO is waited for until it has a reader, or the run is over. */
@@ -114,43 +114,43 @@ static bool is_standard(const char *name)
 
 static int open_file(void *owner, const Record *record)
 {
-    Homecoming *homecoming = owner;
+    Arrival *arrival = owner;
     bool is_tail = record->kind == RECORD_TAIL;
-    g_autofree char *path = locate(homecoming, record->bytes, false);
+    g_autofree char *path = locate(arrival, record->bytes, false);
     struct stat status = {.st_mode = S_IFREG};
 
     if (!path)
         return -1;
     if (is_tail && !is_standard(record->bytes)) {
-        flow_fail(homecoming->flow, EPERM, "%s cannot be streamed", path);
+        flow_fail(arrival->flow, EPERM, "%s cannot be streamed", path);
         return -1;
     }
     stat(path, &status);
-    homecoming->is_staged = !is_tail && S_ISREG(status.st_mode);
-    homecoming->is_replacing = status.st_size > 0;
-    if (homecoming->is_staged)
-        return staging_open(homecoming->staging, path, record->number);
-    return open_in_place(homecoming->flow, path, S_ISFIFO(status.st_mode), is_tail ? record->number : 0);
+    arrival->is_staged = !is_tail && S_ISREG(status.st_mode);
+    arrival->is_replacing = status.st_size > 0;
+    if (arrival->is_staged)
+        return staging_open(arrival->staging, path, record->number);
+    return open_in_place(arrival->flow, path, S_ISFIFO(status.st_mode), is_tail ? record->number : 0);
 }
 
 /* Most short jobs print nothing, and to make sure of an empty file would take longer than they do. */
 static void finish_file(void *owner, const char *name, int fd)
 {
-    Homecoming *homecoming = owner;
-    bool precious = !is_standard(name) || homecoming->is_replacing || lseek(fd, 0, SEEK_CUR) > 0;
+    Arrival *arrival = owner;
+    bool precious = !is_standard(name) || arrival->is_replacing || lseek(fd, 0, SEEK_CUR) > 0;
 
-    if (homecoming->is_staged)
-        staging_keep(homecoming->staging, fd, precious);
+    if (arrival->is_staged)
+        staging_keep(arrival->staging, fd, precious);
     else if (precious && fsync(fd) < 0 && errno != EINVAL)
-        flow_fail(homecoming->flow, errno, "cannot write %s", name);
+        flow_fail(arrival->flow, errno, "cannot write %s", name);
 }
 
-void homecoming_receive(Flow *flow, const Depot *depot)
+void outputs_receive(Flow *flow, const Depot *depot)
 {
     static const ReceiveHandlers handlers = {make_folder, open_file, finish_file, NULL};
     g_autoptr(Staging) staging = staging_new(flow, depot->job, depot->checkpoint);
-    Homecoming homecoming = {flow, depot, .staging = staging};
+    Arrival arrival = {flow, depot, .staging = staging};
 
-    if (receive_files(flow, &handlers, &homecoming))
+    if (receive_files(flow, &handlers, &arrival))
         staging_commit(staging, &depot->revoked);
 }

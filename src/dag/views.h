@@ -16,18 +16,15 @@ typedef struct {
     OwnJob *own;
     View ad, status, picture;
     unsigned picture_serial;
-} Bulletin;
+} Views;
 
-void bulletin_note_change(Bulletin *bulletin);
+void views_note_change(Views *views);
 
 /* Renews the views that are stale and due. It fails only if the server is lost. */
-bool bulletin_renew(Bulletin *bulletin, GError **error);
+bool views_renew(Views *views, GError **error);
 
 /* When that is to be called again, by clock_boot; INFINITY if nothing is stale. */
-double bulletin_wake_time(const Bulletin *bulletin);
+double views_wake_time(const Views *views);
 
 /* Renews every view at once, at the beginning or at the end. */
-bool bulletin_renew_all(Bulletin *bulletin, bool is_last, GError **error);
-
-/* For a file that the DAG can do without: logs the error, if there is one, and clears it. */
-void bulletin_warn(GError **error);
+bool views_renew_all(Views *views, bool is_last, GError **error);
