@@ -1,16 +1,22 @@
 /* The commands that say more about a node, or about ALL_NODES. Of two that say the same thing, the later one holds. */
 #include "dag/scope.h"
 
-/* For a command that means nothing to a node outside the graph. NULL on error. */
-static const GPtrArray *choose_ordinary(const DagLine *line, const char *name, GError **error)
+/* Ends a line whose words have been read, or have set the error, and returns the nodes that it is about. NULL on
+ * error. */
+static const GPtrArray *end_and_choose(DagLine *line, bool was_read, const char *name, GError **error)
 {
-    const GPtrArray *nodes = scope_choose(line->scope, name, error);
-    const char *role = nodes && nodes->len ? node_special_role(nodes->pdata[0]) : NULL;
-
-    if (!role)
-        return nodes;
-    fail(error, "%s is %s, which can have no %s", name, role, keyword_name(line->keyword));
+    if (was_read && phrase_end(&line->phrase, error))
+        return scope_choose(line->scope, name, error);
+    keyword_explain(line->keyword, error);
     return NULL;
+}
+
+/* For a command that means nothing to a node outside the graph. */
+static bool check_ordinary(const DagLine *line, const GPtrArray *nodes, const char *name, GError **error)
+{
+    const char *role = nodes->len ? node_special_role(nodes->pdata[0]) : NULL;
+
+    return !role || fail(error, "%s is %s, which can have no %s", name, role, keyword_name(line->keyword));
 }
 
 static bool read_node_name(DagLine *line, const char **name, GError **error)
@@ -59,15 +65,14 @@ static bool read_script_kind(DagLine *line, DagScript *script, DagScriptKind *ki
 
 bool obey_script(DagLine *line, GError **error)
 {
+    const char *name = NULL;
     DagScript script = {0};
-    DagScriptKind kind;
-    const GPtrArray *nodes;
-    const char *name;
+    DagScriptKind kind = DAG_SCRIPT_PRE;
+    bool was_read = read_script_kind(line, &script, &kind, error) && read_node_name(line, &name, error) &&
+                    phrase_rest(&line->phrase, "the program", &script.command, error);
+    const GPtrArray *nodes = end_and_choose(line, was_read, name, error);
 
-    if (!read_script_kind(line, &script, &kind, error) || !read_node_name(line, &name, error) ||
-        !phrase_rest(&line->phrase, "the program", &script.command, error))
-        return keyword_explain(line->keyword, error);
-    if (!(nodes = scope_choose(line->scope, name, error)))
+    if (!nodes)
         return false;
     script.debug_file = dag_keep_text(line->dag, script.debug_file);
 
@@ -79,17 +84,15 @@ bool obey_script(DagLine *line, GError **error)
 
 bool obey_retry(DagLine *line, GError **error)
 {
-    const GPtrArray *nodes;
-    const char *name;
-    int retries, code = 0;
+    const char *name = NULL;
+    int retries = 0, code = 0;
+    bool has_code = false;
+    bool was_read = read_node_name(line, &name, error) &&
+                    phrase_int(&line->phrase, "the count", 0, G_MAXINT, &retries, error) &&
+                    (!(has_code = phrase_accept(&line->phrase, "UNLESS-EXIT")) || read_exit_code(line, &code, error));
+    const GPtrArray *nodes = end_and_choose(line, was_read, name, error);
 
-    if (!read_node_name(line, &name, error) || !phrase_int(&line->phrase, "the count", 0, G_MAXINT, &retries, error))
-        return keyword_explain(line->keyword, error);
-
-    bool has_code = phrase_accept(&line->phrase, "UNLESS-EXIT");
-    if ((has_code && !read_exit_code(line, &code, error)) || !phrase_end(&line->phrase, error))
-        return keyword_explain(line->keyword, error);
-    if (!(nodes = choose_ordinary(line, name, error)))
+    if (!nodes || !check_ordinary(line, nodes, name, error))
         return false;
     for (guint index = 0; index < nodes->len; index++) {
         DagNode *node = nodes->pdata[index];
@@ -102,14 +105,13 @@ bool obey_retry(DagLine *line, GError **error)
 
 bool obey_pre_skip(DagLine *line, GError **error)
 {
-    const GPtrArray *nodes;
-    const char *name;
-    int code;
+    const char *name = NULL;
+    int code = 0;
+    bool was_read =
+        read_node_name(line, &name, error) && phrase_int(&line->phrase, "the exit code", 0, 255, &code, error);
+    const GPtrArray *nodes = end_and_choose(line, was_read, name, error);
 
-    if (!read_node_name(line, &name, error) || !phrase_int(&line->phrase, "the exit code", 0, 255, &code, error) ||
-        !phrase_end(&line->phrase, error))
-        return keyword_explain(line->keyword, error);
-    if (!(nodes = scope_choose(line->scope, name, error)))
+    if (!nodes)
         return false;
     for (guint index = 0; index < nodes->len; index++) {
         DagNode *node = nodes->pdata[index];
@@ -121,18 +123,15 @@ bool obey_pre_skip(DagLine *line, GError **error)
 
 bool obey_abort(DagLine *line, GError **error)
 {
-    const GPtrArray *nodes;
-    const char *name;
-    int code, result = 0;
+    const char *name = NULL;
+    int code = 0, result = 0;
+    bool returns = false;
+    bool was_read = read_node_name(line, &name, error) && read_exit_code(line, &code, error) &&
+                    (!(returns = phrase_accept(&line->phrase, "RETURN")) ||
+                     phrase_int(&line->phrase, "the code to return", 0, 255, &result, error));
+    const GPtrArray *nodes = end_and_choose(line, was_read, name, error);
 
-    if (!read_node_name(line, &name, error) || !read_exit_code(line, &code, error))
-        return keyword_explain(line->keyword, error);
-
-    bool returns = phrase_accept(&line->phrase, "RETURN");
-    if ((returns && !phrase_int(&line->phrase, "the code to return", 0, 255, &result, error)) ||
-        !phrase_end(&line->phrase, error))
-        return keyword_explain(line->keyword, error);
-    if (!(nodes = scope_choose(line->scope, name, error)))
+    if (!nodes)
         return false;
     for (guint index = 0; index < nodes->len; index++) {
         DagNode *node = nodes->pdata[index];
@@ -148,15 +147,13 @@ bool obey_abort(DagLine *line, GError **error)
 
 bool obey_priority(DagLine *line, GError **error)
 {
-    const GPtrArray *nodes;
-    const char *name;
-    int priority;
+    const char *name = NULL;
+    int priority = 0;
+    bool was_read = read_node_name(line, &name, error) &&
+                    phrase_int(&line->phrase, "the priority", G_MININT, G_MAXINT, &priority, error);
+    const GPtrArray *nodes = end_and_choose(line, was_read, name, error);
 
-    if (!read_node_name(line, &name, error) ||
-        !phrase_int(&line->phrase, "the priority", G_MININT, G_MAXINT, &priority, error) ||
-        !phrase_end(&line->phrase, error))
-        return keyword_explain(line->keyword, error);
-    if (!(nodes = choose_ordinary(line, name, error)))
+    if (!nodes || !check_ordinary(line, nodes, name, error))
         return false;
     for (guint index = 0; index < nodes->len; index++)
         ((DagNode *)nodes->pdata[index])->priority = priority;
@@ -165,13 +162,13 @@ bool obey_priority(DagLine *line, GError **error)
 
 bool obey_category(DagLine *line, GError **error)
 {
-    const GPtrArray *nodes;
-    const char *name, *category_name;
+    const char *name = NULL;
+    const char *category_name = NULL;
+    bool was_read =
+        read_node_name(line, &name, error) && phrase_need(&line->phrase, "the category", &category_name, error);
+    const GPtrArray *nodes = end_and_choose(line, was_read, name, error);
 
-    if (!read_node_name(line, &name, error) || !phrase_need(&line->phrase, "the category", &category_name, error) ||
-        !phrase_end(&line->phrase, error))
-        return keyword_explain(line->keyword, error);
-    if (!(nodes = choose_ordinary(line, name, error)))
+    if (!nodes || !check_ordinary(line, nodes, name, error))
         return false;
 
     const DagCategory *category = scope_category(line->scope, category_name);
@@ -198,18 +195,17 @@ static bool read_tolerance(Phrase *phrase, DagTolerance *tolerance, GError **err
         tolerance->mode = DAG_TOLERANCE_FAIL_FAST;
     else if (phrase_accept(phrase, "WAIT"))
         tolerance->mode = DAG_TOLERANCE_WAIT;
-    return phrase_end(phrase, error);
+    return true;
 }
 
 bool obey_tolerance(DagLine *line, GError **error)
 {
+    const char *name = NULL;
     DagTolerance tolerance = {0};
-    const GPtrArray *nodes;
-    const char *name;
+    bool was_read = read_node_name(line, &name, error) && read_tolerance(&line->phrase, &tolerance, error);
+    const GPtrArray *nodes = end_and_choose(line, was_read, name, error);
 
-    if (!read_node_name(line, &name, error) || !read_tolerance(&line->phrase, &tolerance, error))
-        return keyword_explain(line->keyword, error);
-    if (!(nodes = scope_choose(line->scope, name, error)))
+    if (!nodes)
         return false;
 
     const DagTolerance *kept = dag_keep(line->dag, &tolerance, sizeof tolerance);

@@ -19,7 +19,8 @@ char *rescue_name(const DagOptions *options, int number)
     return dag_file_name(options, suffix);
 }
 
-int rescue_last(const DagOptions *options, const Config *config)
+/* The highest number that has a file, up to DAGMAN_MAX_RESCUE_NUM; 0 for none. */
+static int rescue_last(const DagOptions *options, const Config *config)
 {
     for (int number = (int)config_int(config, "DAGMAN_MAX_RESCUE_NUM"); number > 0; number--) {
         g_autofree char *path = rescue_name(options, number);

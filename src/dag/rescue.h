@@ -17,9 +17,6 @@ typedef struct {
 /* The caller frees it. */
 char *rescue_name(const DagOptions *options, int number);
 
-/* The highest number that has a file, up to DAGMAN_MAX_RESCUE_NUM; 0 for none. */
-int rescue_last(const DagOptions *options, const Config *config);
-
 /* Adds .old to the name of each rescue file with a number above `kept`. */
 bool rescue_put_aside(const DagOptions *options, int kept, GError **error);
 
