@@ -1,9 +1,8 @@
 #include "dag/manager.h"
-#include "base/fd.h"
+#include "dag/node_folder.h"
 #include "dag/rescue.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <unistd.h>
 
 /* DAG.dagman.out is not among them: it is appended to, as the record of all runs. */
@@ -142,19 +141,13 @@ static bool prepare_here(const DagOptions *outer, const char *dag_file, GHashTab
 static bool prepare_subdags(const Dag *dag, const DagOptions *options, GHashTable *visited, unsigned depth,
                             GError **error)
 {
-    g_auto(Fd) here = open(".", O_PATH | O_CLOEXEC);
-
     for (guint index = 0; index < dag->nodes->len; index++) {
         const DagNode *node = dag_node(dag, index);
         if (node->kind != DAG_NODE_SUBDAG || node->noop || node->done)
             continue;
 
-        bool prepared = (!node->directory || chdir(node->directory) == 0 ||
-                         fail_errno(error, "cannot enter %s", node->directory)) &&
-                        prepare_here(options, node->file, visited, depth + 1, error);
-        if (fchdir(here) != 0 && prepared)
-            return fail_errno(error, "cannot return from %s", node->directory);
-        if (!prepared)
+        g_auto(FolderVisit) visit = -1;
+        if (!node_folder_enter(node, &visit, error) || !prepare_here(options, node->file, visited, depth + 1, error))
             return error_locate(error, &node->origin);
     }
     return true;

@@ -20,5 +20,11 @@ bool dag_plan_read(DagPlan *plan, const DagOptions *options, GError **error);
  * those of the SUBDAGs too. */
 bool dag_plan_carry_out(DagPlan *plan, const DagOptions *options, GError **error);
 
+/* Writes DAG_FILE.condor.sub for a SUBDAG of the DAG that has these options, replacing any that exists. Like
+ * `dag_file`, it is relative to the current folder, which must be the node's. A mistake in the inner DAG is left for
+ * its own condor_dagman to report. `priority` is the node's; a retry keeps the rescue files that -force would put
+ * aside. */
+bool subdag_prepare(const DagOptions *outer, const char *dag_file, int priority, bool is_retry, GError **error);
+
 /* The text of DAG.condor.sub, for the caller to free. NULL on error. */
 char *manager_description(const DagPlan *plan, const DagOptions *options, GError **error);

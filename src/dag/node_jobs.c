@@ -1,14 +1,11 @@
 #include "dag/node_jobs.h"
-#include "base/fd.h"
 #include "classad/eval.h"
+#include "dag/manager.h"
+#include "dag/node_folder.h"
 #include "dag/nodes_log.h"
 #include "job/attr.h"
 #include "job/state.h"
 #include "submit/submit.h"
-
-#include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
 
 /* A longer list of parents is left empty, as in HTCondor; else m parents of n children would cost m times n. */
 enum { PARENT_NAMES_LIMIT = 2000 };
@@ -174,18 +171,11 @@ static bool deliver(const NodeSetting *setting, const NodeRun *run, Delivery *de
 Ad *node_jobs_send(const NodeSetting *setting, const NodeRun *run, Client *client, int cluster, int *jobs,
                    GPtrArray *warnings, GError **error)
 {
-    const char *directory = run->node->directory;
-    g_auto(Fd) back = directory ? open(".", O_PATH | O_CLOEXEC) : -1;
+    g_auto(FolderVisit) visit = -1;
     Delivery delivery = {client, .id = cluster};
 
-    if (directory && (back < 0 || chdir(directory) < 0)) {
-        fail_errno(error, "cannot enter the node's DIR %s", directory);
-        return NULL;
-    }
-    if (!deliver(setting, run, &delivery, warnings, error))
+    if (!node_folder_enter(run->node, &visit, error) || !deliver(setting, run, &delivery, warnings, error))
         g_clear_pointer(&delivery.cluster, ad_unref);
-    if (directory && fchdir(back) < 0)
-        g_error("cannot return to the DAG's folder: %s", g_strerror(errno));
     *jobs = delivery.jobs;
     return delivery.cluster;
 }

@@ -47,9 +47,3 @@ GStrv dag_split_environment(const char *text, GError **error);
 /* The configuration for READER_SUBMIT, and over it the DAG's own: the file of -config, else of DAGMAN_CONFIG_FILE,
  * which is how a CONFIG line reaches condor_dagman. NULL on error. */
 Config *dag_config_load(const DagOptions *options, GError **error);
-
-/* Writes DAG_FILE.condor.sub for a SUBDAG of the DAG that has these options, replacing any that exists. Like
- * `dag_file`, it is relative to the current folder, which must be the node's. A mistake in the inner DAG is left for
- * its own condor_dagman to report. `priority` is the node's; a retry keeps the rescue files that -force would put
- * aside. */
-bool subdag_prepare(const DagOptions *outer, const char *dag_file, int priority, bool is_retry, GError **error);

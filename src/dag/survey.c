@@ -1,9 +1,8 @@
 #include "dag/survey.h"
-#include "base/fd.h"
+#include "dag/node_folder.h"
 #include "dag/scope.h"
 #include "submit/submit.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 typedef struct {
@@ -14,7 +13,7 @@ typedef struct {
     unsigned depth;
 } Survey;
 
-static bool check_nodes(Survey *survey, Dag *dag, GError **error);
+static void check_nodes(Survey *survey, Dag *dag);
 
 static GArray *measure_widths(const Dag *dag)
 {
@@ -120,16 +119,18 @@ static bool check_subdag(Survey *survey, const DagNode *node, GError **error)
     options.dag_files = files;
 
     g_autoptr(Dag) dag = dag_examine(&options, survey->config);
-    return check_nodes(&inner, dag, error) && dag_is_sound(dag, error);
+    check_nodes(&inner, dag);
+    return dag_is_sound(dag, error);
 }
 
 static bool check_node(Survey *survey, const DagNode *node, GError **error)
 {
     DagChecks checks = survey->checks;
     bool is_subdag = node->kind == DAG_NODE_SUBDAG;
+    g_auto(FolderVisit) visit = -1;
 
-    if (node->directory && chdir(node->directory) != 0)
-        return !checks.strict || fail_errno(error, "cannot enter %s", node->directory);
+    if (!node_folder_enter(node, &visit, checks.strict ? error : NULL))
+        return !checks.strict;
     if (checks.scripts && !check_scripts(node, error))
         return false;
     if (node->noop || !(is_subdag ? checks.subdags : checks.descriptions))
@@ -139,10 +140,8 @@ static bool check_node(Survey *survey, const DagNode *node, GError **error)
     return is_subdag ? check_subdag(survey, node, error) : check_description(node, survey->config, error);
 }
 
-static bool check_nodes(Survey *survey, Dag *dag, GError **error)
+static void check_nodes(Survey *survey, Dag *dag)
 {
-    g_auto(Fd) here = open(".", O_PATH | O_CLOEXEC);
-
     for (guint index = 0; index < dag->nodes->len && !dag_gave_up(dag); index++) {
         const DagNode *node = dag_node(dag, index);
         g_autoptr(GError) mistake = NULL;
@@ -150,16 +149,13 @@ static bool check_nodes(Survey *survey, Dag *dag, GError **error)
             g_prefix_error(&mistake, "node %s: ", node->name);
             dag_add_mistake(dag, &node->origin, NULL, mistake->message);
         }
-        if (node->directory && fchdir(here) != 0)
-            return fail_errno(error, "cannot return from %s", node->directory);
     }
-    return true;
 }
 
-bool dag_check_files(Dag *dag, const DagOptions *options, const Config *config, DagChecks checks, GError **error)
+void dag_check_files(Dag *dag, const DagOptions *options, const Config *config, DagChecks checks)
 {
     g_autoptr(GHashTable) visited = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
 
-    return !(checks.scripts || checks.descriptions || checks.subdags) ||
-           check_nodes(&(Survey){options, config, checks, visited, 0}, dag, error);
+    if (checks.scripts || checks.descriptions || checks.subdags)
+        check_nodes(&(Survey){options, config, checks, visited, 0}, dag);
 }

@@ -19,6 +19,5 @@ typedef struct {
     bool strict; /* a missing submit file or SUBDAG is a mistake, although a parent might write it */
 } DagChecks;
 
-/* Adds what is wrong with those files to the DAG's mistakes. It enters each node's folder, and fails only if it cannot
- * come back. */
-bool dag_check_files(Dag *dag, const DagOptions *options, const Config *config, DagChecks checks, GError **error);
+/* Adds what is wrong with those files to the DAG's mistakes. */
+void dag_check_files(Dag *dag, const DagOptions *options, const Config *config, DagChecks checks);
