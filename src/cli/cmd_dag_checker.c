@@ -141,8 +141,9 @@ static int check(const char *file, const bool given[], json_t *reports, GError *
     g_ptr_array_add(options->dag_files, (char *)file);
     options->use_dag_dir = given[FLAG_USE_DAG_DIR];
     options->allow_any_name = given[FLAG_ANY_NAME];
-    if (!dag_plan_read(&plan, options, error) || !dag_check_files(plan.dag, options, plan.config, checks, error))
+    if (!dag_plan_read(&plan, options, error))
         return EXIT_CANNOT_CHECK;
+    dag_check_files(plan.dag, options, plan.config, checks);
     for (guint index = 0; index < plan.dag->warnings->len; index++)
         fprintf(stderr, "warning: %s\n", (char *)plan.dag->warnings->pdata[index]);
 

@@ -1,7 +1,7 @@
 #include "client/shipment.h"
 #include "base/fd.h"
 #include "client/client.h"
-#include "sandbox/homecoming.h"
+#include "sandbox/outputs.h"
 #include "sandbox/send.h"
 #include "sandbox/spooled.h"
 #include "wire/message.h"
@@ -136,7 +136,7 @@ bool shipment_probe(int cluster, const char *folder, bool *found, GError **error
 
 static void receive_outputs(Flow *flow, const void *depot)
 {
-    homecoming_receive(flow, depot);
+    outputs_receive(flow, depot);
 }
 
 static bool fetch(const Ad *job, bool log, GError **error)

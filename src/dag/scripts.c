@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/fd.h"
 #include "dag/debug_log.h"
+#include "dag/node_folder.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -96,17 +97,11 @@ static int spawn(const Script *script, pid_t *pid)
 }
 
 /* Returns an errno. The manager itself steps into the folder, since glibc 2.28 has no such action for a spawn. */
-static int spawn_in(const char *directory, const Script *script, pid_t *pid)
+static int spawn_in_folder(const Script *script, pid_t *pid)
 {
-    g_auto(Fd) here = open(".", O_PATH | O_CLOEXEC);
+    g_auto(FolderVisit) visit = -1;
 
-    if (here < 0 || chdir(directory) < 0)
-        return errno;
-
-    int fault = spawn(script, pid);
-    if (fchdir(here) < 0)
-        g_error("cannot return from %s: %s", directory, g_strerror(errno));
-    return fault;
+    return node_folder_enter(script->run->node, &visit, NULL) ? spawn(script, pid) : errno;
 }
 
 void scripts_start(DagScripts *scripts, NodeRun *run, DagScriptKind kind)
@@ -117,7 +112,7 @@ void scripts_start(DagScripts *scripts, NodeRun *run, DagScriptKind kind)
     *script = (Script){run, kind, script_words(run, kind, engine_tally(scripts->engine), scripts->dag_id),
                        run->node->scripts[kind]->debug_file ? memfd_create("script", MFD_CLOEXEC) : -1};
 
-    int fault = run->node->directory ? spawn_in(run->node->directory, script, &pid) : spawn(script, &pid);
+    int fault = spawn_in_folder(script, &pid);
     if (!fault) {
         g_hash_table_insert(scripts->running, GINT_TO_POINTER(pid), g_steal_pointer(&script));
         return;
