@@ -13,6 +13,7 @@ void board_init(Board *board, Policy *policy, double now)
         .ledger = ledger_new(policy, now),
         .limits = limits_new(policy),
         .recheck_time = INFINITY,
+        .era = 1,
     };
     board->rules = rules_new(board->ledger, &board->world, board->faults);
     board->pool = pool_new(policy, &board->world, board->faults, board->signer);
@@ -39,10 +40,11 @@ void board_clear(Board *board)
     policy_free(board->policy);
 }
 
-static void refill_backlog(Backlog *backlog, GQueue jobs)
+static void refill_backlog(Board *board, GQueue jobs)
 {
+    board->era++;
     while (jobs.head)
-        backlog_add(backlog, job_of_link(g_queue_pop_head_link(&jobs)));
+        backlog_add(board->backlog, job_of_link(g_queue_pop_head_link(&jobs)));
 }
 
 /* A newcomer may read an attribute that nobody did, which may refer back to another of the newcomer's own side, and
@@ -55,7 +57,7 @@ void board_update_classes(Board *board)
         if (signer_take_outdated(board->signer, SIDE_MACHINE))
             pool_reclassify(board->pool);
         else if (signer_take_outdated(board->signer, SIDE_JOB))
-            refill_backlog(board->backlog, backlog_take_all(board->backlog));
+            refill_backlog(board, backlog_take_all(board->backlog));
         else
             break;
     }
@@ -77,6 +79,7 @@ void board_follow_pool(Board *board)
     backlog_wake(board->backlog, &board->parked_by_kind);
     backlog_ring_alarms(board->backlog, INFINITY);
     board->ledger->version++;
+    board->era++;
 }
 
 SchedMachine *board_add_machine(Board *board, const Ad *ad, void *owner)
@@ -123,7 +126,7 @@ void board_set_policy(Board *board, Policy *policy)
     adopt_policy(board, policy);
     for (guint i = 0; i < running->len; i++)
         claim_open(board, running->pdata[i], claims->pdata[i]);
-    refill_backlog(board->backlog, waiting);
+    refill_backlog(board, waiting);
     board_update_classes(board);
 }
 

@@ -25,6 +25,7 @@ typedef struct {
     GQueue parked_by_kind;       /* the queues that max_per_machine keeps off every machine with room */
     Tally starts;                /* for JOB_START_DELAY */
     uint64_t allocation_version; /* the ledger's, when the groups' allocations were last worked out */
+    uint64_t era;                /* rises when machines come or go, the policy changes, or the backlog is filed anew */
     double recheck_time;         /* when something that the latest search ran into may pass */
     GQueue prospects;
     double foresight; /* in a rehearsal, a rate holds a job back only if it does for longer than this */

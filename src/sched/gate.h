@@ -55,12 +55,18 @@ bool gate_is_express(Board *board, Submitter *submitter, int64_t duration);
 /* Counts a start against the rates. */
 void gate_note_start(Board *board, Submitter *submitter);
 
+/* The part of the next that can change under one policy. */
+static inline bool gates_stay_absent(const Board *board, const Submitter *submitter)
+{
+    return board->running < board->policy->most_running && submitter->ceiling < 0;
+}
+
 /* True if no cap, rate, throttle or limit is set that could hold the queue back now. It does not ask about groups. */
 static inline bool gates_are_absent(const Board *board, const ClassQueue *queue)
 {
     const Policy *policy = board->policy;
 
     return !policy->rules[SUBMITTER_CEILING] && !policy->rules[SUBMITTER_MAX_RUNNING] &&
-           !policy->rules[SUBMITTER_START_RATE] && policy->job_count_throttle == -INFINITY &&
-           board->running < policy->most_running && queue->submitter->ceiling < 0 && !queue->limits;
+           !policy->rules[SUBMITTER_START_RATE] && policy->job_count_throttle == -INFINITY && !queue->limits &&
+           gates_stay_absent(board, queue->submitter);
 }

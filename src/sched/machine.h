@@ -20,11 +20,24 @@ typedef struct {
 void grant_clear(Grant *grant);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Grant, grant_clear)
 
+/* The place in the order of the job for which a machine is reserved; see seat_holder_awaits. */
+typedef struct {
+    uint64_t era; /* the board's, in which this holds; 0 if it is unknown */
+    struct Submitter *submitter;
+    int64_t priority;
+    JobId id;
+} Hold;
+
 struct SchedMachine {
-    Resources free, total;
+    /* What a search for a seat reads of each machine that it passes. */
+    Resources free;
+    MachineClass *class;
+    const SchedJob *reserved_for;
+    Hold hold;
+
+    Resources total;
     GArray *stock;
     uint64_t serial; /* in order of arrival */
-    MachineClass *class;
     void *owner;
     Ad *ad;
     Ad *current;          /* see machine_current_ad */
@@ -37,11 +50,10 @@ struct SchedMachine {
     bool weighs_cores;   /* a job's weight here is just its cores */
     SchedMachine *empty; /* see machine_when_empty */
 
-    /* Kept by claims, reservations and preemption. */
+    /* Kept by claims and preemption. */
     GHashTable *kinds; /* a kind of job (see job_kind) -> how many run here */
-    const SchedJob *reserved_for;
-    unsigned leaving; /* how many of its jobs are being stopped */
-    GQueue promised;  /* of Claim: what newcomers will hold once those have left */
+    unsigned leaving;  /* how many of its jobs are being stopped */
+    GQueue promised;   /* of Claim: what newcomers will hold once those have left */
 };
 
 /* The machine's ad with what is free now as its Cpus, Memory, Disk and custom resources. Borrowed until that changes.

@@ -136,6 +136,7 @@ static void reserve(Reservations *reservations, const SchedJob *job, SchedMachin
     g_queue_push_tail_link(&reservations->served, &overtaken->link);
     overtaken->machine = machine;
     machine->reserved_for = job;
+    machine->hold = (Hold){0};
     pool_note_change(reservations->board->pool, machine);
     reservations->board->reserved_machines++;
     reservations->board->ledger->version++;
@@ -236,11 +237,11 @@ static void serve_first(Review *review)
 static GPtrArray *list_kept_in_vain(const Reservations *reservations)
 {
     GPtrArray *machines = g_ptr_array_new();
-    Bid bid;
+    Turn turn;
 
     for (const GList *link = reservations->served.head; link; link = link->next) {
         SchedMachine *machine = ((const Overtaken *)link->data)->machine;
-        if (!seat_holder_awaits(reservations->board, machine, &bid))
+        if (!seat_holder_awaits(reservations->board, machine, &turn))
             g_ptr_array_add(machines, machine);
     }
     return machines;

@@ -32,19 +32,48 @@ Seat seat_suits(Board *board, const Bid *bid, const Need *need, SchedMachine *ma
     return queue_is_below_most(queue, machine) ? SEAT_FREE : SEAT_MAX_PER_MACHINE;
 }
 
-bool seat_holder_awaits(Board *board, SchedMachine *machine, Bid *bid)
+/* Whether the answer rests on nothing that changes within an era, but for the gates that gates_stay_absent asks about.
+ */
+static bool hold_lasts(const Board *board, const Bid *bid, const SchedMachine *machine, const Match *match)
+{
+    const ClassQueue *queue = bid->queue;
+
+    return queue_has_plain_turns(board, queue) && !queue->kind && !queue->class->signature.limits_vary &&
+           !match->changes_with_time && !machine->stock;
+}
+
+static bool ask_holder(Board *board, SchedMachine *machine, Turn *turn)
 {
     const SchedJob *holder = machine->reserved_for;
     Match match;
+    Bid bid;
 
-    return holder && bid_for_job(board, holder, bid) &&
-           seat_suits(board, bid, &holder->batch->place.need, machine_when_empty(machine), &match) == SEAT_FREE;
+    if (!bid_for_job(board, holder, &bid) ||
+        seat_suits(board, &bid, &holder->batch->place.need, machine_when_empty(machine), &match) != SEAT_FREE)
+        return false;
+    *turn = bid.turn;
+    if (hold_lasts(board, &bid, machine, &match))
+        machine->hold = (Hold){board->era, turn->submitter, turn->priority, turn->id};
+    return true;
 }
 
-/* Fills in the bid of the job that it is reserved for. */
-static bool is_reserved(Board *board, const Turn *turn, const Need *need, SchedMachine *machine, Bid *holder)
+/* Each decision asks this of up to all reserved machines, and fetching their jobs from memory is most of its cost. */
+bool seat_holder_awaits(Board *board, SchedMachine *machine, Turn *turn)
 {
-    if (!seat_holder_awaits(board, machine, holder) || !turn_precedes(board, &holder->turn, turn))
+    const Hold *hold = &machine->hold;
+
+    if (!machine->reserved_for)
+        return false;
+    if (hold->era != board->era || !gates_stay_absent(board, hold->submitter))
+        return ask_holder(board, machine, turn);
+    *turn = turn_plain(hold->submitter, hold->priority, hold->id);
+    return true;
+}
+
+/* Fills in the turn of the job that it is reserved for. */
+static bool is_reserved(Board *board, const Turn *turn, const Need *need, SchedMachine *machine, Turn *holder)
+{
+    if (!seat_holder_awaits(board, machine, holder) || !turn_precedes(board, holder, turn))
         return false;
     if (need->duration == UNLIMITED_DURATION)
         return true;
@@ -55,7 +84,7 @@ static bool is_reserved(Board *board, const Turn *turn, const Need *need, SchedM
 
 bool seat_is_reserved(Board *board, const Turn *turn, const Need *need, SchedMachine *machine)
 {
-    return is_reserved(board, turn, need, machine, &(Bid){0});
+    return is_reserved(board, turn, need, machine, &(Turn){0});
 }
 
 static bool is_promised(Board *board, const Bid *bid, const Need *need, const SchedMachine *machine)
@@ -68,8 +97,8 @@ static bool is_promised(Board *board, const Bid *bid, const Need *need, const Sc
     return seat_suits(board, bid, need, future, &match) != SEAT_FREE;
 }
 
-/* Fills in the holder's bid if the seat is reserved. */
-static Seat check(Board *board, const Bid *bid, const Need *need, SchedMachine *machine, Match *match, Bid *holder)
+/* Fills in the holder's turn if the seat is reserved. */
+static Seat check(Board *board, const Bid *bid, const Need *need, SchedMachine *machine, Match *match, Turn *holder)
 {
     Seat seat = seat_suits(board, bid, need, machine, match);
 
@@ -81,13 +110,13 @@ static Seat check(Board *board, const Bid *bid, const Need *need, SchedMachine *
     }
     if (!is_reserved(board, &bid->turn, need, machine, holder))
         return is_promised(board, bid, need, machine) ? SEAT_PROMISED : SEAT_FREE;
-    turns_watch_order(board, &holder->turn, &bid->turn);
+    turns_watch_order(board, holder, &bid->turn);
     return SEAT_RESERVED;
 }
 
 Seat seat_check(Board *board, const Bid *bid, const Need *need, SchedMachine *machine, Match *match)
 {
-    Bid holder;
+    Turn holder;
 
     return check(board, bid, need, machine, match, &holder);
 }
@@ -136,7 +165,7 @@ static bool look_for_seat(Board *board, SeatHints *hints, const Bid *bid, const 
     FitIter fits = pool_fits(board->pool, &need->request);
     SeatBarrier barrier = {.need = *need};
     Match match;
-    Bid holder;
+    Turn holder;
 
     if (may_bar && is_barred(board, hints, bid, need))
         return false;
@@ -147,7 +176,7 @@ static bool look_for_seat(Board *board, SeatHints *hints, const Bid *bid, const 
             return true;
         }
         if (seat == SEAT_RESERVED && may_bar)
-            include_holder(board, &barrier, &holder.turn);
+            include_holder(board, &barrier, &holder);
     }
     if (barrier.last_holder.submitter && hints->barrier_count < G_N_ELEMENTS(hints->barriers))
         hints->barriers[hints->barrier_count++] = barrier;

@@ -37,8 +37,8 @@ typedef struct {
 /* Whether the whole check passes on some machine, given that one matches and has room. */
 bool seat_exists(Board *board, SeatHints *hints, const Bid *bid, const Need *need);
 
-/* Whether the machine is reserved for a job that would start if it were empty. Fills in that job's bid. */
-bool seat_holder_awaits(Board *board, SchedMachine *machine, Bid *bid);
+/* Whether the machine is reserved for a job that would start if it were empty. Fills in that job's turn. */
+bool seat_holder_awaits(Board *board, SchedMachine *machine, Turn *turn);
 
 /* Whether the machine is reserved for a job that is earlier in the order, and leaves no gap for this need. */
 bool seat_is_reserved(Board *board, const Turn *turn, const Need *need, SchedMachine *machine);

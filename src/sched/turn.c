@@ -229,13 +229,12 @@ static bool may_keep_room(Board *board, const ClassQueue *queue, const Need *nee
            gate_submitter_ready_time(board, queue->submitter) <= board->clock + rate_grace_seconds;
 }
 
-/* Whether no gate can close on the queue, and no stage or express lane parts its jobs. */
-static bool is_unrestricted(const Board *board, const ClassQueue *queue)
+bool queue_has_plain_turns(const Board *board, const ClassQueue *queue)
 {
     const Policy *policy = board->policy;
 
-    return board->ledger->groups->len == 1 && queue->place.need.duration > policy->express_duration &&
-           gates_are_absent(board, queue);
+    return board->ledger->groups->len == 1 && !policy->shares_by_job_count &&
+           queue->place.need.duration > policy->express_duration && gates_are_absent(board, queue);
 }
 
 static bool find_bid(Board *board, const SchedJob *job, Bid *bid)
@@ -256,16 +255,14 @@ static bool find_bid(Board *board, const SchedJob *job, Bid *bid)
     return false;
 }
 
-/* Each decision asks this of the jobs that hold reservations, so the usual case has a short cut. Only the order by job
- * count reads a turn's serial. */
 bool bid_for_job(Board *board, const SchedJob *job, Bid *bid)
 {
     const ClassQueue *queue = job->batch->queue;
 
-    if (board->policy->shares_by_job_count || !is_unrestricted(board, queue))
+    if (!queue_has_plain_turns(board, queue))
         return find_bid(board, job, bid);
 
-    Turn turn = {false, STAGE_NO_GROUP, queue->submitter, 0, job->batch->place.priority, job->id};
+    Turn turn = turn_plain(queue->submitter, job->batch->place.priority, job->id);
     *bid = (Bid){queue, turn, .most_weight = INFINITY, .last_serial = INT64_MAX, .longest = UNLIMITED_DURATION};
     return true;
 }
@@ -277,7 +274,7 @@ bool submitter_bids_alike(Board *board, const Submitter *submitter)
 
     for (const GList *link = submitter->queues.head; link; link = link->next) {
         const ClassQueue *queue = link->data;
-        if (is_unrestricted(board, queue))
+        if (queue_has_plain_turns(board, queue))
             continue;
         Need most = {queue->place.largest, INT64_MAX, UNLIMITED_DURATION};
         if (!may_keep_room(board, queue, &most) || bids_of_queue(board, queue, bids) == 0 ||

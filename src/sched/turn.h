@@ -23,6 +23,16 @@ bool turn_precedes(Board *board, const Turn *turn, const Turn *other);
 /* Whether nothing but their submitters' keys and ties parts them. */
 bool turns_share_group(const Board *board, const Turn *turn, const Turn *other);
 
+/* The usual case, for which there are short cuts: no gate, group, express lane or job count bears on the queue's jobs.
+ */
+bool queue_has_plain_turns(const Board *board, const ClassQueue *queue);
+
+/* That of a job in such a queue. Only the order by job count reads the serial. */
+static inline Turn turn_plain(Submitter *submitter, int64_t priority, JobId id)
+{
+    return (Turn){.stage = STAGE_NO_GROUP, .submitter = submitter, .priority = priority, .id = id};
+}
+
 /* No job of the queue has an earlier turn. */
 Turn turn_at_best(Board *board, const ClassQueue *queue);
 

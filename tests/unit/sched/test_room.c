@@ -97,6 +97,19 @@ static void test_no_reservation(void)
     }
 }
 
+static void test_a_ceiling_set_later_lifts_the_reservation(void)
+{
+    g_autoptr(Rig) rig = overtake("RESERVE_AFTER = 0", "");
+
+    rig_end(rig, "1.1");
+    assert_starts(rig, "");
+    rig_change(rig, "bob", CHANGE_CEILING, 1);
+    assert_starts(rig, "1.5@n");
+    rig_change(rig, "bob", CHANGE_CEILING, -1);
+    rig_end(rig, "1.2");
+    assert_starts(rig, "");
+}
+
 static void test_backfill(void)
 {
     g_autoptr(Rig) rig = overtake("RESERVE_AFTER = 10", "AllowedExecuteDuration = 100");
@@ -378,6 +391,7 @@ int main(int argc, char **argv)
     g_test_add_func("/room/reservation-lets-earlier-jobs-pass", test_reservation_lets_earlier_jobs_pass);
     g_test_add_func("/room/reservation-ends-with-a-start-elsewhere", test_reservation_ends_with_a_start_elsewhere);
     g_test_add_func("/room/no-reservation", test_no_reservation);
+    g_test_add_func("/room/a-ceiling-set-later-lifts-the-reservation", test_a_ceiling_set_later_lifts_the_reservation);
     g_test_add_func("/room/backfill", test_backfill);
     g_test_add_func("/room/backfill-after-the-clock-has-stepped", test_backfill_after_the_clock_has_stepped);
     g_test_add_func("/room/no-backfill-without-an-end-time", test_no_backfill_without_an_end_time);
