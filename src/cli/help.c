@@ -9,8 +9,9 @@ const Command help_program = {
     .usage = "COMMAND [ARGUMENTS]",
     .summary = "A fair-share batch scheduler that takes HTCondor's files and commands",
     .examples = "kuntur start  # a personal pool on this machine\n"
+                "kuntur run -- hostname  # run one command in it\n"
                 "kuntur submit sweep.sub  # queue the jobs of a submit file\n"
-                "kuntur q  # see them\n"
+                "kuntur watch  # follow them\n"
                 "kuntur why 12.0  # ask why one is not running",
     .details =
         "Kuntur shares a pool of machines among people who have many independent jobs. It reads HTCondor's submit\n"

@@ -114,7 +114,8 @@ def test_help_is_coloured_on_a_terminal_that_allows_it(shell, variables, coloure
 def test_every_listing_has_json(pool):
     pool.finished(pool.submit("executable = /bin/true\nqueue"))
     pool.submit("executable = /bin/true\nhold = true\nqueue")
-    for listing in ("q", "why", "history", "status", "status -submitters", "userprio -allusers", "config_val -dump"):
+    for listing in ("q", "why", "history", "status", "status -submitters", "userprio -allusers", "usage",
+                    "watch -once", "config_val -dump"):
         assert len(json.loads(pool.run("kuntur", *listing.split(), "-json").stdout)) > 0, listing
     for listing in ("q 9", "history 9", "status -claimed", "token list", "glidein list", "check"):
         assert json.loads(pool.run("kuntur", *listing.split(), "-json").stdout) == [], listing
