@@ -77,7 +77,8 @@ static bool drop_job(G_GNUC_UNUSED void *data, G_GNUC_UNUSED const Ad *job, G_GN
 /* The lines that a node's first try would read before its description, or after it. */
 static GStrv var_lines(const DagNode *node, bool appended)
 {
-    static const char *const macros[] = {"DAG_NODE_NAME = $(JOB)", "RETRY = 0", "DAG_STATUS = 0", "FAILED_COUNT = 0"};
+    static const char *const macros[] = {"DAG_NODE_NAME = $(JOB)", "RETRY = 0", "DAG_STATUS = 0", "FAILED_COUNT = 0",
+                                         "DAGManJobId = 1"};
     GPtrArray *lines = g_ptr_array_new();
 
     if (!appended)

@@ -138,7 +138,7 @@ def test_checker_looks_at_other_files_when_asked(shell):
     shell.write("flow.dag", 'JOB good a.sub\nVARS good size="1"\nJOB bad a.sub\nVARS bad size="1 +"\n'
                 "JOB late late.sub\nJOB scripted a.sub NOOP\nSCRIPT PRE scripted absent.sh\n"
                 "SUBDAG EXTERNAL inner inner.dag\n")
-    shell.write("a.sub", "executable = /bin/true\nMy.Size = $(size)\nqueue\n")
+    shell.write("a.sub", "executable = /bin/true\nMy.Size = $(size) * $(DAGManJobId)\nqueue\n")
     shell.write("inner.dag", "SUBDAG EXTERNAL again inner.dag\nJOB\n")
 
     def faulted(*flags):
