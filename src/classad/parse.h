@@ -11,3 +11,6 @@ Ad *ad_parse(const char *text, GError **error);
 
 /* Reads the first ad in a file's text, be it lines up to a blank one, `[ ... ]` or `{ [ ... ], ... }`. */
 Ad *ad_parse_first(const char *text, const char *file, GError **error);
+
+/* Reads what ad_print_json writes, or an array of such objects: as an ad, or as a list of them. */
+Expr *expr_parse_json(const char *text, const char *file, GError **error);

@@ -25,6 +25,15 @@ def test_each_form_reads_back(shell, form):
                                         {"Owner": "joe", "N": "/Expr(N0 + 1)/", "Parts": [1, "a"]}]
 
 
+def test_json_is_read_as_it_is_written(shell):
+    shell.write("rules", "")
+    command = ["condor_transform_ads", "-rules", "rules", "-json", "-"]
+    ads = [{"it's": -1.5, "a\\b": [None, True, {"C": "/Expr(x + 1)/"}]}]
+    assert json.loads(shell.run(*command, input=json.dumps(ads)).stdout) == ads
+    assert 'in "/Expr(1; B = 2)/": ' in shell.refusal(*command, input='{"A": "/Expr(1; B = 2)/"}')
+    assert "nested more than 2000 deep" in shell.refusal(*command, input="[" * 2040 + "]" * 2040)
+
+
 def test_transform_of_the_configuration(shell):
     env = shell.env | {"_CONDOR_JOB_TRANSFORM_Site": 'SET Site "$(SITE)"', "_CONDOR_SITE": "lima"}
     done = shell.run("condor_transform_ads", "-jobtransforms", "Site", "-", input="A = 1", env=env)
