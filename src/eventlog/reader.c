@@ -179,6 +179,18 @@ static bool was_replaced(const EventlogReader *reader)
            held.st_size < reader->offset;
 }
 
+/* Returns how many bytes it has added to the input, or -1 with errno set. */
+static ssize_t read_chunk(EventlogReader *reader)
+{
+    size_t kept = reader->input->len;
+
+    g_string_set_size(reader->input, kept + CHUNK);
+    ssize_t count = TEMP_FAILURE_RETRY(read(reader->file, reader->input->str + kept, CHUNK));
+    g_string_truncate(reader->input, kept + MAX(count, 0));
+    reader->offset += MAX(count, 0);
+    return count < 0 && (errno == EAGAIN || errno == ESTALE) ? 0 : count;
+}
+
 /* False at the end of the file or on error. */
 static bool read_more(EventlogReader *reader, GError **error)
 {
@@ -188,13 +200,14 @@ static bool read_more(EventlogReader *reader, GError **error)
     if (kept + (reader->form ? reader->record->len : 0) > RECORD_LIMIT_MIB << 20)
         return fail(error, "%s has a line or record of more than %d MiB; name a job event log", reader->path,
                     RECORD_LIMIT_MIB);
-    g_string_set_size(reader->input, kept + CHUNK);
-    ssize_t count = TEMP_FAILURE_RETRY(read(reader->file, reader->input->str + kept, CHUNK));
-    g_string_truncate(reader->input, kept + MAX(count, 0));
-    reader->offset += MAX(count, 0);
-    if (count < 0 && errno != EAGAIN && errno != ESTALE)
-        return fail_errno(error, "cannot read the log %s", reader->path);
-    return count > 0 || (was_replaced(reader) && open_file(reader, error));
+
+    ssize_t count = read_chunk(reader);
+    if (count == 0 && was_replaced(reader)) {
+        count = read_chunk(reader); /* the old file may have got its last records since the read above */
+        if (count == 0)
+            return open_file(reader, error);
+    }
+    return count < 0 ? fail_errno(error, "cannot read the log %s", reader->path) : count > 0;
 }
 
 bool eventlog_reader_next(EventlogReader *reader, EventlogRecord *record, GError **error)

@@ -1,6 +1,8 @@
 #include "eventlog/reader.h"
 #include "scratch.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define SUBMITTED "000 (007.001.000) 2030-01-02 03:04:05 Job submitted from host: <a>\n    {\n...\n"
@@ -120,6 +122,28 @@ static void test_replaced_log(void)
     assert_next(reader, "0:7.1.0 0:7.1.0 ");
 }
 
+static bool rotates_at_next_look;
+
+/* Takes the place of the C library's, to write between the reader's last read and its look at the name. */
+int stat(const char *restrict file, struct stat *restrict buf)
+{
+    if (rotates_at_next_look) {
+        rotates_at_next_look = false;
+        scratch_append(EXECUTING);
+        g_assert_no_errno(unlink(scratch_path()));
+        scratch_append(ABORTED);
+    }
+    return fstatat(AT_FDCWD, file, buf, 0);
+}
+
+static void test_last_words_of_a_replaced_log(void)
+{
+    g_autoptr(EventlogReader) reader = open_log(SUBMITTED);
+
+    rotates_at_next_look = true;
+    assert_next(reader, "0:7.1.0 1:7.1.2 9:1234.5678.0 ");
+}
+
 static void assert_unreadable(const char *path, const char *cause)
 {
     g_autoptr(GError) error = NULL;
@@ -143,6 +167,7 @@ int main(int argc, char **argv)
     scratch_add_test("/reader/growing-by-bytes", test_growing_by_bytes);
     scratch_add_test("/reader/text-and-host", test_text_and_host);
     scratch_add_test("/reader/replaced-log", test_replaced_log);
+    scratch_add_test("/reader/last-words-of-a-replaced-log", test_last_words_of_a_replaced_log);
     scratch_add_test("/reader/not-a-log", test_not_a_log);
     return g_test_run();
 }
