@@ -7,6 +7,7 @@
 enum { MOST_REFERENCES = 1000, LONGEST_EXPANSION = 8 << 20 };
 
 static const char opening[] = "$$(";
+static const char expansion_prefix[] = "MATCH_EXP_";
 
 static Name history_name(const char *attribute, int64_t age)
 {
@@ -178,6 +179,21 @@ static bool has_reference(const Attribute *attribute, GString *text)
     return false;
 }
 
+static bool is_expansion(Name name, G_GNUC_UNUSED void *unused)
+{
+    return strncmp(name_text(name), expansion_prefix, strlen(expansion_prefix)) == 0;
+}
+
+/* An edit since the last start may have taken a reference out, and job_as_started must not bring its value back. */
+static void forget_expansions(Ad *job, Ad *flat)
+{
+    size_t before = ad_size(job);
+
+    ad_remove_if(job, is_expansion, NULL);
+    if (ad_size(job) < before)
+        ad_remove_if(flat, is_expansion, NULL);
+}
+
 Ad *job_expand_for_slot(Ad *job, const Ad *slot, GError **error)
 {
     g_autoptr(Ad) flat = ad_flatten(job);
@@ -193,9 +209,10 @@ Ad *job_expand_for_slot(Ad *job, const Ad *slot, GError **error)
         if (!expanded)
             return NULL;
         if (!expr_equal(expanded, attribute->expr))
-            record(&matching, "MATCH_EXP_", name_text(attribute->name), expr_ref(expanded));
+            record(&matching, expansion_prefix, name_text(attribute->name), expr_ref(expanded));
         ad_set(flat, attribute->name, expanded);
     }
+    forget_expansions(job, flat);
     if (ad_size(records)) {
         ad_update(job, records);
         ad_update(flat, records);
@@ -205,13 +222,13 @@ Ad *job_expand_for_slot(Ad *job, const Ad *slot, GError **error)
 
 Ad *job_as_started(const Ad *job)
 {
-    static const char prefix[] = "MATCH_EXP_";
     Ad *started = ad_new(job);
 
     for (size_t i = 0; i < ad_size(job); i++) {
         const Attribute *attribute = ad_attribute(job, i);
-        if (g_str_has_prefix(name_text(attribute->name), prefix))
-            ad_set(started, name_intern(name_text(attribute->name) + strlen(prefix)), expr_ref(attribute->expr));
+        if (is_expansion(attribute->name, NULL))
+            ad_set(started, name_intern(name_text(attribute->name) + strlen(expansion_prefix)),
+                   expr_ref(attribute->expr));
     }
     return started;
 }

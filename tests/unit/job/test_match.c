@@ -56,6 +56,21 @@ static void test_each_start_expands_afresh(void)
     g_assert_null(ad_parent(second));
 }
 
+static void test_an_edit_outlives_the_last_expansion(void)
+{
+    g_autoptr(Ad) job = ad_parse("[ Out = \"$$(Os).out\"; Err = \"$$(Os).err\" ]", NULL);
+    g_autoptr(Ad) slot = ad_parse(slot_text, NULL);
+
+    ad_unref(job_expand_for_slot(job, slot, NULL));
+    ad_set_string(job, ATTR(Out), "plain.out");
+
+    g_autoptr(Ad) sent = job_expand_for_slot(job, slot, NULL);
+    g_autoptr(Ad) started = job_as_started(job);
+    assert_text(started, "Out", "plain.out");
+    assert_text(started, "Err", "LINUX.err");
+    assert_text(sent, "MATCH_EXP_Out", NULL);
+}
+
 static void test_limit(void)
 {
     g_autoptr(Ad) job = ad_new(NULL);
@@ -89,6 +104,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/match/references", test_references);
     g_test_add_func("/match/each-start-expands-afresh", test_each_start_expands_afresh);
+    g_test_add_func("/match/an-edit-outlives-the-last-expansion", test_an_edit_outlives_the_last_expansion);
     g_test_add_func("/match/limit", test_limit);
     g_test_add_func("/match/history", test_history);
     return g_test_run();
