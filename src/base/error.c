@@ -56,3 +56,15 @@ bool error_locate(GError **error, const Origin *origin)
         g_prefix_error(error, "%s: ", origin->file);
     return false;
 }
+
+char *sentence_at(const Origin *origin, const char *format, ...)
+{
+    g_autoptr(GError) located = NULL;
+    va_list arguments;
+
+    va_start(arguments, format);
+    set_error(&located, KUNTUR_ERROR_INPUT, format, arguments);
+    va_end(arguments);
+    error_locate(&located, origin);
+    return g_strdup(located->message);
+}

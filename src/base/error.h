@@ -26,3 +26,6 @@ bool fail_errno(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Puts "file:line: " before the error that a callee has set. Returns false. */
 bool error_locate(GError **error, const Origin *origin);
+
+/* "file:line: message" as text, such as a warning, for the caller to free. */
+char *sentence_at(const Origin *origin, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -45,6 +45,13 @@ Value expr_eval_costed(const Expr *expr, const Ad *my, const Ad *target, Cost *c
     return value;
 }
 
+Value text_eval(const char *text)
+{
+    g_autoptr(Expr) expr = expr_parse(text, SYNTAX_OLD, NULL);
+
+    return expr ? expr_eval(expr, NULL, NULL, NULL) : ERROR_VALUE;
+}
+
 bool expr_holds(const Expr *expr, const Ad *my, const Ad *target, const World *world)
 {
     g_auto(Value) value = expr_eval(expr, my, target, world);

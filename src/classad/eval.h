@@ -26,6 +26,9 @@ typedef struct {
 /* For a caller that must tell of a limit, or that adds up the work of many evaluations. */
 Value expr_eval_costed(const Expr *expr, const Ad *my, const Ad *target, Cost *cost);
 
+/* The value of a text in the old syntax that needs no ad, such as `2 * 4`; error if it is no expression. */
+Value text_eval(const char *text);
+
 /* Whether the expression is true or a non-zero number. */
 bool expr_holds(const Expr *expr, const Ad *my, const Ad *target, const World *world);
 

@@ -69,14 +69,12 @@ void audit_mark_references(const MacroTable *table, Reader reader)
 
 G_GNUC_PRINTF(3, 4) static void report(GPtrArray *sentences, const Macro *macro, const char *format, ...)
 {
-    g_autoptr(GError) located = NULL;
     va_list arguments;
 
     va_start(arguments, format);
     g_autofree char *sentence = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    fail_at(&located, &macro->origin, "%s %s", name_text(macro->name), sentence);
-    g_ptr_array_add(sentences, g_strdup(located->message));
+    g_ptr_array_add(sentences, sentence_at(&macro->origin, "%s %s", name_text(macro->name), sentence));
 }
 
 /* The member of the family that the name would be, were it spelt right: it keeps the words in the star's place. */

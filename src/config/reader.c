@@ -96,7 +96,7 @@ void macro_reader_free(MacroReader *reader)
 
 static void warn(MacroReader *reader, const Origin *origin, const char *sentence)
 {
-    g_ptr_array_add(reader->warnings, g_strdup_printf("%s:%u: %s", origin->file, origin->line, sentence));
+    g_ptr_array_add(reader->warnings, sentence_at(origin, "%s", sentence));
 }
 
 static bool obey_include(MacroReader *reader, const char *options, const char *target, const Origin *origin,

@@ -162,8 +162,7 @@ static bool use_one(MacroTable *table, const char *category, const char *call, c
     if (!unheeded && span_length(arguments) && !template->arguments[0])
         unheeded = "Kuntur supports it only without arguments";
     if (unheeded)
-        g_ptr_array_add(warnings, g_strdup_printf("%s:%u: `use %s : %s` has no effect: %s", origin->file, origin->line,
-                                                  category, call, unheeded));
+        g_ptr_array_add(warnings, sentence_at(origin, "`use %s : %s` has no effect: %s", category, call, unheeded));
     return unheeded || apply(table, template, arguments, origin, error);
 }
 

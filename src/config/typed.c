@@ -14,25 +14,18 @@ void typed_clear(Typed *typed)
 }
 
 /* As in HTCondor, a number or a truth value may be written as an expression: $(DETECTED_CPUS) - 1. */
-static Value evaluate(const char *text)
-{
-    g_autoptr(Expr) expr = expr_parse(text, SYNTAX_OLD, NULL);
-
-    return expr ? expr_eval(expr, NULL, NULL, NULL) : (Value){.type = VALUE_ERROR};
-}
-
 static bool read_bool(const char *text, Typed *typed, GError **error)
 {
     if (truth_parse(text, &typed->boolean))
         return true;
 
-    g_auto(Value) value = evaluate(text);
+    g_auto(Value) value = text_eval(text);
     return value_to_bool(&value, &typed->boolean) || fail(error, "it must be true or false");
 }
 
 static bool read_number(const Setting *setting, const char *text, Typed *typed, GError **error)
 {
-    g_auto(Value) value = evaluate(text);
+    g_auto(Value) value = text_eval(text);
 
     if (!value_to_real(&value, &typed->real))
         return fail(error, "it must be a number, without a unit, or an expression that gives one (%s)", setting->help);

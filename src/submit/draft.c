@@ -236,13 +236,5 @@ void draft_warn(Draft *draft, const Given *given, const char *format, ...)
     va_start(arguments, format);
     g_autofree char *sentence = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_ptr_array_add(draft->warnings, draft_locate(&given->origin, sentence));
-}
-
-char *draft_locate(const Origin *origin, const char *sentence)
-{
-    g_autoptr(GError) located = NULL;
-
-    fail_at(&located, origin, "%s", sentence);
-    return g_strdup(located->message);
+    g_ptr_array_add(draft->warnings, sentence_at(&given->origin, "%s", sentence));
 }

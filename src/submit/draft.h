@@ -82,6 +82,3 @@ void draft_fail(Draft *draft, const Given *given, const char *format, ...) G_GNU
 
 /* "file:line: message", once in a submission for each name and format. */
 void draft_warn(Draft *draft, const Given *given, const char *format, ...) G_GNUC_PRINTF(3, 4);
-
-/* "file:line: sentence", for the caller to free. */
-char *draft_locate(const Origin *origin, const char *sentence);

@@ -1,11 +1,8 @@
 #include "submit/items.h"
 #include "config/text.h"
+#include "submit/patterns.h"
 
-#include <glob.h>
-
-enum { MOST_ITEMS = 10000000 };
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(glob_t, globfree)
+enum { MOST_ITEMS = 10000000, MOST_FOLDERS = 250000 };
 
 static void add_pieces(GPtrArray *pieces, const char *text, const char *separators)
 {
@@ -82,25 +79,6 @@ static bool add_file(GPtrArray *items, const char *name, GError **error)
     return text;
 }
 
-/* A path that several patterns match counts once. A folder's ends in a slash. */
-static void add_matches(GPtrArray *items, const GPtrArray *patterns, ItemSource source)
-{
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-
-    for (guint i = 0; i < patterns->len; i++) {
-        g_auto(glob_t) found = {0};
-        if (glob(patterns->pdata[i], GLOB_MARK, NULL, &found) != 0)
-            continue;
-        for (char **path = found.gl_pathv; *path; path++) {
-            ItemSource kind = g_str_has_suffix(*path, "/") ? ITEMS_FOLDERS : ITEMS_FILES;
-            if ((source != ITEMS_MATCHING && source != kind) || g_hash_table_contains(seen, *path))
-                continue;
-            g_ptr_array_add(items, g_strdup(*path));
-            g_hash_table_add(seen, items->pdata[items->len - 1]);
-        }
-    }
-}
-
 static bool add_written(GPtrArray *items, ItemSource source, const char *text, MacroReader *reader, GError **error)
 {
     const char *separators = source == ITEMS_FROM ? "\n" : ", \t\n";
@@ -115,16 +93,19 @@ static bool add_written(GPtrArray *items, ItemSource source, const char *text, M
     return true;
 }
 
+static bool check_count(const GPtrArray *items, GError **error)
+{
+    return items->len <= MOST_ITEMS ||
+           fail(error, "there are more items than the limit of %d; split the list", MOST_ITEMS);
+}
+
 bool items_gather(GPtrArray *items, ItemSource source, const char *text, MacroReader *reader, GError **error)
 {
     if (source < ITEMS_MATCHING)
-        return add_written(items, source, text, reader, error) &&
-               (items->len <= MOST_ITEMS ||
-                fail(error, "there are more items than the limit of %d; split the list", MOST_ITEMS));
+        return add_written(items, source, text, reader, error) && check_count(items, error);
 
     g_autoptr(GPtrArray) patterns = g_ptr_array_new_with_free_func(g_free);
-    if (!add_written(patterns, source, text, reader, error))
-        return false;
-    add_matches(items, patterns, source);
-    return true;
+    PathKinds kinds = source == ITEMS_FILES ? PATHS_FILES : source == ITEMS_FOLDERS ? PATHS_FOLDERS : PATHS_ANY;
+    return add_written(patterns, source, text, reader, error) && check_count(patterns, error) &&
+           patterns_match(patterns, kinds, (Walk){MOST_FOLDERS, MOST_ITEMS}, items, error) && check_count(items, error);
 }

@@ -1,5 +1,4 @@
 #include "submit/iteration.h"
-#include "submit/draft.h"
 #include "submit/items.h"
 #include "submit/number.h"
 
@@ -86,8 +85,9 @@ static bool read_count(Iteration *iteration, const char *text, GError **error)
                 text, INT32_MAX);
 }
 
-/* Reads "[start:end:stride]", in which any part may be missing. A pattern such as [ab].dat is not a slice. */
-static const char *read_slice(const char *text, int64_t parts[3])
+/* Reads "[start:end:stride]", in which any part may be missing. Among patterns a slice must stand apart, since [12].dat
+ * is a pattern. */
+static const char *read_slice(const char *text, bool among_patterns, int64_t parts[3])
 {
     int64_t read[3] = {parts[0], parts[1], parts[2]};
     const char *at = text;
@@ -99,7 +99,7 @@ static const char *read_slice(const char *text, int64_t parts[3])
             read[part] = number;
         at = rest + strspn(rest, BLANKS);
     }
-    if (at == text || *at != ']')
+    if (at == text || *at != ']' || (among_patterns && !strspn(at + 1, BLANKS "(")))
         return text;
     memcpy(parts, read, sizeof read);
     return at + 1 + strspn(at + 1, BLANKS);
@@ -128,7 +128,9 @@ static bool read_items(Iteration *iteration, const char *text, MacroReader *read
 {
     int64_t slice[3] = {0, INT64_MAX, 1};
 
-    text = read_qualifier(read_slice(read_qualifier(text, &iteration->source), slice), &iteration->source);
+    text = read_qualifier(text, &iteration->source);
+    text = read_slice(text, iteration->source >= ITEMS_MATCHING, slice);
+    text = read_qualifier(text, &iteration->source);
     if (slice[2] < 1)
         return fail(error, "the step of a slice must be above zero, as in [::2]");
     if (!items_gather(iteration->items, iteration->source, text, reader, error))
@@ -184,8 +186,7 @@ static void warn_of_odd_row(const Iteration *iteration, const Origin *origin, GP
         const char *text = iteration->items->pdata[row];
         const char *oddity = find_oddity(iteration, text);
         if (oddity) {
-            g_autofree char *sentence = g_strdup_printf("the item \"%.80s\" %s", text, oddity);
-            g_ptr_array_add(warnings, draft_locate(origin, sentence));
+            g_ptr_array_add(warnings, sentence_at(origin, "the item \"%.80s\" %s", text, oddity));
             return;
         }
     }

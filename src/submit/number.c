@@ -3,23 +3,16 @@
 
 #include <math.h>
 
-static Value evaluate(const char *text)
-{
-    g_autoptr(Expr) expr = expr_parse(text, SYNTAX_OLD, NULL);
-
-    return expr ? expr_eval(expr, NULL, NULL, NULL) : (Value){.type = VALUE_ERROR};
-}
-
 bool number_read_int(const char *text, int64_t *result)
 {
-    g_auto(Value) value = evaluate(text);
+    g_auto(Value) value = text_eval(text);
 
     return value_to_int(&value, result);
 }
 
 bool number_read_bool(const char *text, bool *result)
 {
-    g_auto(Value) value = evaluate(text);
+    g_auto(Value) value = text_eval(text);
 
     return value_to_bool(&value, result);
 }

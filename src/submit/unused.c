@@ -49,6 +49,6 @@ void unused_report(const MacroTable *macros, GPtrArray *warnings)
             return;
         }
         g_autofree char *sentence = describe(macro);
-        g_ptr_array_add(warnings, draft_locate(&macro->origin, sentence));
+        g_ptr_array_add(warnings, sentence_at(&macro->origin, "%s", sentence));
     }
 }

@@ -13,8 +13,8 @@
 #include <pthread.h>
 #include <signal.h>
 
-/* Seconds. A caller waits longer than a server, which may have many others to greet. */
 enum { MOST_REDIALS = 8, FIRST_REDIAL_MS = 50 };
+/* Seconds. A caller waits longer than a server, which may have many others to greet. */
 enum { CONNECT_PATIENCE = 5, SERVER_PATIENCE = 10, CALLER_PATIENCE = 20, KEEPALIVE_INTERVAL = 5 };
 
 enum { STACK_SIZE = 512 << 10, LONGEST_VERDICT = 1024 };

@@ -1,6 +1,9 @@
 /* The forms of the queue statement, and how jobs are laid out in a cluster. */
 #include "job/attr.h"
 #include "outcome.h"
+#include "submit/patterns.h"
+
+#include <unistd.h>
 
 #define ITEMS(statement, values) GIVES("+I = $(Item)\nqueue " statement, "I", values)
 #define NAMES(statement, values) GIVES("+I = \"$(Item)\"\nqueue " statement, "I", values)
@@ -60,8 +63,38 @@ static void test_patterns(void)
         NAMES("matching dirs d/*", "\"d/c.wav/\""),
         NAMES("matching [1:] files d/*", "\"d/b.wav\""),
         NAMES("matching [0-9]x absent", "\"1x\""),
+        NAMES("matching [12]x", "\"1x\""),
+        NAMES("matching files [1]*", "\"1x\""),
+        NAMES("matching [:1](d/*)", "\"d/a b.wav\""),
         {0},
     });
+}
+
+/* The number of paths, or -1 if the walk is refused. */
+static int count_matches(const char *pattern, Walk limit)
+{
+    g_autoptr(GPtrArray) patterns = g_ptr_array_new();
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GError) error = NULL;
+
+    g_ptr_array_add(patterns, (char *)pattern);
+    if (patterns_match(patterns, PATHS_ANY, limit, paths, &error))
+        return (int)paths->len;
+    g_assert_nonnull(strstr(error->message, "passes the limit"));
+    return -1;
+}
+
+static void test_a_walk_is_bounded(void)
+{
+    static const char endless[] = "loop/*/*/*/*/*/*/*/*/*/*/*/*/*/*/*/*/*/*/*/*/*/*/*/*/*/*/*/*/*/*/*/*/x";
+
+    g_assert_no_errno(g_mkdir_with_parents("loop", 0755));
+    g_assert_no_errno(symlink(".", "loop/a"));
+    g_assert_no_errno(symlink(".", "loop/b"));
+    g_assert_cmpint(count_matches("loop/*/*", (Walk){.folders = 3, .names = 12}), ==, 4);
+    g_assert_cmpint(count_matches("loop/*/*", (Walk){.folders = 2, .names = 12}), ==, -1);
+    g_assert_cmpint(count_matches("loop/*/*", (Walk){.folders = 3, .names = 5}), ==, -1);
+    g_assert_cmpint(count_matches(endless, (Walk){.folders = 1000, .names = INT_MAX}), ==, -1);
 }
 
 static void test_mistakes(void)
@@ -147,6 +180,7 @@ int main(int argc, char **argv)
     g_test_add_func("/queue/lists-and-slices", test_lists_and_slices);
     g_test_add_func("/queue/rows", test_rows);
     g_test_add_func("/queue/patterns", test_patterns);
+    g_test_add_func("/queue/a-walk-is-bounded", test_a_walk_is_bounded);
     g_test_add_func("/queue/mistakes", test_mistakes);
     g_test_add_func("/queue/a-mistake-in-the-first-job-begins-nothing", test_a_mistake_in_the_first_job_begins_nothing);
     g_test_add_func("/queue/a-job-holds-only-what-differs", test_a_job_holds_only_what_differs);
