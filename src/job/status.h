@@ -10,8 +10,8 @@ typedef enum {
     JOB_SUSPENDED = 7,
 } JobStatus;
 
-enum { JOB_UNIVERSE_SCHEDULER = 7, JOB_UNIVERSE_LOCAL = 12 };
-#define LOCAL_WORKER_PREFIX "local-universe." /* of the name of the worker that runs those two */
+enum { JOB_UNIVERSE_VANILLA = 5, JOB_UNIVERSE_SCHEDULER = 7, JOB_UNIVERSE_LOCAL = 12 };
+#define LOCAL_WORKER_PREFIX "local-universe." /* of the name of the worker that runs the last two */
 
 /* HoldReasonCode and VacateReasonCode. Where a system call failed, the subcode is its errno. */
 typedef enum {

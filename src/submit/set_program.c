@@ -1,4 +1,5 @@
 /* What a job runs, where, and with which arguments, environment and files. */
+#include "job/status.h"
 #include "job/words.h"
 #include "submit/files.h"
 #include "submit/items.h"
@@ -13,7 +14,8 @@ static const char null_file[] = "/dev/null";
 void set_universe(Draft *draft, const SubmitCommand *command)
 {
     static const char *const names[] = {"vanilla", "local", "scheduler", "container", "docker", NULL};
-    static const int numbers[] = {5, 12, 7, 5, 5};
+    static const int numbers[] = {JOB_UNIVERSE_VANILLA, JOB_UNIVERSE_LOCAL, JOB_UNIVERSE_SCHEDULER,
+                                  JOB_UNIVERSE_VANILLA, JOB_UNIVERSE_VANILLA};
     const Given *given = draft_read(draft, command->name);
     const Given *machines = draft_read(draft, "machine_count");
     int universe = 0;
@@ -27,7 +29,7 @@ void set_universe(Draft *draft, const SubmitCommand *command)
     if (draft_int(draft, machines, 1) > 1)
         draft_fail(draft, machines, "a job runs on one machine; ask for more of its cores with request_cpus");
     ad_set_int(draft->ad, ATTR(JobUniverse), numbers[universe]);
-    if (numbers[universe] != numbers[0] && !draft_read(draft, "kill_sig"))
+    if (numbers[universe] != JOB_UNIVERSE_VANILLA && !draft_read(draft, "kill_sig"))
         ad_set_string(draft->ad, ATTR(KillSig), "SIGTERM");
 }
 
@@ -39,6 +41,14 @@ void set_initial_folder(Draft *draft, const SubmitCommand *command)
     if (given)
         files_check_folder(draft, given, folder);
     ad_set_string(draft->ad, ATTR(Iwd), folder);
+}
+
+/* HTCondor goes by the first letter alone, so `no` and `0` count as true. */
+static bool turns_transfer_off(Draft *draft, const Given *given)
+{
+    if (given && strchr("nN0", *given->text))
+        draft_warn(draft, given, "%s = %s counts as true; write false", given->name, given->text);
+    return given && g_ascii_tolower(*given->text) == 'f';
 }
 
 /* An executable that is not transferred need only exist on the worker, so its path is left alone. Any other is found
@@ -54,7 +64,7 @@ void set_executable(Draft *draft, const SubmitCommand *command)
         ad_set_bool(draft->ad, ATTR(TransferExecutable), false);
     } else if (!by_shell && !given) {
         draft_fail(draft, NULL, "the job has no executable; put `executable = PROGRAM` before the queue statement");
-    } else if (by_shell || (transfer && g_ascii_tolower(transfer->text[0]) == 'f')) {
+    } else if (by_shell || turns_transfer_off(draft, transfer)) {
         ad_set_string(draft->ad, ATTR(Cmd), by_shell ? "/bin/sh" : given->text);
         ad_set_bool(draft->ad, ATTR(TransferExecutable), false);
     } else {

@@ -58,6 +58,14 @@ static void set_larger_sizes(Draft *draft, const char *request, const Given *giv
     draft_set_expr(draft, attribute, &(Given){given->name, text, given->origin});
 }
 
+/* As in 4,096 or 1,5G. */
+static bool has_comma_within_number(const char *text)
+{
+    size_t digits = strspn(text, G_CSET_DIGITS);
+
+    return digits < 3 && text[digits] == ',' && g_ascii_isdigit(text[digits + 1]);
+}
+
 /* `request_memory = 1G, 4G` is short for a request and a retry_request_memory. */
 static void set_sized_request(Draft *draft, const SubmitCommand *command, const char *setting, int64_t unit)
 {
@@ -71,6 +79,10 @@ static void set_sized_request(Draft *draft, const SubmitCommand *command, const 
     if (first && number_read_size(first, unit, &size)) {
         ad_set_int(draft->ad, name_intern(command->attribute), size);
         set_larger_sizes(draft, command->attribute, given, comma + 1, unit);
+        if (has_comma_within_number(given->text))
+            draft_warn(draft, given,
+                       "%s asks for %s at first, since a comma parts two sizes; write one as 4096 or 1.5G", given->name,
+                       first);
         return;
     }
     set_size(draft, command->attribute, given, unit);

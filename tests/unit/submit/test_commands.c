@@ -154,6 +154,10 @@ static void test_warnings(void)
         {"queue a, b from (1;2)",
          "job.sub:1: the item \"1;2\" has only one column; part the columns with commas or blanks"},
         {"queue from echo '#1' |", "job.sub:1: the item \"#1\" makes a job, because a file of items has no comments"},
+        {"transfer_executable = no\nqueue", "job.sub:1: transfer_executable = no counts as true; write false"},
+        {"request_memory = 4,096\nqueue",
+         "job.sub:1: request_memory asks for 4 at first, since a comma parts two sizes; write one as 4096 or 1.5G"},
+        {"request_memory = 512,2048\nrequest_disk = 1G,2G\ntransfer_executable = False\nqueue", ""},
         {"queue 0", "job.sub describes no jobs, so none is queued"},
     };
 
