@@ -41,19 +41,46 @@ static double retirement_end(Board *board, const SchedJob *job)
     return fmin(granted, asked) > 0 ? job->claim->start_time + fmin(granted, asked) : -INFINITY;
 }
 
+typedef enum { ROLE_SUBMITTER, ROLE_REMOTE, ROLE_COUNT } Role;
+
 /* SubmitterUserPrio or RemoteUserPrio, and so on. */
-static void publish_party(const Board *board, const char *role, const Submitter *submitter, Ad *ad)
+typedef struct {
+    Name priority, in_use, group, negotiating_group, regroups, quota, group_in_use;
+} PartyNames;
+
+/* To make them for each victim would take half of a search's time. */
+static const PartyNames *names_of(Role role)
+{
+    static PartyNames names[ROLE_COUNT];
+
+    if (names[role].priority.key)
+        return &names[role];
+
+    Name prefix = name_intern(role == ROLE_REMOTE ? "Remote" : "Submitter");
+    names[role] = (PartyNames){
+        .priority = name_with_affixes("", prefix, "UserPrio"),
+        .in_use = name_with_affixes("", prefix, "UserResourcesInUse"),
+        .group = name_with_affixes("", prefix, "Group"),
+        .negotiating_group = name_with_affixes("", prefix, "NegotiatingGroup"),
+        .regroups = name_with_affixes("", prefix, "Autoregroup"),
+        .quota = name_with_affixes("", prefix, "GroupQuota"),
+        .group_in_use = name_with_affixes("", prefix, "GroupResourcesInUse"),
+    };
+    return &names[role];
+}
+
+static void publish_party(const Board *board, Role role, const Submitter *submitter, Ad *ad)
 {
     const Group *group = submitter->group;
-    Name prefix = name_intern(role);
+    const PartyNames *names = names_of(role);
 
-    ad_set_real(ad, name_with_affixes("", prefix, "UserPrio"), ledger_priority(board->ledger, submitter));
-    ad_set_real(ad, name_with_affixes("", prefix, "UserResourcesInUse"), submitter->usage.weight);
-    ad_set_string(ad, name_with_affixes("", prefix, "Group"), group->policy->name);
-    ad_set_string(ad, name_with_affixes("", prefix, "NegotiatingGroup"), group->policy->name);
-    ad_set_bool(ad, name_with_affixes("", prefix, "Autoregroup"), group->policy->regroups);
-    ad_set_real(ad, name_with_affixes("", prefix, "GroupQuota"), group->quota);
-    ad_set_real(ad, name_with_affixes("", prefix, "GroupResourcesInUse"), group->in_use);
+    ad_set_real(ad, names->priority, ledger_priority(board->ledger, submitter));
+    ad_set_real(ad, names->in_use, submitter->usage.weight);
+    ad_set_string(ad, names->group, group->policy->name);
+    ad_set_string(ad, names->negotiating_group, group->policy->name);
+    ad_set_bool(ad, names->regroups, group->policy->regroups);
+    ad_set_real(ad, names->quota, group->quota);
+    ad_set_real(ad, names->group_in_use, group->in_use);
 }
 
 /* The victim's slot, which is MY in both expressions. */
@@ -63,8 +90,8 @@ static Ad *new_claimed_slot(const Siege *siege, const SchedJob *job)
     Ad *slot = machine_slot_ad(siege->machine, &claim->grant);
     const char *user = ad_get_string(job->ad, ATTR(User), claim->submitter->name);
 
-    publish_party(siege->board, "Remote", claim->submitter, slot);
-    publish_party(siege->board, "Submitter", siege->newcomer->bid.turn.submitter, slot);
+    publish_party(siege->board, ROLE_REMOTE, claim->submitter, slot);
+    publish_party(siege->board, ROLE_SUBMITTER, siege->newcomer->bid.turn.submitter, slot);
     ad_set_string(slot, ATTR(RemoteUser), user);
     ad_set_string(slot, ATTR(RemoteOwner), user);
     ad_set_string(slot, ATTR(AccountingGroup), claim->submitter->name);
@@ -132,7 +159,7 @@ static bool may_evict(const Siege *siege, Victim *victim)
 
     g_autoptr(Ad) slot = new_claimed_slot(siege, victim->job);
     g_autoptr(Ad) newcomer = ad_new(siege->newcomer->job->ad);
-    publish_party(board, "Submitter", siege->newcomer->bid.turn.submitter, newcomer);
+    publish_party(board, ROLE_SUBMITTER, siege->newcomer->bid.turn.submitter, newcomer);
     victim->rank = rank_victim(siege, victim->job->claim, slot, newcomer);
     return victim->by_rank || meets_requirements(siege, slot, newcomer);
 }
