@@ -19,7 +19,7 @@ Value expr_eval(const Expr *expr, const Ad *my, const Ad *target, const World *w
 typedef struct {
     int64_t steps;
     /* Words such as "takes more steps than the limit of 4000000". NULL if no limit was passed, or if a signed
-     * expression that this one refers to is to blame (watch.h). */
+     * expression that this one refers to is to blame (curb.h). */
     const char *limit;
 } Cost;
 

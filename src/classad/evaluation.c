@@ -1,7 +1,7 @@
 #include "classad/evaluation.h"
 #include "base/clock.h"
+#include "classad/curb.h"
 #include "classad/function.h"
-#include "classad/watch.h"
 
 static const char too_deep[] = "goes deeper than the limit of " G_STRINGIFY(EVAL_DEPTH_LIMIT) " levels";
 
@@ -376,7 +376,7 @@ static Value evaluate_signed(Evaluation *evaluation, const Node *node, const AdC
 {
     bool is_answerable = has_fair_chance(evaluation, context);
     int64_t before = evaluation->steps_left;
-    int64_t withheld = watch_is_curbed(node->signature) ? MAX(evaluation->steps_left - WATCH_CURBED_STEPS, 0) : 0;
+    int64_t withheld = curb_is_imposed(node->signature) ? MAX(evaluation->steps_left - CURB_ALLOWED_STEPS, 0) : 0;
 
     evaluation->steps_left -= withheld;
     evaluation->signature = node->signature;
@@ -385,10 +385,10 @@ static Value evaluate_signed(Evaluation *evaluation, const Node *node, const AdC
     evaluation->signature = 0;
     if (evaluation->steps_left >= 0) {
         evaluation->steps_left += withheld;
-        if (is_answerable && before - evaluation->steps_left > WATCH_HEAVY_STEPS)
-            watch_charge(node->signature, before - evaluation->steps_left);
+        if (is_answerable && before - evaluation->steps_left > CURB_HEAVY_STEPS)
+            curb_charge(node->signature, before - evaluation->steps_left);
     } else if (is_answerable) {
-        watch_report(node->signature, evaluation_limit(evaluation));
+        curb_report(node->signature, evaluation_limit(evaluation));
         evaluation->is_answered_for = true;
     }
     return value;

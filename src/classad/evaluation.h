@@ -21,7 +21,7 @@ typedef struct {
     const char *limit;    /* the words for it, unless it is that on steps */
     bool is_answered_for; /* a signed expression passed it */
     int depth;
-    int signature;       /* of the signed expression being evaluated; see watch.h */
+    int signature;       /* of the signed expression being evaluated; see curb.h */
     unsigned names_mark; /* taken before eval() first parsed; else 0 */
     const Visit *visit;  /* the innermost attribute being evaluated */
     GHashTable *nested;  /* owns the contexts of nested ads; made when the first is needed */

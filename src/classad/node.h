@@ -45,7 +45,7 @@ typedef struct {
         Ad *ad;
     };
     uint32_t count;
-    int signature; /* see watch.h; 0 if it has none */
+    int signature; /* see curb.h; 0 if it has none */
     Operand operands[];
 } Node;
 

@@ -178,17 +178,10 @@ static int append_bytes(void *string, const char *bytes, size_t length)
     return 0;
 }
 
-void ad_pack_onto(GString *bytes, const Ad *ad)
+GString *ad_pack_onto(GString *bytes, const Ad *ad)
 {
     ad_pack(&(msgpack_packer){bytes, append_bytes}, ad);
-}
-
-GBytes *ad_to_bytes(const Ad *ad)
-{
-    GString *bytes = g_string_new(NULL);
-
-    ad_pack_onto(bytes, ad);
-    return g_string_free_to_bytes(bytes);
+    return bytes;
 }
 
 Ad *ad_from_bytes(const void *bytes, size_t length, const Ad *parent, GError **error)

@@ -22,8 +22,8 @@ typedef struct {
 /* NULL on error, which includes more than PACK_PART_LIMIT parts in all. */
 Ad *ad_unpack_next(PackedAds *packed, GError **error);
 
-void ad_pack_onto(GString *bytes, const Ad *ad);
-GBytes *ad_to_bytes(const Ad *ad);
+/* Returns `bytes`. */
+GString *ad_pack_onto(GString *bytes, const Ad *ad);
 
 /* The parent may be NULL. NULL on error. */
 Ad *ad_from_bytes(const void *bytes, size_t length, const Ad *parent, GError **error);

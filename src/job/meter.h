@@ -16,12 +16,5 @@ void meter_end_run(Ad *job, const RunEnd *end, int64_t now);
 /* The job with the totals that it would have if its run, if any, ended now. The caller releases it. */
 Ad *meter_as_of(const Ad *job, int64_t now);
 
-/* Whether a machine stopped the job for outgrowing its slot, and if so which request was too small. */
-bool meter_outgrown_request(const RunEnd *end, Name *request);
-
-/* Sets the next of the larger requests that retry_request_memory or retry_request_disk allow, for such a job.
- * False if it is no such job, or there is none. */
-bool meter_enlarge_request(Ad *job, const RunEnd *end);
-
 /* Moves the dates from which the current run is timed. */
 void meter_step_time(Ad *job, int64_t seconds);

@@ -4,6 +4,7 @@
 #include "job/attr.h"
 #include "job/cron.h"
 #include "job/meter.h"
+#include "job/outgrown.h"
 
 #include <math.h>
 
@@ -342,7 +343,7 @@ static void end_by_failure(const Transition *transition, const RunEnd *end)
         emit(transition, EVENT_REMOTE_ERROR);
         evict(transition, cause, end->reason, end->code);
     }
-    if (meter_enlarge_request(transition->job, end))
+    if (outgrown_enlarge(transition->job, end))
         enter(transition, JOB_IDLE);
     else
         hold(transition, &(Order){ACTION_HOLD, (char *)cause, end->reason, end->code});

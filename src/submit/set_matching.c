@@ -1,7 +1,7 @@
 /* Requirements and Rank: which machines a job takes, and which it prefers. */
 #include "classad/inspect.h"
 #include "classad/print.h"
-#include "job/match.h"
+#include "job/machine_history.h"
 #include "submit/items.h"
 #include "submit/setters.h"
 

@@ -148,8 +148,8 @@ static void test_a_huge_ad(void)
         g_string_append_printf(lines, "wide%d = %d\n", i < COUNT ? i : 2 * COUNT - 1 - i, i);
 
     g_autoptr(Ad) ad = ad_parse_long(lines->str, "lines", NULL);
-    g_autoptr(GBytes) bytes = ad_to_bytes(ad);
-    g_autoptr(Ad) again = ad_from_bytes(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), NULL, NULL);
+    g_autoptr(GString) bytes = ad_pack_onto(g_string_new(NULL), ad);
+    g_autoptr(Ad) again = ad_from_bytes(bytes->str, bytes->len, NULL, NULL);
     g_assert_cmpuint(ad_size(again), ==, COUNT);
     check_value("wide0", again, NULL, "199999");
 }

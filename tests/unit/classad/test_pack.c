@@ -10,8 +10,8 @@ static void test_round_trip(void)
 
     ad_set_parent(ad, parent);
 
-    g_autoptr(GBytes) bytes = ad_to_bytes(ad);
-    g_autoptr(Ad) again = ad_from_bytes(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), parent, NULL);
+    g_autoptr(GString) bytes = ad_pack_onto(g_string_new(NULL), ad);
+    g_autoptr(Ad) again = ad_from_bytes(bytes->str, bytes->len, parent, NULL);
     g_assert_true(ad_parent(again) == parent);
     g_assert_cmpuint(ad_size(again), ==, ad_size(ad));
     for (size_t i = 0; i < ad_size(ad); i++)
@@ -23,9 +23,9 @@ static void test_stored_form(void)
 {
     static const char expected[] = "\x81\xA1x\xC7\x05\x00y + 1";
     g_autoptr(Ad) ad = must_parse_ad("[x = y+1]");
-    g_autoptr(GBytes) bytes = ad_to_bytes(ad);
+    g_autoptr(GString) bytes = ad_pack_onto(g_string_new(NULL), ad);
 
-    g_assert_cmpmem(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), expected, sizeof expected - 1);
+    g_assert_cmpmem(bytes->str, bytes->len, expected, sizeof expected - 1);
 }
 
 #define BYTES(text) text, sizeof(text) - 1
@@ -65,11 +65,11 @@ static void test_damage_gives_an_ad_or_an_error(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(3);
     g_autoptr(Ad) ad = must_parse_ad("[a = 1.5; b = \"text\"; c = {a ?: -1, [d = f(\"\\n\")]}['x y'] ? .e : MY.g]");
-    g_autoptr(GBytes) bytes = ad_to_bytes(ad);
-    int size = (int)g_bytes_get_size(bytes);
+    g_autoptr(GString) bytes = ad_pack_onto(g_string_new(NULL), ad);
+    int size = (int)bytes->len;
 
     for (int i = 0; i < 10000; i++) {
-        g_autofree char *copy = g_memdup2(g_bytes_get_data(bytes, NULL), size);
+        g_autofree char *copy = g_memdup2(bytes->str, size);
         g_autoptr(GError) error = NULL;
         unsigned char byte = g_rand_int(random);
         copy[g_rand_int_range(random, 0, size)] = (char)byte;

@@ -2,6 +2,7 @@
 #include "classad/eval.h"
 #include "classad/parse.h"
 #include "job/attr.h"
+#include "job/machine_history.h"
 #include "job/match.h"
 
 static const char slot_text[] = "[ Cpus = 2; Os = \"LINUX\"; Odd = \"a\\\"b $$(Os)\"; Half = Cpus / 2 ]";

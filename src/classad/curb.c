@@ -1,4 +1,4 @@
-#include "classad/watch.h"
+#include "classad/curb.h"
 #include "classad/node.h"
 
 static GHashTable *curbed;  /* number -> whether it has been reported */
@@ -22,13 +22,13 @@ static void sign(const Expr *expr, int number)
         sign(expr_child(expr, i), number);
 }
 
-void watch_sign(const Ad *ad, int number)
+void curb_sign(const Ad *ad, int number)
 {
     for (size_t i = 0; i < ad_size(ad); i++)
         sign(ad_attribute(ad, i)->expr, number);
 }
 
-bool watch_take(int *number, const char **limit)
+bool curb_take_report(int *number, const char **limit)
 {
     GHashTableIter iterator;
     void *key, *words;
@@ -42,42 +42,42 @@ bool watch_take(int *number, const char **limit)
     return true;
 }
 
-void watch_curb(int number)
+void curb_impose(int number)
 {
     g_hash_table_insert(curbed, GINT_TO_POINTER(number), GINT_TO_POINTER(true));
 }
 
-void watch_again(int number)
+void curb_report_again(int number)
 {
-    if (watch_is_curbed(number))
+    if (curb_is_imposed(number))
         g_hash_table_insert(curbed, GINT_TO_POINTER(number), GINT_TO_POINTER(false));
 }
 
-void watch_forget(int number)
+void curb_forget(int number)
 {
     g_hash_table_remove(curbed, GINT_TO_POINTER(number));
     g_hash_table_remove(reports, GINT_TO_POINTER(number));
     g_hash_table_remove(totals, GINT_TO_POINTER(number));
 }
 
-bool watch_is_curbed(int number)
+bool curb_is_imposed(int number)
 {
     return g_hash_table_size(curbed) && g_hash_table_contains(curbed, GINT_TO_POINTER(number));
 }
 
-void watch_charge(int number, int64_t heavy_steps)
+void curb_charge(int number, int64_t heavy_steps)
 {
     int total = GPOINTER_TO_INT(g_hash_table_lookup(totals, GINT_TO_POINTER(number))) + (int)heavy_steps;
 
     g_hash_table_insert(totals, GINT_TO_POINTER(number), GINT_TO_POINTER(total));
-    if (total > WATCH_TOTAL_LIMIT)
-        watch_report(number, "has taken more steps in all than the limit of " G_STRINGIFY(WATCH_TOTAL_LIMIT));
+    if (total > CURB_TOTAL_LIMIT)
+        curb_report(number, "has taken more steps in all than the limit of " G_STRINGIFY(CURB_TOTAL_LIMIT));
 }
 
-void watch_report(int number, const char *limit)
+void curb_report(int number, const char *limit)
 {
     if (g_hash_table_lookup(curbed, GINT_TO_POINTER(number)))
         return;
-    watch_curb(number);
+    curb_impose(number);
     g_hash_table_insert(reports, GINT_TO_POINTER(number), (char *)limit);
 }
