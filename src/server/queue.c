@@ -1,9 +1,10 @@
 #include "server/queue.h"
 #include "base/clock.h"
-#include "classad/watch.h"
+#include "classad/curb.h"
 #include "job/attr.h"
+#include "job/machine_history.h"
 #include "job/match.h"
-#include "job/meter.h"
+#include "job/outgrown.h"
 #include "server/leftovers.h"
 #include "server/slot.h"
 #include "server/spool.h"
@@ -116,7 +117,7 @@ static void forget(Queue *queue, Job *job)
     }
     spool_forget_job(queue->transfers, queue->herald->journal, job);
     if (cluster->queued == 1)
-        watch_forget(job->id.cluster);
+        curb_forget(job->id.cluster);
     tell_observers(queue, job, true);
     table_remove(queue->table, job);
 }
@@ -174,7 +175,7 @@ static void follow_state(Queue *queue, Job *job)
     cluster_of(job)->idle += idle - job->counts_as_idle;
     job->counts_as_idle = idle;
     if (status == JOB_IDLE)
-        watch_again(job->id.cluster);
+        curb_report_again(job->id.cluster);
     stir(queue, job);
     sched_count_local_job(queue->sched, job, job->ad, job_is_local(job->ad) && !ended);
     if (!job->scheduled)
@@ -204,8 +205,8 @@ static Job *insert(Queue *queue, JobId id, int cluster_size, const Ad *ad)
     Job *job = table_insert(queue->table, id, cluster_size, ad);
 
     if (cluster_of(job)->queued == 1)
-        watch_sign(ad_parent(ad), id.cluster);
-    watch_sign(ad, id.cluster);
+        curb_sign(ad_parent(ad), id.cluster);
+    curb_sign(ad, id.cluster);
     job->dormant = lies_dormant(ad);
     if (job->dormant && !cluster_of(job)->dormant++)
         cluster_of(job)->woken = id.proc;
@@ -289,7 +290,7 @@ static void load_job(JobId id, int cluster_size, Ad *ad, void *queue)
 {
     insert(queue, id, cluster_size, ad);
     if (job_status(ad) == JOB_HELD && ad_get_int(ad, ATTR(HoldReasonCode), 0) == REASON_POLICY_UNDEFINED)
-        watch_curb(id.cluster);
+        curb_impose(id.cluster);
 }
 
 bool queue_load(Queue *queue, Store *store, GError **error)
@@ -412,7 +413,7 @@ void queue_end_run(Queue *queue, Job *job, const RunEnd *end)
     else if (job->scheduled)
         sched_remove_job(queue->sched, g_steal_pointer(&job->scheduled));
     job_end_run(&transition, end);
-    if (job_is_waiting(job->ad) && meter_outgrown_request(end, &request))
+    if (job_is_waiting(job->ad) && outgrown_request(end, &request))
         judge_retry(queue, &transition, request);
     save(queue, job);
 }
@@ -446,6 +447,6 @@ void queue_edit(Queue *queue, Job *job, const Ad *edited)
 {
     unschedule(queue, job);
     replace_attributes(job->ad, edited);
-    watch_sign(job->ad, job->id.cluster);
+    curb_sign(job->ad, job->id.cluster);
     save(queue, job);
 }

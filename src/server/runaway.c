@@ -1,6 +1,6 @@
 #include "server/runaway.h"
 #include "base/log.h"
-#include "classad/watch.h"
+#include "classad/curb.h"
 
 static bool hold_cluster(Queue *queue, RunTable *runs, int cluster, const char *limit)
 {
@@ -10,7 +10,7 @@ static bool hold_cluster(Queue *queue, RunTable *runs, int cluster, const char *
 
     order.reason = g_strdup_printf("An expression of cluster %d %s, so each of its expressions now gets only %d steps; "
                                    "simplify it and submit the jobs again",
-                                   cluster, limit, WATCH_CURBED_STEPS);
+                                   cluster, limit, CURB_ALLOWED_STEPS);
     for (Job *job; (job = table_first_from(queue_table(queue), next)) && job->id.cluster == cluster;) {
         next = job_id_after(job->id);
         if (job->dormant || job->leaving || !job_allows(job->ad, ACTION_HOLD))
@@ -28,11 +28,11 @@ bool runaways_hold(Queue *queue, RunTable *runs)
     bool held = false;
     const char *limit;
 
-    for (int cluster; watch_take(&cluster, &limit);) {
+    for (int cluster; curb_take_report(&cluster, &limit);) {
         if (table_cluster(queue_table(queue), cluster))
             held |= hold_cluster(queue, runs, cluster, limit);
         else
-            watch_forget(cluster); /* its submission was refused */
+            curb_forget(cluster); /* its submission was refused */
     }
     return held;
 }

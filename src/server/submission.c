@@ -1,9 +1,9 @@
 #include "server/submission.h"
 #include "base/clock.h"
+#include "classad/curb.h"
 #include "classad/inspect.h"
 #include "classad/pack.h"
 #include "classad/print.h"
-#include "classad/watch.h"
 #include "job/attr.h"
 #include "job/state.h"
 
@@ -131,10 +131,10 @@ void submission_stamp(Submission *submission, Ad *cluster, const char *owner, co
     ad_set_int(cluster, ATTR(EnteredCurrentStatus), now);
     ad_set_int(cluster, ATTR(TotalSubmitProcs), submission->jobs->len);
     ad_set(cluster, ATTR(GlobalJobId), global_id());
-    watch_sign(cluster, submission->cluster);
+    curb_sign(cluster, submission->cluster);
     for (guint i = 0; i < submission->jobs->len; i++) {
         ad_set_parent(submission->jobs->pdata[i], cluster);
-        watch_sign(submission->jobs->pdata[i], submission->cluster);
+        curb_sign(submission->jobs->pdata[i], submission->cluster);
     }
     if (submission->files)
         consignment_rewrite(submission->files, cluster, submission->jobs);

@@ -35,8 +35,8 @@ static void evaluate(const Expr *expr, const Ad *ad)
 static void try_ad(const Ad *ad)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    g_autoptr(GBytes) bytes = ad_to_bytes(ad);
-    g_autoptr(Ad) again = ad_from_bytes(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), NULL, NULL);
+    g_autoptr(GString) bytes = ad_pack_onto(g_string_new(NULL), ad);
+    g_autoptr(Ad) again = ad_from_bytes(bytes->str, bytes->len, NULL, NULL);
 
     g_assert_nonnull(again);
     ad_print_long(text, ad);

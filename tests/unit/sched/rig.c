@@ -363,7 +363,8 @@ unsigned rig_save(Rig *rig)
 
     for (guint i = 0; i < records->len; i++) {
         const Ad *record = records->pdata[i];
-        g_hash_table_insert(rig->records, ad_eval_string(record, ATTR(Name)), ad_to_bytes(record));
+        g_hash_table_insert(rig->records, ad_eval_string(record, ATTR(Name)),
+                            g_string_free_to_bytes(ad_pack_onto(g_string_new(NULL), record)));
     }
     save_submissions(rig);
     return records->len;
