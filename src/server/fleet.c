@@ -57,7 +57,7 @@ Fleet *fleet_new(struct event_base *loop, Journal *journal, Queue *queue, RunTab
     Fleet *fleet = g_new(Fleet, 1);
 
     *fleet = (Fleet){
-        .context = {journal, queue, runs, sched, understudy_new()},
+        .context = {journal, queue, runs, sched, lease_renewer_new()},
         .machines = g_tree_new_full(compare_names, NULL, NULL, (GDestroyNotify)machine_free),
         .patrol_timer = event_new(loop, -1, EV_PERSIST, on_patrol, fleet),
         .last_patrol = clock_boot(),
@@ -70,7 +70,7 @@ void fleet_free(Fleet *fleet)
 {
     event_free(fleet->patrol_timer);
     g_tree_unref(fleet->machines);
-    understudy_free(fleet->context.understudy);
+    lease_renewer_free(fleet->context.renewer);
     g_free(fleet);
 }
 

@@ -25,7 +25,7 @@ Machine *machine_new(const MachineContext *context, const char *name, bool is_lo
 
 void machine_free(Machine *machine)
 {
-    understudy_dismiss(machine->context->understudy, &machine->ward);
+    lease_renewer_dismiss(machine->context->renewer, &machine->holder);
     g_clear_pointer(&machine->host.peer, peer_free);
     g_clear_pointer(&machine->host.ad, ad_unref);
     g_ptr_array_unref(machine->host.slots);
@@ -120,14 +120,14 @@ static void mark_runs(Machine *machine, bool adrift)
 
 static void credit_renewals(Machine *machine)
 {
-    machine->last_heard = MAX(machine->last_heard, understudy_vouched(machine->context->understudy, &machine->ward));
+    machine->last_heard = MAX(machine->last_heard, lease_renewer_vouched(machine->context->renewer, &machine->holder));
 }
 
 static void hang_up(Machine *machine)
 {
     g_autoptr(Message) no_answer = message_failed("the job's worker went away before it answered");
 
-    understudy_dismiss(machine->context->understudy, &machine->ward);
+    lease_renewer_dismiss(machine->context->renewer, &machine->holder);
     credit_renewals(machine);
     g_clear_pointer(&machine->host.peer, peer_free);
     update_offer(machine);
@@ -168,8 +168,8 @@ static void take_report(Machine *machine, const Message *report)
 
 static void note_beat(Machine *machine, const Message *message)
 {
-    understudy_hear(machine->context->understudy, &machine->ward, machine->host.peer,
-                    ad_get_real(message->head, FIELD(Beat), 0));
+    lease_renewer_hear(machine->context->renewer, &machine->holder, machine->host.peer,
+                       ad_get_real(message->head, FIELD(Beat), 0));
 }
 
 static void on_received(void *owner, const Message *message)

@@ -1,8 +1,8 @@
 /* Private to the fleet: one machine, from its worker's JOIN to its silence. */
 #pragma once
 #include "server/incumbent.h"
+#include "server/lease_renewer.h"
 #include "server/runs.h"
-#include "server/understudy.h"
 
 /* What every machine borrows. */
 typedef struct {
@@ -10,7 +10,7 @@ typedef struct {
     Queue *queue;
     RunTable *runs;
     Sched *sched;
-    Understudy *understudy;
+    LeaseRenewer *renewer;
 } MachineContext;
 
 /* A machine is known while its worker is connected, it has runs, or it is closed. */
@@ -26,7 +26,7 @@ typedef struct {
     SchedMachine *scheduled; /* NULL while it takes no jobs of the pool */
     double last_heard;       /* by clock_boot; never before the sending of a beat that was echoed */
     GQueue questions;        /* the TAILs that await its answer */
-    Ward ward;
+    LeaseHolder holder;
     uint64_t written; /* to its worker, as of the last patrol */
     int deaf_patrols; /* in a row, at which its worker had taken none of what waits for it */
 } Machine;

@@ -2,9 +2,9 @@
 #include "base/clock.h"
 #include "base/home.h"
 #include "base/log.h"
-#include "server/accounts.h"
 #include "server/dependents.h"
 #include "server/runaway.h"
+#include "server/submitters.h"
 #include "server/timekeeper.h"
 
 #include <math.h>
@@ -43,7 +43,6 @@ bool parts_open(Parts *parts, struct event_base *loop, GError **error)
 {
     g_autofree char *path = home_file(STORE_FILE);
 
-    log_limit(config_int(parts->rulebook.config, "LOG_MAX_SIZE"));
     g_strfreev(review_config(parts->rulebook.config, false, NULL));
     if (!(parts->store = store_open(path, error)) || !(parts->history = history_open(path, error)))
         return false;
@@ -58,7 +57,7 @@ bool parts_open(Parts *parts, struct event_base *loop, GError **error)
     parts->runs = run_table_new(loop, parts->journal, parts->queue);
     parts->fleet = fleet_new(loop, parts->journal, parts->queue, parts->runs, parts->sched);
     parts->local = local_universe_new(&parts->rulebook, parts->queue, parts->runs, parts->fleet);
-    parts->sweep = sweep_new(loop, &parts->rulebook, parts->queue, parts->runs);
+    parts->periodic = periodic_new(loop, &parts->rulebook, parts->queue, parts->runs);
     parts->tokens = tokens_new(loop, parts->journal, &parts->rulebook);
     parts->office = (GlideinOffice){&parts->rulebook, parts->journal, parts->tokens, .fleet = parts->fleet};
     glidein_office_open(&parts->office, loop, parts->sched);
@@ -72,7 +71,7 @@ bool parts_open(Parts *parts, struct event_base *loop, GError **error)
     parts->wake_timer = evtimer_new(loop, on_wake, NULL);
     if (!tokens_load(parts->tokens, parts->store, error))
         return false;
-    return outbox_load(parts->outbox, parts->store, error) && accounts_load(parts->sched, parts->store, error) &&
+    return outbox_load(parts->outbox, parts->store, error) && submitters_load(parts->sched, parts->store, error) &&
            queue_load(parts->queue, parts->store, error) && run_table_load(parts->runs, parts->store, error) &&
            fleet_load(parts->fleet, parts->store, error) &&
            glideins_load(parts->office.glideins, parts->store, error) && web_office_follow(&parts->web, error);
@@ -84,7 +83,7 @@ void parts_close(Parts *parts)
     web_office_close(&parts->web);
     glidein_office_close(&parts->office);
     g_clear_pointer(&parts->tokens, tokens_free);
-    g_clear_pointer(&parts->sweep, sweep_free);
+    g_clear_pointer(&parts->periodic, periodic_free);
     g_clear_pointer(&parts->local, local_universe_free);
     g_clear_pointer(&parts->fleet, fleet_free);
     g_clear_pointer(&parts->runs, run_table_free);
@@ -134,7 +133,7 @@ void parts_dispatch(Parts *parts)
 void parts_commit(Parts *parts)
 {
     dependents_remove(parts->queue, parts->runs);
-    accounts_save(parts->sched, journal_batch(parts->journal));
+    submitters_save(parts->sched, journal_batch(parts->journal));
     batch_trim_history(journal_batch(parts->journal), config_int(parts->rulebook.config, "HISTORY_MAX_JOBS"));
     outbox_seal(parts->outbox);
     journal_commit(parts->journal);
@@ -145,26 +144,21 @@ GStrv parts_reconfigure(Parts *parts, GError **error)
     /* Workers often read the same files, and could tell only their own logs of a mistake there. */
     g_autoptr(Config) for_workers = config_load(READER_WORKER, error);
     Config *config = for_workers ? config_load(READER_SERVER, error) : NULL;
-    g_auto(Rulebook) rulebook = {0};
     g_autoptr(Message) order = message_new(MSG_RECONFIG);
     g_autoptr(GError) web_fault = NULL;
 
-    if (!config || !rulebook_init(&rulebook, config, error)) {
+    if (!config || !rulebook_adopt(&parts->rulebook, config, error)) {
         g_prefix_error(error, "the old configuration stays in force: ");
         return NULL;
     }
-    Rulebook old = parts->rulebook;
-    parts->rulebook = rulebook;
-    rulebook = old;
-
     sched_set_time(parts->sched, clock_wall());
     sched_set_policy(parts->sched, policy_new(config));
-    sweep_restart(parts->sweep);
+    periodic_restart(parts->periodic);
     glideins_on_reconfig(parts->office.glideins);
     if (!web_office_follow(&parts->web, &web_fault))
         g_prefix_error(&web_fault, "the dashboard is off: ");
-    log_limit(config_int(config, "LOG_MAX_SIZE"));
     fleet_broadcast(parts->fleet, order);
     log_info("the configuration has been read again");
-    return review_config(config, !reach_listens_at(&parts->rulebook.reach, tokens_port(parts->tokens)), web_fault);
+    return review_config(config, !addresses_listen_at(&parts->rulebook.addresses, tokens_port(parts->tokens)),
+                         web_fault);
 }

@@ -2,7 +2,7 @@
 #pragma once
 #include "server/glidein_office.h"
 #include "server/local.h"
-#include "server/sweep.h"
+#include "server/periodic.h"
 #include "server/tokens.h"
 #include "server/web_office.h"
 #include "store/history.h"
@@ -20,7 +20,7 @@ typedef struct {
     RunTable *runs;
     Fleet *fleet;
     LocalUniverse *local;
-    Sweep *sweep;
+    Periodic *periodic;
     Tokens *tokens;
     GlideinOffice office;
     WebOffice web;

@@ -1,7 +1,7 @@
 #include "base/clock.h"
 #include "job/match.h"
-#include "server/accounts.h"
 #include "server/requests.h"
+#include "server/submitters.h"
 
 bool request_set_submitter(Session *session, const Message *request, GError **error)
 {
@@ -14,7 +14,7 @@ bool request_set_submitter(Session *session, const Message *request, GError **er
     if (!sched_change_submitter(parts->sched, ad_get_string(request->head, FIELD(Submitter), ""), change,
                                 ad_get_real(request->head, FIELD(Value), 0), error))
         return false;
-    accounts_save(parts->sched, journal_batch(parts->journal)); /* so that the reply waits for the commit */
+    submitters_save(parts->sched, journal_batch(parts->journal)); /* so that the reply waits for the commit */
     session_send_reply(session);
     return true;
 }

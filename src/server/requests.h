@@ -2,8 +2,11 @@
 #pragma once
 #include "server/session.h"
 
-/* request_jobs.c: submitting jobs and changing them. */
-RequestHandler request_new_cluster, request_add_jobs, request_commit, request_act, request_edit;
+/* request_submit.c */
+RequestHandler request_new_cluster, request_add_jobs, request_commit;
+
+/* request_change.c */
+RequestHandler request_act, request_edit;
 
 /* request_spool.c: the connections on which submitters send and fetch files. */
 RequestHandler request_spool, request_probe, request_fetch;

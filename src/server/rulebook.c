@@ -12,7 +12,8 @@ static bool read_style(const Config *config, const char *setting, EventlogStyle 
     return error_locate(error, &origin);
 }
 
-bool rulebook_init(Rulebook *rulebook, Config *config, GError **error)
+/* The rulebook is to be cleared also on error. */
+static bool read_rules(Rulebook *rulebook, Config *config, GError **error)
 {
     const char *pool_log = config_string(config, "EVENT_LOG");
 
@@ -22,7 +23,7 @@ bool rulebook_init(Rulebook *rulebook, Config *config, GError **error)
         .admission = admission_new(config, error),
         .pool_log = pool_log ? g_canonicalize_filename(pool_log, home_directory()) : NULL,
     };
-    if (!rulebook->admission || !reach_read(&rulebook->reach, config, error) ||
+    if (!rulebook->admission || !addresses_read(&rulebook->addresses, config, error) ||
         !read_style(config, "DEFAULT_USERLOG_FORMAT_OPTIONS", &rulebook->job_log_style, error) ||
         !read_style(config, "EVENT_LOG_FORMAT_OPTIONS", &rulebook->pool_log_style, error))
         return false;
@@ -31,12 +32,25 @@ bool rulebook_init(Rulebook *rulebook, Config *config, GError **error)
     return true;
 }
 
+bool rulebook_adopt(Rulebook *rulebook, Config *config, GError **error)
+{
+    g_auto(Rulebook) fresh = {0};
+
+    if (!read_rules(&fresh, config, error))
+        return false;
+    rulebook_clear(rulebook);
+    *rulebook = fresh;
+    fresh = (Rulebook){0};
+    log_limit(config_int(config, "LOG_MAX_SIZE"));
+    return true;
+}
+
 void rulebook_clear(Rulebook *rulebook)
 {
     g_clear_pointer(&rulebook->job_rules, job_rules_free);
     g_clear_pointer(&rulebook->admission, admission_free);
     g_clear_pointer(&rulebook->pool_log, g_free);
-    reach_clear(&rulebook->reach);
+    addresses_clear(&rulebook->addresses);
     g_clear_pointer(&rulebook->config, config_free);
 }
 

@@ -3,7 +3,7 @@
 #pragma once
 #include "eventlog/format.h"
 #include "job/rules.h"
-#include "server/reach.h"
+#include "server/addresses.h"
 #include "submit/admission.h"
 
 typedef struct {
@@ -13,11 +13,12 @@ typedef struct {
     EventlogStyle job_log_style;
     EventlogStyle pool_log_style;
     char *pool_log; /* NULL if there is none */
-    Reach reach;
+    Addresses addresses;
 } Rulebook;
 
-/* Takes over the configuration, also on error. */
-bool rulebook_init(Rulebook *rulebook, Config *config, GError **error);
+/* Puts the configuration in force, in a rulebook that may be zeroed and that an error leaves as it was. Takes over the
+ * configuration either way. */
+bool rulebook_adopt(Rulebook *rulebook, Config *config, GError **error);
 void rulebook_clear(Rulebook *rulebook);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Rulebook, rulebook_clear)
 

@@ -3,10 +3,11 @@
 #include "base/home.h"
 #include "base/lock.h"
 #include "base/log.h"
-#include "server/door.h"
-#include "server/gateway.h"
+#include "server/tls_port.h"
+#include "server/unix_port.h"
 
 #include <signal.h>
+#include <sys/resource.h>
 
 static const int SIGNALS[] = {SIGTERM, SIGINT, SIGHUP};
 
@@ -16,16 +17,16 @@ typedef struct {
     struct event *signals[G_N_ELEMENTS(SIGNALS)];
     Parts parts;
     Desk *desk;
-    Door *door; /* NULL once the server is stopping */
-    Gateway *gateway;
+    UnixPort *unix_port; /* NULL once the server is stopping */
+    TlsPort *tls_port;
 } Server;
 
 static void server_clear(Server *server)
 {
-    g_clear_pointer(&server->door, door_close);
+    g_clear_pointer(&server->unix_port, unix_port_close);
     g_clear_pointer(&server->desk, desk_free);
     parts_close(&server->parts);
-    g_clear_pointer(&server->gateway, gateway_free);
+    g_clear_pointer(&server->tls_port, tls_port_free);
     for (size_t i = 0; i < G_N_ELEMENTS(SIGNALS); i++)
         g_clear_pointer(&server->signals[i], event_free);
     g_clear_pointer(&server->loop, event_base_free);
@@ -58,15 +59,25 @@ static void on_signal(evutil_socket_t number, short what G_GNUC_UNUSED, void *da
     if (number == SIGHUP) {
         g_strfreev(parts_reconfigure(&server->parts, &error));
     } else {
-        g_clear_pointer(&server->door, door_close);
-        gateway_close(server->gateway);
+        g_clear_pointer(&server->unix_port, unix_port_close);
+        tls_port_close(server->tls_port);
     }
     if (error)
         log_warning("%s", error->message);
 }
 
+/* Each port takes its share of the limit as it opens. */
+static void raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
 static bool server_open(Server *server, GError **error)
 {
+    raise_descriptor_limit();
     if (!claim_home(server, error))
         return false;
     server->loop = event_base_new();
@@ -77,10 +88,11 @@ static bool server_open(Server *server, GError **error)
     if (!parts_open(&server->parts, server->loop, error))
         return false;
     server->desk = desk_new(server->loop, &server->parts);
-    server->door = door_open(server->loop, server->parts.journal, server->desk, error);
-    if (server->door)
-        server->gateway = gateway_open(server->loop, server->parts.journal, server->parts.tokens, server->desk, error);
-    return server->gateway != NULL;
+    server->unix_port = unix_port_open(server->loop, server->parts.journal, server->desk, error);
+    if (server->unix_port)
+        server->tls_port =
+            tls_port_open(server->loop, server->parts.journal, server->parts.tokens, server->desk, error);
+    return server->tls_port != NULL;
 }
 
 /* Ends a turn of the loop. Starts are decided at the last moment before a commit, so that a job's end and the start
@@ -89,7 +101,7 @@ static void end_turn(Server *server)
 {
     if (!journal_is_ready(server->parts.journal))
         return;
-    if (server->door)
+    if (server->unix_port)
         parts_dispatch(&server->parts);
     else
         outbox_flush(server->parts.outbox);
@@ -116,7 +128,7 @@ bool server_run(Config *config, void (*on_ready)(void), GError **error)
 
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN); /* a user's log that outgrows a limit is an error to report, not a reason to die */
-    if (!rulebook_init(&server.parts.rulebook, config, error) || !server_open(&server, error))
+    if (!rulebook_adopt(&server.parts.rulebook, config, error) || !server_open(&server, error))
         return false;
     await_first_commit(&server);
     log_info("Kuntur %s serves %s", KUNTUR_VERSION, home_directory());
@@ -124,7 +136,7 @@ bool server_run(Config *config, void (*on_ready)(void), GError **error)
 
     /* After a signal, what is under way is finished, and one last turn sends the replies. */
     for (bool last_turn = false; !last_turn || !is_at_rest(&server);) {
-        last_turn = !server.door && is_at_rest(&server);
+        last_turn = !server.unix_port && is_at_rest(&server);
         event_base_loop(server.loop, last_turn ? EVLOOP_NONBLOCK : EVLOOP_ONCE);
         end_turn(&server);
     }

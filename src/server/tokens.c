@@ -95,7 +95,7 @@ static void keep_record(const Ad *record, void *data)
 
 bool tokens_load(Tokens *tokens, Store *store, GError **error)
 {
-    const Address *listen = &tokens->rulebook->reach.listen;
+    const Address *listen = &tokens->rulebook->addresses.listen;
     g_autofree char *path = home_file("server.pem");
 
     tokens->listening = (Address){g_strdup(listen->host), listen->port};
@@ -137,7 +137,7 @@ char *tokens_issue(Tokens *tokens, const TokenOrder *order, char **id, GError **
     g_autofree char *secret = tls_new_secret();
     g_autofree char *fingerprint = tls_fingerprint(tokens->identity);
     g_autoptr(Ad) record = new_record(order, secret);
-    Address server = reach_advertised(&tokens->rulebook->reach, &tokens->listening);
+    Address server = addresses_advertised(&tokens->rulebook->addresses, &tokens->listening);
 
     *id = g_strdup(ad_get_string(record, FIELD(Id), ""));
     keep_record(record, tokens);

@@ -34,7 +34,7 @@ bool tokens_revoke(Tokens *tokens, const char *id, GError **error);
 /* Adds a new ad for each token, the oldest first: Id, Role, User, Note, Created, Expires, Revoked and State. */
 void tokens_describe(const Tokens *tokens, GPtrArray *ads);
 
-/* The rest is for the gateway. */
+/* The rest is for the TLS port. */
 
 /* SERVER_LISTEN as it was when the server started. If it was unset, the host and the identity are NULL. */
 const Address *tokens_port(const Tokens *tokens);

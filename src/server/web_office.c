@@ -151,7 +151,8 @@ static bool load_token(WebOffice *office, GError **error)
 
 static char *bare_address(const WebOffice *office)
 {
-    char *host = address_is_wildcard(&office->asked) ? office->herald->rulebook->reach.host_name : office->asked.host;
+    char *host =
+        address_is_wildcard(&office->asked) ? office->herald->rulebook->addresses.host_name : office->asked.host;
     g_autofree char *place = address_format(&(Address){host, office->port});
 
     return g_strdup_printf("http://%s/", place);
@@ -185,7 +186,7 @@ static bool serve(WebOffice *office, const Address *address, GError **error)
 
 bool web_office_follow(WebOffice *office, GError **error)
 {
-    const Address *address = &office->herald->rulebook->reach.web;
+    const Address *address = &office->herald->rulebook->addresses.web;
 
     if (address->host && serve(office, address, error))
         return true;
@@ -204,7 +205,7 @@ void web_office_close(WebOffice *office)
 
 static bool is_on(const WebOffice *office, GError **error)
 {
-    if (!office->dashboard && office->herald->rulebook->reach.web.host)
+    if (!office->dashboard && office->herald->rulebook->addresses.web.host)
         return fail(error, "the dashboard could not be started; `kuntur reconfig` tries again and says why");
     return office->dashboard ||
            fail(error, "the dashboard is off; put WEB_LISTEN = localhost:8642 in the configuration "

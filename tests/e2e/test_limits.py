@@ -227,6 +227,12 @@ def test_an_edit_that_makes_jobs_endless_holds_them(capped):
     await_holds(capped, cluster, 2000)
 
 
+def test_an_edit_that_stays_just_within_the_limit_is_refused(capped):
+    cluster = capped.submit(JOB + graph("+") + NEVER + "queue 2000")
+    assert "in all than the limit of 40000000" in capped.refusal("condor_qedit", cluster, "Sum", "a18 + ProcId")
+    assert capped.queued(cluster, "Sum") == ["undefined"] * 2000
+
+
 def test_an_endless_constraint_is_refused_and_harms_no_job(capped):
     cluster = capped.submit(JOB + NEVER + "+Sum = Other + 1\nqueue 2000")
     for command, constraint in [

@@ -4,13 +4,13 @@
 #pragma once
 #include "server/desk.h"
 
-typedef struct Gateway Gateway;
+typedef struct TlsPort TlsPort;
 
 /* Borrows its arguments. Without SERVER_LISTEN it opens no port. NULL on error. */
-Gateway *gateway_open(struct event_base *loop, Journal *journal, Tokens *tokens, Desk *desk, GError **error);
+TlsPort *tls_port_open(struct event_base *loop, Journal *journal, Tokens *tokens, Desk *desk, GError **error);
 
 /* Closes the port, and leaves the connections. */
-void gateway_close(Gateway *gateway);
+void tls_port_close(TlsPort *port);
 
 /* Gives the connections that their owners have closed a moment for their last words, and cuts the rest. */
-void gateway_free(Gateway *gateway);
+void tls_port_free(TlsPort *port);

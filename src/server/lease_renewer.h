@@ -4,27 +4,27 @@
 #pragma once
 #include "server/peer.h"
 
-typedef struct Understudy Understudy;
+typedef struct LeaseRenewer LeaseRenewer;
 
-/* One worker's connection. It starts zeroed, and its fields are the understudy's. */
+/* One worker's connection. It starts zeroed, and its fields are the renewer's. */
 typedef struct {
     GList place;
     Link *link;
     double beat;    /* the last, by the worker's clock */
     double heard;   /* when that was read, by clock_boot */
     double vouched; /* no lease was renewed from a later moment than this */
-} Ward;
+} LeaseHolder;
 
-Understudy *understudy_new(void);
+LeaseRenewer *lease_renewer_new(void);
 
-/* No ward may be left. */
-void understudy_free(Understudy *understudy);
+/* No holder may be left. */
+void lease_renewer_free(LeaseRenewer *renewer);
 
 /* Notes a beat, or a JOIN, whose answer has just been given to the peer. */
-void understudy_hear(Understudy *understudy, Ward *ward, Peer *peer, double beat);
+void lease_renewer_hear(LeaseRenewer *renewer, LeaseHolder *holder, Peer *peer, double beat);
 
 /* By clock_boot, the moment from which the worker's silence may be counted at the earliest. */
-double understudy_vouched(Understudy *understudy, const Ward *ward);
+double lease_renewer_vouched(LeaseRenewer *renewer, const LeaseHolder *holder);
 
 /* Must precede the end of the peer. */
-void understudy_dismiss(Understudy *understudy, Ward *ward);
+void lease_renewer_dismiss(LeaseRenewer *renewer, LeaseHolder *holder);

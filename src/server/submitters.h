@@ -3,7 +3,7 @@
 #include "store/store.h"
 
 /* Before any job is added. */
-bool accounts_load(Sched *sched, Store *store, GError **error);
+bool submitters_load(Sched *sched, Store *store, GError **error);
 
 /* Notes what has changed since the last call. */
-void accounts_save(Sched *sched, Batch *batch);
+void submitters_save(Sched *sched, Batch *batch);

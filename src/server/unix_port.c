@@ -1,4 +1,4 @@
-#include "server/door.h"
+#include "server/unix_port.h"
 #include "base/clock.h"
 #include "base/fd.h"
 #include "base/home.h"
@@ -14,9 +14,9 @@
 
 static const double PAUSE_SECONDS = 0.01;
 static const double LOG_INTERVAL = 10;
-enum { ACCEPTS_PER_TURN = 64 }; /* or a flood of callers would keep the loop at the door */
+enum { ACCEPTS_PER_TURN = 64 }; /* or a flood of callers would keep the loop accepting */
 
-struct Door {
+struct UnixPort {
     struct evconnlistener *listener;
     struct event *reopen_timer;
     Journal *journal;
@@ -50,73 +50,63 @@ static char *identify(int fd, bool *may_work, GError **error)
 }
 
 /* Clients wait in the socket's backlog rather than take the descriptors that are needed to answer them. */
-static bool has_descriptors_to_spare(const Door *door)
+static bool has_descriptors_to_spare(const UnixPort *port)
 {
-    g_auto(Fd) lowest_free = fcntl(evconnlistener_get_fd(door->listener), F_DUPFD_CLOEXEC, 0);
+    g_auto(Fd) lowest_free = fcntl(evconnlistener_get_fd(port->listener), F_DUPFD_CLOEXEC, 0);
 
-    return lowest_free >= 0 && (rlim_t)lowest_free < door->descriptor_limit / 4 * 3;
+    return lowest_free >= 0 && (rlim_t)lowest_free < port->descriptor_limit / 4 * 3;
 }
 
-static void pause_for(Door *door, double seconds)
+static void pause_for(UnixPort *port, double seconds)
 {
     struct timeval delay = clock_delay(seconds);
 
-    evconnlistener_disable(door->listener);
-    evtimer_add(door->reopen_timer, &delay);
+    evconnlistener_disable(port->listener);
+    evtimer_add(port->reopen_timer, &delay);
 }
 
-static void pause_accepting(Door *door)
+static void pause_accepting(UnixPort *port)
 {
-    pause_for(door, PAUSE_SECONDS);
-    if (clock_boot() < door->next_log)
+    pause_for(port, PAUSE_SECONDS);
+    if (clock_boot() < port->next_log)
         return;
-    door->next_log = clock_boot() + LOG_INTERVAL;
+    port->next_log = clock_boot() + LOG_INTERVAL;
     log_warning("the server is short of file descriptors, so new callers wait; raise its `ulimit -Hn` if this lasts");
 }
 
 static void on_accepted(struct evconnlistener *listener, evutil_socket_t fd, struct sockaddr *address G_GNUC_UNUSED,
                         int length G_GNUC_UNUSED, void *data)
 {
-    Door *door = data;
-    Peer *peer = peer_new(evconnlistener_get_base(listener), door->journal, fd);
+    UnixPort *port = data;
+    Peer *peer = peer_new(evconnlistener_get_base(listener), port->journal, fd);
     g_autoptr(GError) error = NULL;
     bool may_work = false;
     g_autofree char *user = identify(fd, &may_work, &error);
 
-    if (!has_descriptors_to_spare(door))
-        pause_accepting(door);
-    else if (++door->accepted % ACCEPTS_PER_TURN == 0)
-        pause_for(door, 0);
+    if (!has_descriptors_to_spare(port))
+        pause_accepting(port);
+    else if (++port->accepted % ACCEPTS_PER_TURN == 0)
+        pause_for(port, 0);
     if (user)
-        desk_admit(door->desk, peer, &(Caller){user, .may_work = may_work});
+        desk_admit(port->desk, peer, &(Caller){user, .may_work = may_work});
     else
         peer_refuse(peer, error->message);
 }
 
 /* The socket stays readable, so the loop would spin. */
-static void on_accept_failed(struct evconnlistener *listener G_GNUC_UNUSED, void *door)
+static void on_accept_failed(struct evconnlistener *listener G_GNUC_UNUSED, void *port)
 {
-    pause_accepting(door);
+    pause_accepting(port);
 }
 
 static void on_reopen(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data)
 {
-    Door *door = data;
+    UnixPort *port = data;
 
-    if (has_descriptors_to_spare(door))
-        evconnlistener_enable(door->listener);
+    if (has_descriptors_to_spare(port))
+        evconnlistener_enable(port->listener);
     else
-        pause_accepting(door);
-}
-
-static rlim_t raise_descriptor_limit(void)
-{
-    struct rlimit limit = {0};
-
-    getrlimit(RLIMIT_NOFILE, &limit);
-    setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
-    getrlimit(RLIMIT_NOFILE, &limit);
-    return limit.rlim_cur;
+        pause_accepting(port);
 }
 
 static bool open_to_all(GError **error)
@@ -126,24 +116,27 @@ static bool open_to_all(GError **error)
     return chmod(path, DEFFILEMODE) == 0 || fail_errno(error, "cannot open %s to all accounts", path);
 }
 
-Door *door_open(struct event_base *loop, Journal *journal, Desk *desk, GError **error)
+UnixPort *unix_port_open(struct event_base *loop, Journal *journal, Desk *desk, GError **error)
 {
     enum { ALREADY_LISTENING = 0 };
     g_auto(Fd) fd = socket_listen(error);
+    struct rlimit limit = {0};
 
     if (fd < 0 || (spawner_is_present() && !open_to_all(error)))
         return NULL;
-    Door *door = g_new(Door, 1);
+    getrlimit(RLIMIT_NOFILE, &limit);
+
+    UnixPort *port = g_new(UnixPort, 1);
     struct evconnlistener *listener = evconnlistener_new(
-        loop, on_accepted, door, LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC, ALREADY_LISTENING, g_steal_fd(&fd));
-    *door = (Door){listener, evtimer_new(loop, on_reopen, door), journal, desk, raise_descriptor_limit(), 0, 0};
+        loop, on_accepted, port, LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC, ALREADY_LISTENING, g_steal_fd(&fd));
+    *port = (UnixPort){listener, evtimer_new(loop, on_reopen, port), journal, desk, limit.rlim_cur, 0, 0};
     evconnlistener_set_error_cb(listener, on_accept_failed);
-    return door;
+    return port;
 }
 
-void door_close(Door *door)
+void unix_port_close(UnixPort *port)
 {
-    event_free(door->reopen_timer);
-    evconnlistener_free(door->listener);
-    g_free(door);
+    event_free(port->reopen_timer);
+    evconnlistener_free(port->listener);
+    g_free(port);
 }

@@ -3,8 +3,8 @@
 #pragma once
 #include "server/desk.h"
 
-typedef struct Door Door;
+typedef struct UnixPort UnixPort;
 
 /* NULL on error. */
-Door *door_open(struct event_base *loop, Journal *journal, Desk *desk, GError **error);
-void door_close(Door *door);
+UnixPort *unix_port_open(struct event_base *loop, Journal *journal, Desk *desk, GError **error);
+void unix_port_close(UnixPort *port);

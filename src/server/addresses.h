@@ -9,15 +9,15 @@ typedef struct {
     Address outside; /* SERVER_ADDRESS; its port is 0 if it gives none */
     Address web;     /* WEB_LISTEN; its port is 0 if any will do */
     char *host_name;
-} Reach;
+} Addresses;
 
-/* The reach must be zeroed, and is to be cleared also on error. */
-bool reach_read(Reach *reach, const Config *config, GError **error);
-void reach_clear(Reach *reach);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reach, reach_clear)
+/* They must be zeroed, and are to be cleared also on error. */
+bool addresses_read(Addresses *addresses, const Config *config, GError **error);
+void addresses_clear(Addresses *addresses);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Addresses, addresses_clear)
 
 /* What a new token carries while the server listens there. It borrows its host from the arguments. */
-Address reach_advertised(const Reach *reach, const Address *listening);
+Address addresses_advertised(const Addresses *addresses, const Address *listening);
 
 /* Whether SERVER_LISTEN is still that. */
-bool reach_listens_at(const Reach *reach, const Address *listening);
+bool addresses_listen_at(const Addresses *addresses, const Address *listening);

@@ -1,4 +1,4 @@
-#include "server/accounts.h"
+#include "server/submitters.h"
 #include "job/attr.h"
 #include "store/load.h"
 
@@ -12,13 +12,13 @@ static void restore_submission(const SchedSubmission *submission, void *sched)
     sched_restore_submission(sched, submission);
 }
 
-bool accounts_load(Sched *sched, Store *store, GError **error)
+bool submitters_load(Sched *sched, Store *store, GError **error)
 {
     return store_load_records(store, RECORD_SUBMITTER, restore_submitter, sched, error) &&
            store_load_submissions(store, restore_submission, sched, error);
 }
 
-void accounts_save(Sched *sched, Batch *batch)
+void submitters_save(Sched *sched, Batch *batch)
 {
     g_autoptr(GPtrArray) records = sched_take_changed_submitters(sched);
     g_autoptr(GArray) submissions = sched_take_submissions(sched);

@@ -1,95 +1,10 @@
+/* Changes to queued jobs: actions, such as rm and hold, and edits. Each is one transaction. */
 #include "base/clock.h"
+#include "classad/inspect.h"
+#include "classad/watch.h"
 #include "job/attr.h"
-#include "server/dependents.h"
 #include "server/requests.h"
-#include "server/spawner.h"
 #include "server/walk.h"
-
-/* Submissions */
-
-static bool may_submit(const char *user, GError **error)
-{
-    if (!spawner_is_present())
-        return true;
-
-    g_autoptr(Login) login = login_find(user, error);
-    if (!login)
-        g_prefix_error(error, "the system pool runs each job as its submitter, so submit from an ordinary account: ");
-    return login != NULL;
-}
-
-bool request_new_cluster(Session *session, const Message *request G_GNUC_UNUSED, GError **error)
-{
-    if (!may_submit(session->caller.user, error))
-        return false;
-
-    int cluster = queue_reserve_cluster(session->parts->queue);
-    if (!cluster)
-        return fail(error, "this pool has used every cluster id; start a new one in another KUNTUR_HOME");
-    g_clear_pointer(&session->submission, submission_free);
-    session->submission = submission_new(cluster);
-    ad_set_int(session_reply(session)->head, FIELD(Cluster), cluster);
-    session_send_reply(session);
-    return true;
-}
-
-bool request_add_jobs(Session *session, const Message *request, GError **error)
-{
-    if (!session->submission)
-        return fail(error, "jobs came with no submission begun");
-    return submission_add(session->submission, request->ads, session->parts->rulebook.config, error);
-}
-
-static bool admit(Session *session, Submission *submission, Ad *cluster, GError **error)
-{
-    Parts *parts = session->parts;
-    g_auto(AdmissionNotes) notes = notes_new();
-
-    sched_set_time(parts->sched, clock_wall());
-    submission_stamp(submission, cluster, session->caller.user, parts->rulebook.config);
-    if (!dependents_admit(parts->runs, cluster, error) ||
-        !admission_admit(parts->rulebook.admission, cluster, submission->jobs, &notes, error) ||
-        !submission_check(submission, cluster, error) || !sched_admit(parts->sched, submission->jobs, error))
-        return false;
-    for (guint i = 0; i < notes.warnings->len; i++)
-        session_warn(session, notes.warnings->pdata[i]);
-    if (submission->files)
-        consignment_keep(submission->files);
-    queue_add_cluster(parts->queue, submission->cluster, submission->jobs);
-    return true;
-}
-
-/* The jobs are queued whatever became of their logs. */
-static void reply_to_commit(Session *session)
-{
-    g_autoptr(Submission) submission = g_steal_pointer(&session->submission);
-    g_autofree char *complaint = NULL;
-
-    for (guint i = 0; !complaint && i < submission->jobs->len; i++)
-        complaint = herald_complaint(&session->parts->herald, submission->jobs->pdata[i]);
-    if (complaint)
-        session_warn(session, complaint);
-    session_send_reply(session);
-}
-
-bool request_commit(Session *session, const Message *request, GError **error)
-{
-    Submission *submission = session->submission;
-
-    if (!submission || request->ads->len != 1)
-        return fail(error, "a commit came with no submission begun");
-    if (submission->jobs->len && !admit(session, submission, request->ads->pdata[0], error))
-        return false;
-
-    Effect all_counted = session_then(session, reply_to_commit);
-    for (guint i = 0; i < submission->jobs->len; i++)
-        herald_after_attempt(&session->parts->herald, submission->jobs->pdata[i],
-                             session_then(session, reply_to_commit));
-    effect_run(all_counted);
-    return true;
-}
-
-/* Changes */
 
 static bool reply_with_counts(Session *session, int64_t selected, int64_t changed)
 {
@@ -98,6 +13,8 @@ static bool reply_with_counts(Session *session, int64_t selected, int64_t change
     outbox_after_all(session->parts->outbox, session_then(session, session_send_reply));
     return true;
 }
+
+/* Actions */
 
 static bool read_order(const Ad *request, const char *user, Order *order, GError **error)
 {
@@ -196,40 +113,56 @@ bool request_act(Session *session, const Message *request, GError **error)
     return reply_with_counts(session, selected, changed);
 }
 
-/* NULL if one of them runs into a limit. */
-static Ad *values_in(const Ad *job, const Ad *expressions, GError **error)
-{
-    g_autoptr(Ad) values = ad_new(NULL);
+/* Edits */
 
-    for (size_t i = 0; i < ad_size(expressions); i++) {
-        const Attribute *attribute = ad_attribute(expressions, i);
-        Cost cost;
-        g_auto(Value) value = expr_eval_costed(attribute->expr, job, NULL, &cost);
-        if (cost.limit) {
-            fail(error, "the value for %s %s; simplify it", name_text(attribute->name), cost.limit);
-            return NULL;
-        }
-        ad_set(values, attribute->name, expr_new_value(&value));
-    }
-    return g_steal_pointer(&values);
+typedef struct {
+    const Ad *given;
+    bool evaluates; /* each job gets the values that the expressions have in it */
+    int64_t heavy_steps;
+} Edit;
+
+/* The site's rules may read the new attributes of every job, so what is too costly for that is refused first. */
+static bool check_cost(Edit *edit, Name name, const Cost *cost, GError **error)
+{
+    if (cost->limit)
+        return fail(error, "the value for %s %s; simplify it", name_text(name), cost->limit);
+    edit->heavy_steps += cost->steps > WATCH_HEAVY_STEPS ? cost->steps : 0;
+    return edit->heavy_steps <= WATCH_TOTAL_LIMIT ||
+           fail(error, "the value for %s takes more steps in all than the limit of %d; simplify it", name_text(name),
+                WATCH_TOTAL_LIMIT);
 }
 
-/* The job's ad as the request would have it. NULL if that is refused. An administrator's own jobs are judged like
- * anyone's, or a personal pool would have no rules at all. */
-static Ad *judge_edit(const Session *session, const Job *job, const Message *request, const AdmissionNotes *notes,
-                      GError **error)
+/* A new reference to the attributes that the job is to get; NULL on error. */
+static Ad *attributes_for(Edit *edit, const Ad *job, GError **error)
 {
-    const Ad *given = request->ads->pdata[0];
-    bool evaluate = ad_get_bool(request->head, FIELD(Evaluate), false);
-    g_autoptr(Ad) values = values_in(job->ad, given, error); /* or the site's rules would meet the limit for each job */
+    g_autoptr(Ad) attributes = edit->evaluates ? ad_new(NULL) : ad_ref(edit->given);
 
-    if (!values)
+    for (size_t i = 0; i < ad_size(edit->given); i++) {
+        const Attribute *attribute = ad_attribute(edit->given, i);
+        if (!edit->evaluates && expr_as_literal(attribute->expr, &(Value){0}))
+            continue;
+        Cost cost;
+        g_auto(Value) value = expr_eval_costed(attribute->expr, job, NULL, &cost);
+        if (!check_cost(edit, attribute->name, &cost, error))
+            return NULL;
+        if (edit->evaluates)
+            ad_set(attributes, attribute->name, expr_new_value(&value));
+    }
+    return g_steal_pointer(&attributes);
+}
+
+/* The job's ad as the edit would have it. NULL if that is refused. An administrator's own jobs are judged like
+ * anyone's, or a personal pool would have no rules at all. */
+static Ad *judge_edit(const Session *session, const Job *job, Edit *edit, const AdmissionNotes *notes, GError **error)
+{
+    g_autoptr(Ad) attributes = attributes_for(edit, job->ad, error);
+
+    if (!attributes)
         return NULL;
 
-    const Ad *edits = evaluate ? values : given;
     g_autoptr(Ad) edited = rights_own(&(Rights){.user = session->caller.user}, job->ad)
-                               ? admission_edit(session->parts->rulebook.admission, job->ad, edits, notes, error)
-                               : admission_overrule(job->ad, edits, error);
+                               ? admission_edit(session->parts->rulebook.admission, job->ad, attributes, notes, error)
+                               : admission_overrule(job->ad, attributes, error);
 
     if (edited && submission_check_size(edited, error))
         return g_steal_pointer(&edited);
@@ -251,6 +184,8 @@ bool request_edit(Session *session, const Message *request, GError **error)
         return fail(error, "an edit came with no attributes");
     if (!walk_read(&walk, request->head, error))
         return false;
+
+    Edit edit = {request->ads->pdata[0], .evaluates = ad_get_bool(request->head, FIELD(Evaluate), false)};
     for (Job *job; (job = walk_next(&walk, queue_table(parts->queue)));) {
         bool is_allowed = rights_cover(&rights, job->ad);
         if (!is_allowed && walk_names_job(&walk))
@@ -258,7 +193,7 @@ bool request_edit(Session *session, const Message *request, GError **error)
                         job->id.cluster, job->id.proc);
         if (!is_allowed || job->leaving || !walk_admits_job(&walk, job))
             continue;
-        Ad *ad = judge_edit(session, job, request, &notes, error);
+        Ad *ad = judge_edit(session, job, &edit, &notes, error);
         if (!ad)
             return false;
         shown += !job->dormant;
@@ -270,7 +205,7 @@ bool request_edit(Session *session, const Message *request, GError **error)
     sched_set_time(parts->sched, clock_wall());
     for (guint i = 0; i < jobs->len; i++) {
         Job *job = jobs->pdata[i];
-        herald_announce_edits(&parts->herald, job->ad, request->ads->pdata[0]);
+        herald_announce_edits(&parts->herald, job->ad, edit.given);
         run_table_edit(parts->runs, job, edited->pdata[i]);
     }
     return reply_with_counts(session, shown, shown);

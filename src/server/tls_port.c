@@ -1,4 +1,4 @@
-#include "server/gateway.h"
+#include "server/tls_port.h"
 #include "base/clock.h"
 #include "base/fd.h"
 #include "base/log.h"
@@ -22,7 +22,7 @@ static const double LOG_INTERVAL = 1;
 
 static const gint64 PARTING_TIME = G_TIME_SPAN_SECOND;
 
-struct Gateway {
+struct TlsPort {
     struct event_base *loop;
     Journal *journal;
     Tokens *tokens;
@@ -38,7 +38,7 @@ struct Gateway {
 };
 
 typedef struct {
-    Gateway *gateway;
+    TlsPort *port;
     Tunnel *tunnel;
     bool has_called;
     char *token; /* its id, once the guest is let in */
@@ -62,8 +62,7 @@ static bool identify(const Guest *guest, const char **id, const char **user, GEr
     const Greeting *greeting = tunnel_greeting(guest->tunnel);
     g_autofree char *secret = g_strndup(greeting->secret, sizeof greeting->secret);
 
-    return frame_check_version(greeting->version, error) &&
-           tokens_check(guest->gateway->tokens, secret, id, user, error);
+    return frame_check_version(greeting->version, error) && tokens_check(guest->port->tokens, secret, id, user, error);
 }
 
 static void turn_away(Guest *guest, int socket, const char *sentence)
@@ -71,14 +70,14 @@ static void turn_away(Guest *guest, int socket, const char *sentence)
     g_autofree char *verdict = g_strconcat(sentence, "\n", NULL);
 
     fd_write_all(socket, verdict, strlen(verdict));
-    if (clock_boot() < guest->gateway->next_log)
+    if (clock_boot() < guest->port->next_log)
         return;
-    guest->gateway->next_log = clock_boot() + LOG_INTERVAL;
+    guest->port->next_log = clock_boot() + LOG_INTERVAL;
     log_warning("refused a caller from %s: %s", guest->origin, sentence);
 }
 
 /* Every call is judged, but only the first on a connection awaits a verdict. */
-static void judge(Gateway *gateway, Guest *guest, int fd)
+static void judge(TlsPort *port, Guest *guest, int fd)
 {
     g_auto(Fd) socket = fd;
     g_autoptr(GError) error = NULL;
@@ -92,11 +91,11 @@ static void judge(Gateway *gateway, Guest *guest, int fd)
     } else if (guest->has_called || fd_write_all(socket, "\n", 1)) {
         if (!guest->token)
             guest->token = g_strdup(id);
-        g_ptr_array_remove(gateway->strangers, guest);
-        Peer *peer = peer_new(gateway->loop, gateway->journal, g_steal_fd(&socket));
+        g_ptr_array_remove(port->strangers, guest);
+        Peer *peer = peer_new(port->loop, port->journal, g_steal_fd(&socket));
         peer_set_token(peer, id);
-        g_strlcpy(gateway->friend, guest->origin, sizeof gateway->friend);
-        desk_admit(gateway->desk, peer, &(Caller){user, .may_work = !user, .is_remote = true});
+        g_strlcpy(port->friend, guest->origin, sizeof port->friend);
+        desk_admit(port->desk, peer, &(Caller){user, .may_work = !user, .is_remote = true});
     }
     guest->has_called = true;
 }
@@ -104,29 +103,29 @@ static void judge(Gateway *gateway, Guest *guest, int fd)
 /* On the tunnel's thread. */
 static void post_news(void *guest)
 {
-    mailbox_post(((Guest *)guest)->gateway->news, guest);
+    mailbox_post(((Guest *)guest)->port->news, guest);
 }
 
 static void on_news(void *item, void *data)
 {
     Guest *guest = item;
-    Gateway *gateway = data;
+    TlsPort *port = data;
     int socket = tunnel_take_call(guest->tunnel);
 
     if (socket >= 0) {
-        judge(gateway, guest, socket);
+        judge(port, guest, socket);
         return;
     }
-    g_ptr_array_remove(gateway->strangers, guest);
-    g_hash_table_remove(gateway->guests, guest);
+    g_ptr_array_remove(port->strangers, guest);
+    g_hash_table_remove(port->guests, guest);
 }
 
 static void on_token_ended(const char *id, void *data)
 {
-    Gateway *gateway = data;
+    TlsPort *port = data;
     GHashTableIter each;
 
-    g_hash_table_iter_init(&each, gateway->guests);
+    g_hash_table_iter_init(&each, port->guests);
     for (Guest *guest; g_hash_table_iter_next(&each, (void **)&guest, NULL);) {
         if (g_strcmp0(guest->token, id) == 0)
             tunnel_cut(guest->tunnel);
@@ -153,39 +152,39 @@ static Guest *oldest_of_largest_crowd(const GPtrArray *strangers)
     return chosen;
 }
 
-static bool make_room(Gateway *gateway)
+static bool make_room(TlsPort *port)
 {
-    if (gateway->strangers->len < CLAMP(gateway->descriptor_limit / DESCRIPTORS_PER_STRANGER, 2, MOST_STRANGERS))
+    if (port->strangers->len < CLAMP(port->descriptor_limit / DESCRIPTORS_PER_STRANGER, 2, MOST_STRANGERS))
         return true;
 
-    Guest *guest = oldest_of_largest_crowd(gateway->strangers);
-    if (clock_boot() - guest->arrival < (g_str_equal(guest->origin, gateway->friend) ? FRIENDS_GRACE : GRACE))
+    Guest *guest = oldest_of_largest_crowd(port->strangers);
+    if (clock_boot() - guest->arrival < (g_str_equal(guest->origin, port->friend) ? FRIENDS_GRACE : GRACE))
         return false;
     tunnel_cut(guest->tunnel);
-    g_ptr_array_remove(gateway->strangers, guest);
+    g_ptr_array_remove(port->strangers, guest);
     return true;
 }
 
 /* Callers wait in the socket's backlog meanwhile. */
-static void pause_accepting(Gateway *gateway)
+static void pause_accepting(TlsPort *port)
 {
     struct timeval delay = clock_delay(PAUSE);
 
-    for (guint i = 0; i < gateway->listeners->len; i++)
-        evconnlistener_disable(gateway->listeners->pdata[i]);
-    evtimer_add(gateway->resume_timer, &delay);
+    for (guint i = 0; i < port->listeners->len; i++)
+        evconnlistener_disable(port->listeners->pdata[i]);
+    evtimer_add(port->resume_timer, &delay);
 }
 
 static void on_resume(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data)
 {
-    Gateway *gateway = data;
+    TlsPort *port = data;
 
-    if (!make_room(gateway)) {
-        pause_accepting(gateway);
+    if (!make_room(port)) {
+        pause_accepting(port);
         return;
     }
-    for (guint i = 0; i < gateway->listeners->len; i++)
-        evconnlistener_enable(gateway->listeners->pdata[i]);
+    for (guint i = 0; i < port->listeners->len; i++)
+        evconnlistener_enable(port->listeners->pdata[i]);
 }
 
 /* The port */
@@ -193,74 +192,74 @@ static void on_resume(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED
 static void on_accepted(struct evconnlistener *listener G_GNUC_UNUSED, evutil_socket_t fd, struct sockaddr *address,
                         int length, void *data)
 {
-    Gateway *gateway = data;
+    TlsPort *port = data;
     Guest *guest = g_new(Guest, 1);
 
-    *guest = (Guest){gateway, .arrival = clock_boot()};
+    *guest = (Guest){port, .arrival = clock_boot()};
     getnameinfo(address, length, guest->origin, sizeof guest->origin, NULL, 0, NI_NUMERICHOST);
-    guest->tunnel = tunnel_accept(fd, tokens_identity(gateway->tokens), post_news, guest);
+    guest->tunnel = tunnel_accept(fd, tokens_identity(port->tokens), post_news, guest);
     if (!guest->tunnel) {
         guest_free(guest);
-        pause_accepting(gateway);
+        pause_accepting(port);
         return;
     }
-    g_hash_table_add(gateway->guests, guest);
-    g_ptr_array_add(gateway->strangers, guest);
+    g_hash_table_add(port->guests, guest);
+    g_ptr_array_add(port->strangers, guest);
     /* The last quarter of the descriptors is for answering those who are in. */
-    if (!make_room(gateway) || (rlim_t)fd > gateway->descriptor_limit / 4 * 3)
-        pause_accepting(gateway);
+    if (!make_room(port) || (rlim_t)fd > port->descriptor_limit / 4 * 3)
+        pause_accepting(port);
 }
 
-static void on_accept_failed(struct evconnlistener *listener G_GNUC_UNUSED, void *gateway)
+static void on_accept_failed(struct evconnlistener *listener G_GNUC_UNUSED, void *port)
 {
-    pause_accepting(gateway);
+    pause_accepting(port);
 }
 
-static bool open_port(Gateway *gateway, const Address *address, GError **error)
+static bool open_port(TlsPort *port, const Address *address, GError **error)
 {
     g_autofree char *text = address_format(address);
-    GPtrArray *listeners = listeners_open(gateway->loop, address->host, &(unsigned){address->port}, error);
+    GPtrArray *listeners = listeners_open(port->loop, address->host, &(unsigned){address->port}, error);
 
     if (!listeners) {
         g_prefix_error(error, "change SERVER_LISTEN; ");
         return false;
     }
     for (guint i = 0; i < listeners->len; i++) {
-        evconnlistener_set_cb(listeners->pdata[i], on_accepted, gateway);
+        evconnlistener_set_cb(listeners->pdata[i], on_accepted, port);
         evconnlistener_set_error_cb(listeners->pdata[i], on_accept_failed);
     }
-    g_ptr_array_extend_and_steal(gateway->listeners, listeners);
+    g_ptr_array_extend_and_steal(port->listeners, listeners);
     log_info("listening for TLS on %s", text);
     return true;
 }
 
-Gateway *gateway_open(struct event_base *loop, Journal *journal, Tokens *tokens, Desk *desk, GError **error)
+TlsPort *tls_port_open(struct event_base *loop, Journal *journal, Tokens *tokens, Desk *desk, GError **error)
 {
-    Gateway *gateway = g_new(Gateway, 1);
+    TlsPort *port = g_new(TlsPort, 1);
     struct rlimit limit = {0};
 
     getrlimit(RLIMIT_NOFILE, &limit);
-    *gateway = (Gateway){
+    *port = (TlsPort){
         loop,
         journal,
         tokens,
         desk,
         .listeners = g_ptr_array_new_with_free_func((GDestroyNotify)evconnlistener_free),
-        .resume_timer = evtimer_new(loop, on_resume, gateway),
-        .news = mailbox_new(loop, on_news, gateway),
+        .resume_timer = evtimer_new(loop, on_resume, port),
+        .news = mailbox_new(loop, on_news, port),
         .guests = g_hash_table_new_full(NULL, NULL, guest_free, NULL),
         .strangers = g_ptr_array_new(),
         .descriptor_limit = limit.rlim_cur,
     };
-    tokens_watch(tokens, on_token_ended, gateway);
-    if (tokens_identity(tokens) && !open_port(gateway, tokens_port(tokens), error))
-        g_clear_pointer(&gateway, gateway_free);
-    return gateway;
+    tokens_watch(tokens, on_token_ended, port);
+    if (tokens_identity(tokens) && !open_port(port, tokens_port(tokens), error))
+        g_clear_pointer(&port, tls_port_free);
+    return port;
 }
 
-void gateway_close(Gateway *gateway)
+void tls_port_close(TlsPort *port)
 {
-    g_ptr_array_set_size(gateway->listeners, 0);
+    g_ptr_array_set_size(port->listeners, 0);
 }
 
 static void see_off(void *item, void *value G_GNUC_UNUSED, void *deadline)
@@ -270,13 +269,13 @@ static void see_off(void *item, void *value G_GNUC_UNUSED, void *deadline)
     tunnel_finish(guest->tunnel, guest->token ? *(gint64 *)deadline : 0);
 }
 
-void gateway_free(Gateway *gateway)
+void tls_port_free(TlsPort *port)
 {
-    g_ptr_array_unref(gateway->listeners);
-    g_hash_table_foreach(gateway->guests, see_off, &(gint64){g_get_monotonic_time() + PARTING_TIME});
-    g_hash_table_unref(gateway->guests);
-    g_ptr_array_unref(gateway->strangers);
-    mailbox_free(gateway->news);
-    event_free(gateway->resume_timer);
-    g_free(gateway);
+    g_ptr_array_unref(port->listeners);
+    g_hash_table_foreach(port->guests, see_off, &(gint64){g_get_monotonic_time() + PARTING_TIME});
+    g_hash_table_unref(port->guests);
+    g_ptr_array_unref(port->strangers);
+    mailbox_free(port->news);
+    event_free(port->resume_timer);
+    g_free(port);
 }

@@ -3,11 +3,11 @@
 #pragma once
 #include "server/runs.h"
 
-typedef struct Sweep Sweep;
+typedef struct Periodic Periodic;
 
 /* Borrows its arguments. */
-Sweep *sweep_new(struct event_base *loop, const Rulebook *rulebook, Queue *queue, RunTable *runs);
-void sweep_free(Sweep *sweep);
+Periodic *periodic_new(struct event_base *loop, const Rulebook *rulebook, Queue *queue, RunTable *runs);
+void periodic_free(Periodic *periodic);
 
 /* Starts over now, for rules that have changed. */
-void sweep_restart(Sweep *sweep);
+void periodic_restart(Periodic *periodic);
