@@ -1,7 +1,6 @@
 /* Changes to queued jobs: actions, such as rm and hold, and edits. Each is one transaction. */
 #include "base/clock.h"
 #include "classad/inspect.h"
-#include "classad/watch.h"
 #include "job/attr.h"
 #include "server/requests.h"
 #include "server/walk.h"
@@ -77,7 +76,7 @@ static GArray *select_for_act(Session *session, const Ad *request, GError **erro
     Rights rights = session_rights(session);
     g_auto(Walk) walk = {0};
 
-    if (!walk_read(&walk, request, error))
+    if (!walk_read_unsliced(&walk, request, error))
         return NULL;
     for (Job *job; (job = walk_next(&walk, queue_table(session->parts->queue)));) {
         bool is_allowed = rights_cover(&rights, job->ad);
@@ -118,22 +117,12 @@ bool request_act(Session *session, const Message *request, GError **error)
 typedef struct {
     const Ad *given;
     bool evaluates; /* each job gets the values that the expressions have in it */
-    int64_t heavy_steps;
+    Walk *walk;
 } Edit;
 
-/* The site's rules may read the new attributes of every job, so what is too costly for that is refused first. */
-static bool check_cost(Edit *edit, Name name, const Cost *cost, GError **error)
-{
-    if (cost->limit)
-        return fail(error, "the value for %s %s; simplify it", name_text(name), cost->limit);
-    edit->heavy_steps += cost->steps > WATCH_HEAVY_STEPS ? cost->steps : 0;
-    return edit->heavy_steps <= WATCH_TOTAL_LIMIT ||
-           fail(error, "the value for %s takes more steps in all than the limit of %d; simplify it", name_text(name),
-                WATCH_TOTAL_LIMIT);
-}
-
-/* A new reference to the attributes that the job is to get; NULL on error. */
-static Ad *attributes_for(Edit *edit, const Ad *job, GError **error)
+/* A new reference to the attributes that the job is to get; NULL on error. Even expressions that are stored as they are
+ * get a trial, since the site's rules would otherwise meet a costly one in every job. */
+static Ad *attributes_for(const Edit *edit, const Ad *job, GError **error)
 {
     g_autoptr(Ad) attributes = edit->evaluates ? ad_new(NULL) : ad_ref(edit->given);
 
@@ -143,8 +132,11 @@ static Ad *attributes_for(Edit *edit, const Ad *job, GError **error)
             continue;
         Cost cost;
         g_auto(Value) value = expr_eval_costed(attribute->expr, job, NULL, &cost);
-        if (!check_cost(edit, attribute->name, &cost, error))
+        const char *limit = walk_charge(edit->walk, &cost);
+        if (limit) {
+            fail(error, "the value for %s %s; simplify it", name_text(attribute->name), limit);
             return NULL;
+        }
         if (edit->evaluates)
             ad_set(attributes, attribute->name, expr_new_value(&value));
     }
@@ -153,7 +145,8 @@ static Ad *attributes_for(Edit *edit, const Ad *job, GError **error)
 
 /* The job's ad as the edit would have it. NULL if that is refused. An administrator's own jobs are judged like
  * anyone's, or a personal pool would have no rules at all. */
-static Ad *judge_edit(const Session *session, const Job *job, Edit *edit, const AdmissionNotes *notes, GError **error)
+static Ad *judge_edit(const Session *session, const Job *job, const Edit *edit, const AdmissionNotes *notes,
+                      GError **error)
 {
     g_autoptr(Ad) attributes = attributes_for(edit, job->ad, error);
 
@@ -182,10 +175,10 @@ bool request_edit(Session *session, const Message *request, GError **error)
 
     if (request->ads->len != 1)
         return fail(error, "an edit came with no attributes");
-    if (!walk_read(&walk, request->head, error))
+    if (!walk_read_unsliced(&walk, request->head, error))
         return false;
 
-    Edit edit = {request->ads->pdata[0], .evaluates = ad_get_bool(request->head, FIELD(Evaluate), false)};
+    Edit edit = {request->ads->pdata[0], ad_get_bool(request->head, FIELD(Evaluate), false), &walk};
     for (Job *job; (job = walk_next(&walk, queue_table(parts->queue)));) {
         bool is_allowed = rights_cover(&rights, job->ad);
         if (!is_allowed && walk_names_job(&walk))

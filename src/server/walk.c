@@ -1,4 +1,5 @@
 #include "server/walk.h"
+#include "classad/watch.h"
 #include "wire/message.h"
 
 bool walk_read(Walk *walk, const Ad *request, GError **error)
@@ -14,6 +15,23 @@ bool walk_read(Walk *walk, const Ad *request, GError **error)
         return false;
     walk_admits(walk, NULL); /* a constraint that is endless by itself is refused before anything is done */
     return walk_check(walk, error);
+}
+
+bool walk_read_unsliced(Walk *walk, const Ad *request, GError **error)
+{
+    if (!walk_read(walk, request, error))
+        return false;
+    walk->is_unsliced = true;
+    return true;
+}
+
+const char *walk_charge(Walk *walk, const Cost *cost)
+{
+    if (walk->is_unsliced && cost->steps > WATCH_HEAVY_STEPS)
+        walk->heavy_steps += cost->steps;
+    if (cost->limit || walk->heavy_steps <= WATCH_TOTAL_LIMIT)
+        return cost->limit;
+    return "takes more steps in all than the limit of " G_STRINGIFY(WATCH_TOTAL_LIMIT);
 }
 
 bool walk_check(const Walk *walk, GError **error)
@@ -82,7 +100,7 @@ bool walk_admits(Walk *walk, const Ad *ad)
         return !walk->limit;
 
     g_auto(Value) value = expr_eval_costed(walk->constraint, ad, NULL, &cost);
-    walk->limit = cost.limit;
+    walk->limit = walk_charge(walk, &cost);
     return value_to_bool(&value, &holds) && holds;
 }
 

@@ -227,10 +227,24 @@ def test_an_edit_that_makes_jobs_endless_holds_them(capped):
     await_holds(capped, cluster, 2000)
 
 
-def test_an_edit_that_stays_just_within_the_limit_is_refused(capped):
-    cluster = capped.submit(JOB + graph("+") + NEVER + "queue 2000")
-    assert "in all than the limit of 40000000" in capped.refusal("condor_qedit", cluster, "Sum", "a18 + ProcId")
-    assert capped.queued(cluster, "Sum") == ["undefined"] * 2000
+COSTLY = f'regexp("^(a+)+$", "{"a" * 17}!")'
+
+
+def test_a_change_that_stays_just_within_the_limit_is_refused(capped):
+    cluster = capped.submit(JOB + NEVER + "queue 2000")
+    for command in ["condor_qedit", cluster, "Sum", COSTLY], ["condor_hold", "-constraint", f"!{COSTLY}"]:
+        assert "in all than the limit of 40000000" in capped.refusal(*command)
+    assert capped.queued(cluster, "JobStatus", "Sum") == ["1 undefined"] * 2000
+
+
+@pytest.mark.parametrize("rule", [COSTLY, endless_regexp()], ids=["costly", "endless"])
+def test_a_costly_rule_for_dependents_is_given_up(capped, rule):
+    others = capped.submit(JOB + NEVER + "queue 2000")
+    quoted = rule.replace('"', '\\"')
+    first = capped.submit(JOB + NEVER + f'+OtherJobRemoveRequirements = "{quoted}"\nqueue')
+    capped.run("condor_rm", first)
+    capped.finished(first)
+    assert capped.queued(others, "JobStatus") == ["1"] * 2000
 
 
 def test_an_endless_constraint_is_refused_and_harms_no_job(capped):
