@@ -3,6 +3,7 @@
 #include "job/attr.h"
 #include "server/machine.h"
 #include "server/slot.h"
+#include "server/spawner.h"
 #include "store/load.h"
 
 struct Fleet {
@@ -12,21 +13,12 @@ struct Fleet {
     double last_patrol;
 };
 
-const char *fleet_local_name(void)
-{
-    static char *name;
-
-    if (!name)
-        name = g_strconcat(LOCAL_WORKER_PREFIX, g_get_host_name(), NULL);
-    return name;
-}
-
 static Machine *machine_named(Fleet *fleet, const char *name)
 {
     Machine *machine = g_tree_lookup(fleet->machines, name);
 
     if (!machine) {
-        machine = machine_new(&fleet->context, name, g_str_equal(name, fleet_local_name()));
+        machine = machine_new(&fleet->context, name, g_str_equal(name, local_worker_name()));
         g_tree_insert(fleet->machines, machine->name, machine);
     }
     return machine;
@@ -114,7 +106,7 @@ void fleet_join(Fleet *fleet, Peer *peer, const Message *join)
 
 Host *fleet_local_host(const Fleet *fleet, guint *runs)
 {
-    Machine *machine = g_tree_lookup(fleet->machines, fleet_local_name());
+    Machine *machine = g_tree_lookup(fleet->machines, local_worker_name());
 
     *runs = machine ? machine->host.run_count : 0;
     return machine && machine->host.peer && !machine->is_leaving ? &machine->host : NULL;

@@ -15,10 +15,7 @@ bool fleet_load(Fleet *fleet, Store *store, GError **error);
 /* Takes over a peer that has sent JOIN. */
 void fleet_join(Fleet *fleet, Peer *peer, const Message *join);
 
-/* The name of the worker that runs the local and scheduler universes. It is no part of the pool. */
-const char *fleet_local_name(void);
-
-/* That worker, if it takes jobs now; else NULL. Either way, sets the number of its runs. */
+/* The worker for local jobs, if it takes jobs now; else NULL. Either way, sets the number of its runs. */
 Host *fleet_local_host(const Fleet *fleet, guint *runs);
 
 bool fleet_set_mode(Fleet *fleet, const char *name, MachineMode mode, bool resume, GError **error);

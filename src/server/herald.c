@@ -3,6 +3,7 @@
 #include "classad/eval.h"
 #include "job/attr.h"
 #include "server/mail.h"
+#include "server/user_files.h"
 
 /* A job's own log, and that of the DAG of which it is a node. Each is NULL if there is none, and so is the first if
  * they are one file. */

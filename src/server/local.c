@@ -48,7 +48,7 @@ static void stop_with_parent(void *data G_GNUC_UNUSED)
 
 static void keep_worker(LocalUniverse *local)
 {
-    const char *words[] = {"worker", "--name", fleet_local_name(), NULL};
+    const char *words[] = {"worker", "--name", local_worker_name(), NULL};
     g_autoptr(GError) error = NULL;
 
     local->next_spawn = clock_boot() + RETRY_SECONDS;

@@ -6,9 +6,6 @@
 
 typedef struct Outbox Outbox;
 
-/* The owner of the pool-wide EVENT_LOG. */
-#define POOL_LOG_OWNER ""
-
 /* Borrows its arguments. */
 Outbox *outbox_new(struct event_base *loop, Journal *journal, const Rulebook *rulebook);
 void outbox_free(Outbox *outbox);

@@ -3,7 +3,7 @@
 #include "base/home.h"
 #include "base/log.h"
 #include "base/self.h"
-#include "server/fleet.h"
+#include "job/status.h"
 #include "server/steward.h"
 
 #include <errno.h>
@@ -20,6 +20,15 @@
 static const char SOCKET_VARIABLE[] = "KUNTUR_SPAWNER";
 
 static int to_spawner = -1;
+
+const char *local_worker_name(void)
+{
+    static char *name;
+
+    if (!name)
+        name = g_strconcat(LOCAL_WORKER_PREFIX, g_get_host_name(), NULL);
+    return name;
+}
 
 /* Root's side. A request with a socket names a user; one without asks for the worker. */
 
@@ -90,7 +99,7 @@ static void stop_with_spawner(void *data G_GNUC_UNUSED)
 
 static pid_t start_local_worker(void)
 {
-    const char *words[] = {"worker", "--name", fleet_local_name(), NULL};
+    const char *words[] = {"worker", "--name", local_worker_name(), NULL};
     g_autoptr(GError) error = NULL;
     pid_t worker = self_spawn(words, NULL, stop_with_spawner, STDERR_FILENO, -1, &error);
 

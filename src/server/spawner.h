@@ -18,3 +18,6 @@ bool spawner_is_present(void);
  * socket, which is closed if it cannot start. */
 void spawner_start_steward(const char *user, int socket);
 void spawner_start_local_worker(void);
+
+/* The name of the worker that runs the local and scheduler universes, whoever starts it. It is no part of the pool. */
+const char *local_worker_name(void);

@@ -2,7 +2,6 @@
 #include "base/clock.h"
 #include "base/fd.h"
 #include "base/mailbox.h"
-#include "server/outbox.h"
 #include "server/spawner.h"
 #include "server/steward.h"
 

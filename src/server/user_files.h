@@ -8,6 +8,9 @@
 
 typedef struct UserFiles UserFiles;
 
+/* The owner of the pool-wide EVENT_LOG, which the server writes itself. */
+#define POOL_LOG_OWNER ""
+
 UserFiles *user_files_new(struct event_base *loop);
 
 /* Appends that have not finished are abandoned. */
