@@ -1,6 +1,7 @@
 #include "server/rights.h"
 #include "classad/eval.h"
 #include "job/attr.h"
+#include "job/secrets.h"
 
 /* HTCondor's lists name people with or without their domain. */
 static bool is_listed(const char *user, const Config *config)
@@ -34,14 +35,10 @@ void veil_clear(Veil *veil)
 
 static Ad *without_secrets(const Ad *ad, const Ad *parent)
 {
-    /* The last three can hold copies of the first two. */
-    static const char *const secrets[] = {"Environment", "Env", "MATCH_EXP_Environment", "MATCH_EXP_Env",
-                                          "KunturOriginals"};
     Ad *copy = ad_new(parent);
 
     ad_update(copy, ad);
-    for (size_t i = 0; i < G_N_ELEMENTS(secrets); i++)
-        ad_remove(copy, name_intern(secrets[i]));
+    secrets_remove(copy);
     return copy;
 }
 

@@ -17,7 +17,7 @@ bool rights_own(const Rights *rights, const Ad *job);
 /* Whether the user may change the job, read its output and see all of its ad. */
 bool rights_cover(const Rights *rights, const Ad *job);
 
-/* Shows jobs as one user may see them: another's has no environment, which is where people keep their secrets. */
+/* Shows jobs as one user may see them: another's has no environment (job/secrets.h). */
 typedef struct {
     Rights rights;
     Ad *cluster; /* the last parent that was veiled, so that its jobs go on sharing one */

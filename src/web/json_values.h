@@ -9,8 +9,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 /* Any bytes. What is not UTF-8 is replaced, and a long text is cut and ends in an ellipsis. NULL gives null. */
 json_t *shown_text(const char *text);
 
-/* The same for words about a job, such as a reason. A job's expressions can put its environment into those, so the
- * environment's values are taken out. */
+/* The same for words about a job, such as a reason. Kuntur makes none from the environment (job/secrets.h), but a
+ * submitter or a container's runtime can have copied a value, so those that can be recognised are taken out. */
 json_t *shown_remark(const char *text, const Ad *job);
 
 /* To three decimals; null unless it is finite. */

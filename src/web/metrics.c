@@ -118,7 +118,8 @@ static void put_users(Exposition *out, const PoolView *known)
     put_single(out, "users", "Submitters that the pool knows.", users->len);
     begin(out, "user_cores", "Cores that a user has.");
     put_column(out, "user", users, offsetof(SubmitterShare, in_use));
-    begin(out, "user_fair_share_cores", "Cores that a user would have if the pool were dealt out afresh.");
+    begin(out, "user_fair_share_cores",
+          "Cores that a user would have if the connected machines were dealt out afresh.");
     put_column(out, "user", users, offsetof(SubmitterShare, fair_share));
     begin(out, "user_priority", "A user's effective priority; lower is better.");
     put_column(out, "user", users, offsetof(SubmitterShare, priority));

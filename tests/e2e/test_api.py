@@ -116,6 +116,20 @@ def test_glideins(shell):
         slurm.close()
 
 
+def test_fair_shares_are_of_the_connected_cores(shell):
+    slurm = MockSlurm(shell)
+    try:
+        api = serve(shell, f"SERVER_LISTEN = 127.0.0.1:{free_port()}\nGROUP_NAMES = a, b, c\n"
+                           "GROUP_QUOTA_a = 10\nGROUP_QUOTA_b = 20\nGROUP_QUOTA_c = 30", cpus=7)
+        shell.run("kuntur", "glidein", "add", "cpu", "--cpus", 50, "--memory", "50G", "--time", "1h", "--max", 2)
+        for group, jobs in ("a", 50), ("b", 50), ("c", 1):
+            submit(shell, "ann", jobs, f"accounting_group = {group}")
+        for group, share in ("a", 2), ("b", 4), ("c", 1):
+            api.shows(f"users/{group}.ann@lab", {"fair_share": share})
+    finally:
+        slurm.close()
+
+
 def test_lists_of_jobs_are_paged_and_filtered(api, shell):
     first, second = submit(shell, "ann", 600, NOT_NOW), submit(shell, "bob", 3, NOT_NOW)
     shell.run("condor_hold", f"{first}.7", f"{first}.599", f"{second}.1")
@@ -292,6 +306,26 @@ def test_the_environment_is_never_shown(shell, commands, state):
     shell.finished(cluster)
     api.shows(f"jobs/{cluster}.0", {"outcome": "removed"})
     assert "hunter2" not in everything(api, cluster)
+
+
+SHORT = 'substr(Environment, 4, 3)'
+
+
+@pytest.mark.parametrize("commands, server, worker", [
+    (f"periodic_hold = true\nperiodic_hold_reason = {SHORT}", "", ""),
+    ("periodic_hold = true\nperiodic_hold_reason = toLower(Environment)", "", ""),
+    ("", f"SYSTEM_PERIODIC_HOLD = true\nSYSTEM_PERIODIC_HOLD_REASON = {SHORT}", ""),
+    ("", "", f"POLLING_INTERVAL = 1\nWANT_HOLD = true\nWANT_HOLD_REASON = {SHORT}"),
+    ('+Environment = "KEY=1 Z~Q"', "", ""),
+    ('+Environment = "KEY=\'Z~Q"', "", ""),
+    ('+Environment = "KEY=$$([Z~Q])"', "", ""),
+])
+def test_no_reason_is_made_from_the_environment(shell, commands, server, worker):
+    api = serve(shell, f"PERIODIC_EXPR_INTERVAL = 0.05\n{server}", cpus=0)
+    shell.start_worker(config=worker)
+    cluster = submit(shell, "ann", 1, f'environment = "KEY=Z~Q"\n{commands}')
+    assert api.shows(f"jobs/{cluster}.0", {"state": "held"})["hold_reason"]
+    assert "z~q" not in (everything(api, cluster) + shell.queued(cluster, "HoldReason")[0]).lower()
 
 
 def test_text_stays_text(api, shell):

@@ -188,6 +188,17 @@ def test_silent_callers_make_way(api, shell):
         connection.close()
 
 
+def test_a_low_soft_limit_on_open_files_costs_no_connection(shell):
+    shell.server = shell.spawn("server", LISTEN, "prlimit", "--nofile=64:", "kuntur", "server")
+    wait_for(lambda: shell.run("condor_q", check=False).returncode == 0, "the server to answer")
+    api = Api(shell)
+    with contextlib.ExitStack() as stack:
+        first, *_ = [stack.enter_context(api.connect()) for _ in range(20)]
+        assert api.fetch(POOL).status == 200
+        first.sendall(api.request(POOL))
+        assert first.recv(100).startswith(b"HTTP/1.1 200")
+
+
 def test_callers_who_leave_or_never_read_hold_nothing_up(api, shell):
     shell.submit_script("true", queue="queue 500")
     before = len(sockets_of(shell.server))
