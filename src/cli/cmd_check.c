@@ -6,7 +6,7 @@
 #include "eventlog/style.h"
 #include "job/attr.h"
 #include "sched/policy.h"
-#include "server/reach.h"
+#include "server/addresses.h"
 #include "submit/admission.h"
 #include "worker/terms.h"
 
@@ -88,10 +88,10 @@ static void check_log_style(const Findings *findings, const Config *server, cons
 
 static void check_reach(const Findings *findings, const Config *server)
 {
-    g_auto(Reach) reach = {0};
+    g_auto(Addresses) addresses = {0};
     GError *error = NULL;
 
-    reach_read(&reach, server, &error);
+    addresses_read(&addresses, server, &error);
     add_error(findings, error);
 }
 

@@ -1,6 +1,6 @@
 #include "cli/this_pool.h"
 #include "base/home.h"
-#include "server/reach.h"
+#include "server/addresses.h"
 #include "wire/dial.h"
 
 const Flag this_pool_flags[] = {
@@ -27,11 +27,11 @@ static bool is_this_host(const char *host)
 static bool is_configured(const char *host)
 {
     g_autoptr(Config) config = config_load(READER_SERVER, NULL);
-    g_auto(Reach) reach = {0};
+    g_auto(Addresses) addresses = {0};
 
-    return config && reach_read(&reach, config, NULL) &&
-           ((reach.listen.host && host_names_agree(host, reach.listen.host)) ||
-            (reach.outside.host && host_names_agree(host, reach.outside.host)));
+    return config && addresses_read(&addresses, config, NULL) &&
+           ((addresses.listen.host && host_names_agree(host, addresses.listen.host)) ||
+            (addresses.outside.host && host_names_agree(host, addresses.outside.host)));
 }
 
 /* The port is not compared: scripts give the collector's. */

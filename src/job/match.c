@@ -2,6 +2,7 @@
 #include "classad/eval.h"
 #include "classad/inspect.h"
 #include "classad/print.h"
+#include "job/secrets.h"
 
 /* All of this is done on the server's loop, for text that a user wrote. */
 enum { MOST_REFERENCES = 1000, LONGEST_EXPANSION = 8 << 20 };
@@ -167,6 +168,10 @@ Ad *job_expand_for_slot(Ad *job, const Ad *slot, GError **error)
         if (!has_reference(attribute, text))
             continue;
         Expr *expanded = expand_strings(&matching, text->str, error);
+        if (!expanded && secrets_include(attribute->name)) {
+            g_clear_error(error);
+            fail(error, "Cannot expand $$ expression in the job's environment.");
+        }
         if (!expanded)
             return NULL;
         if (!expr_equal(expanded, attribute->expr))

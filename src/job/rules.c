@@ -3,6 +3,7 @@
 #include "classad/print.h"
 #include "job/attr.h"
 #include "job/meter.h"
+#include "job/secrets.h"
 #include "job/state.h"
 
 typedef enum { PERIODIC_HOLD, PERIODIC_RELEASE, PERIODIC_REMOVE, PERIODIC_VACATE, EXIT_HOLD, EXIT_REMOVE, KINDS } Kind;
@@ -105,7 +106,8 @@ static bool fires(const Trial *trial, Kind kind, const Expr *condition)
 /* Returns true. The words of the default reason are HTCondor's, since scripts match on them. */
 static bool give_order(const Trial *trial, Kind kind, const char *source, const SystemRule *rule, ReasonCode code)
 {
-    g_auto(Value) reason = rule->reason ? expr_eval(rule->reason, trial->job, NULL, NULL) : (Value){0};
+    g_autoptr(Ad) masked = rule->reason ? secrets_mask(trial->job) : NULL;
+    g_auto(Value) reason = rule->reason ? expr_eval(rule->reason, masked, NULL, NULL) : (Value){0};
     g_auto(Value) subcode = rule->subcode ? expr_eval(rule->subcode, trial->job, NULL, NULL) : (Value){0};
     GString *text = g_string_new(reason.type == VALUE_STRING ? reason.string : "");
     int64_t number = 0;

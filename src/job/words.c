@@ -63,7 +63,12 @@ GStrv job_arguments(const Ad *job, GError **error)
 
 GStrv job_environment(const Ad *job, GError **error)
 {
-    return as_variables(split_attribute(job, ATTR(Environment), ATTR(Env), ";\n", error), error);
+    GStrv variables = as_variables(split_attribute(job, ATTR(Environment), ATTR(Env), ";\n", NULL), NULL);
+
+    if (!variables)
+        fail(error,
+             "the job's environment is not NAME=value pairs with every quote closed; mend it with `kuntur qedit`");
+    return variables;
 }
 
 bool words_are_quoted(const char *value)

@@ -9,7 +9,7 @@
 /* The job's arguments without the program's name, from Arguments or else Args. NULL on error. */
 GStrv job_arguments(const Ad *job, GError **error);
 
-/* The job's NAME=value pairs, from Environment or else Env. NULL on error. */
+/* The job's NAME=value pairs, from Environment or else Env. NULL on error, which quotes none (job/secrets.h). */
 GStrv job_environment(const Ad *job, GError **error);
 
 /* Whether a submit file's value is in the quoted syntax. */

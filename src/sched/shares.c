@@ -6,15 +6,18 @@
 /* Halving the level this often leaves an error far below a core. */
 enum { ROUNDS = 48 };
 
-/* A submitter who has or asks for something. */
+/* That of a group without quota, and of <none>: they get only what the others leave. */
+static const double last_priority = 1e30;
+
+/* A submitter or a group that has or asks for something. */
 typedef struct {
-    SubmitterShare *share;
-    double least, most;
+    double *share;
+    double priority, least, most;
 } Claimant;
 
 static double share_at(const Claimant *claimant, double level)
 {
-    return CLAMP(level / claimant->share->priority, claimant->least, claimant->most);
+    return CLAMP(level / claimant->priority, claimant->least, claimant->most);
 }
 
 /* Raises a level, of which each gets the inverse of their priority, until the amount is given out. Priorities span many
@@ -31,7 +34,7 @@ static void deal_out(const GArray *claimants, double amount)
         *(given < amount ? &low : &high) = middle;
     }
     for (guint i = 0; i < claimants->len; i++)
-        all[i].share->fair_share = share_at(&all[i], exp(high));
+        *all[i].share = share_at(&all[i], exp(high));
 }
 
 static SubmitterShare describe_submitter(Board *board, Submitter *submitter, guint group)
@@ -52,8 +55,27 @@ static SubmitterShare describe_submitter(Board *board, Submitter *submitter, gui
     };
 }
 
+/* A new array with each group's part of the machines that are there. Allocations can add up to more, since quotas count
+ * the prospects; the groups then take turns in proportion to their quotas. */
+static double *share_among_groups(Board *board)
+{
+    const GPtrArray *groups = board->ledger->groups;
+    g_autoptr(GArray) claimants = g_array_new(FALSE, FALSE, sizeof(Claimant));
+    double *parts = g_new(double, groups->len), total = 0;
+
+    for (guint i = 0; i < groups->len; i++) {
+        const Group *group = groups->pdata[i];
+        double priority = group->parent && group->quota > 0 ? 1 / group->quota : last_priority;
+        total += parts[i] = quota_allocated(board, group);
+        g_array_append_vals(claimants, &(Claimant){&parts[i], priority, 0, parts[i]}, 1);
+    }
+    if (total > board->pool->weight + WEIGHT_TOLERANCE)
+        deal_out(claimants, board->pool->weight);
+    return parts;
+}
+
 /* The array must have room for them, so that it does not move. */
-static void add_submitters(Board *board, guint index, GArray *shares)
+static void add_submitters(Board *board, guint index, double part, GArray *shares)
 {
     const Group *group = board->ledger->groups->pdata[index];
     g_autoptr(GArray) claimants = g_array_new(FALSE, FALSE, sizeof(Claimant));
@@ -65,11 +87,12 @@ static void add_submitters(Board *board, guint index, GArray *shares)
         SubmitterShare share = describe_submitter(board, submitter, index);
         double most = fmin(share.in_use + quota_waiting_weight(board, submitter), share.ceiling);
         g_array_append_val(shares, share);
-        Claimant claimant = {&g_array_index(shares, SubmitterShare, shares->len - 1), fmin(share.floor, most), most};
+        Claimant claimant = {&g_array_index(shares, SubmitterShare, shares->len - 1).fair_share, share.priority,
+                             fmin(share.floor, most), most};
         if (most > 0)
             g_array_append_val(claimants, claimant);
     }
-    deal_out(claimants, quota_allocated(board, group));
+    deal_out(claimants, part);
 }
 
 static void clear_group(void *group)
@@ -134,9 +157,10 @@ Shares sched_shares(Sched *sched)
 {
     Board *board = sched_board(sched);
     GArray *submitters = g_array_sized_new(FALSE, FALSE, sizeof(SubmitterShare), board->ledger->submitters->len);
+    g_autofree double *parts = share_among_groups(board);
 
     for (guint i = 0; i < board->ledger->groups->len; i++)
-        add_submitters(board, i, submitters);
+        add_submitters(board, i, parts[i], submitters);
     return (Shares){submitters, describe_groups(board->ledger->groups), describe_limits(board->limits),
                     board->pool->weight};
 }

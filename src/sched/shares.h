@@ -7,8 +7,8 @@ typedef struct {
     const char *name; /* lives as long as the scheduler */
     guint group;      /* an index into the groups; 0 for none */
     double in_use;
-    /* What it would have if its group's allocation were dealt out afresh: its floor, and beyond that shares in inverse
-     * proportion to priority, but no more than it asks for or its ceiling allows. */
+    /* What it would have if its group's part of the machines that are there were dealt out afresh: its floor, and
+     * beyond that shares in inverse proportion to priority, but no more than it asks for or its ceiling allows. */
     double fair_share;
     double priority, real_priority, factor;
     double floor, ceiling; /* 0 and INFINITY for none */

@@ -2,6 +2,7 @@
 #include "classad/eval.h"
 #include "classad/inspect.h"
 #include "job/attr.h"
+#include "job/secrets.h"
 #include "job/status.h"
 #include "submit/guarded.h"
 #include "submit/originals.h"
@@ -141,8 +142,9 @@ Rewrite *site_transform(const Admission *admission, const Ad *whole, const Admis
 
 static char *explain(const Admission *admission, const SubmitRequirement *requirement, const Ad *job, bool decided)
 {
+    g_autoptr(Ad) masked = secrets_mask(job); /* a retry that is refused is held with this reason */
     g_auto(Value) reason =
-        requirement->reason ? expr_eval(requirement->reason, admission->server, job, NULL) : UNDEFINED_VALUE;
+        requirement->reason ? expr_eval(requirement->reason, admission->server, masked, NULL) : UNDEFINED_VALUE;
     const char *verdict = decided ? "is not met" : "is neither true nor false for the job";
 
     if (reason.type == VALUE_STRING && *reason.string)

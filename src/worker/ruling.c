@@ -1,5 +1,6 @@
 #include "worker/ruling.h"
 #include "job/attr.h"
+#include "job/secrets.h"
 #include "job/state.h"
 #include "worker/program.h"
 
@@ -24,7 +25,8 @@ static Ad *with_figures(const Ad *parent, const Conduct *conduct)
 
 static void hold(Ruling *ruling, const Terms *terms, const Ad *job, const Ad *slot)
 {
-    g_auto(Value) reason = terms->hold_reason ? expr_eval(terms->hold_reason, slot, job, NULL) : UNDEFINED_VALUE;
+    g_autoptr(Ad) masked = secrets_mask(job);
+    g_auto(Value) reason = terms->hold_reason ? expr_eval(terms->hold_reason, slot, masked, NULL) : UNDEFINED_VALUE;
     g_auto(Value) subcode = terms->hold_subcode ? expr_eval(terms->hold_subcode, slot, job, NULL) : UNDEFINED_VALUE;
     bool has_reason = reason.type == VALUE_STRING && *reason.string;
     int64_t number;
