@@ -1,5 +1,5 @@
 #include "server/walk.h"
-#include "classad/watch.h"
+#include "classad/curb.h"
 #include "wire/message.h"
 
 bool walk_read(Walk *walk, const Ad *request, GError **error)
@@ -27,11 +27,11 @@ bool walk_read_unsliced(Walk *walk, const Ad *request, GError **error)
 
 const char *walk_charge(Walk *walk, const Cost *cost)
 {
-    if (walk->is_unsliced && cost->steps > WATCH_HEAVY_STEPS)
+    if (walk->is_unsliced && cost->steps > CURB_HEAVY_STEPS)
         walk->heavy_steps += cost->steps;
-    if (cost->limit || walk->heavy_steps <= WATCH_TOTAL_LIMIT)
+    if (cost->limit || walk->heavy_steps <= CURB_TOTAL_LIMIT)
         return cost->limit;
-    return "takes more steps in all than the limit of " G_STRINGIFY(WATCH_TOTAL_LIMIT);
+    return "takes more steps in all than the limit of " G_STRINGIFY(CURB_TOTAL_LIMIT);
 }
 
 bool walk_check(const Walk *walk, GError **error)
