@@ -41,7 +41,8 @@ def stand_in_for_slurm(pool):
     pool.write("sbatch", f"#!/bin/sh\ncd '{pool.work}'; cat > draft; mv draft allocation; echo 1\n", 0o755)
     pool.write("squeue", f"""#!/bin/sh\ncd '{pool.work}'
                [ ! -e allocation ] || sed -n 's/^name=.\\(.*\\).$/1|RUNNING|\\1|None/p' allocation\n""", 0o755)
-    pool.env["PATH"] += f":{pool.work}"
+    pool.write("scancel", "#!/bin/sh\n", 0o755)
+    pool.env["PATH"] = f"{pool.work}:{pool.env['PATH']}"
 
 
 def run_a_glidein(pool, detach):

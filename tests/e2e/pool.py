@@ -39,6 +39,7 @@ class Pool:
         self.work.mkdir()
         self.env = {"PATH": f"{BUILD}/bin:{BUILD}/condor:/usr/bin:/bin", "HOME": str(root), "LANG": "C.UTF-8",
                     "KUNTUR_HOME": str(self.home), "KUNTUR_CONFIG": self.config("tools", ""),
+                    "SLURM_CONF": os.devnull,  # so that no test can reach a real cluster by mistake
                     "G_SLICE": "always-malloc"}  # so that the sanitizers see each of GLib's allocations
         self.server = None
         self.workers = {}
