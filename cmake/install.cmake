@@ -34,7 +34,7 @@ function(install_tree program prefix)
           ${ARGN})
   install(DIRECTORY docs examples DESTINATION ${prefix}/share/doc/kuntur USE_SOURCE_PERMISSIONS ${ARGN}
           PATTERN __pycache__ EXCLUDE)
-  install(FILES README.md packaging/copyright DESTINATION ${prefix}/share/doc/kuntur ${ARGN})
+  install(FILES README.md CONTRIBUTING.md packaging/copyright DESTINATION ${prefix}/share/doc/kuntur ${ARGN})
 endfunction()
 
 install_tree(kuntur .)
