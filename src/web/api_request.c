@@ -29,7 +29,7 @@ static const struct {
     {"history", route_history, {"user", "batch", "dag", PAGED}},
 };
 
-/* A mistyped filter would otherwise look like one that every job passes. */
+/* A mistyped filter would otherwise look like one that every job passes, and a repeated one like two. */
 static bool check_parameters(const ApiRequest *asked, const char *const *known, GError **error)
 {
     for (const struct evkeyval *given = asked->parameters->tqh_first; given; given = given->next.tqe_next) {
@@ -37,6 +37,8 @@ static bool check_parameters(const ApiRequest *asked, const char *const *known, 
             g_autofree char *list = g_strjoinv(", ", (char **)known);
             return fail(error, "this route has no parameter \"%s\"; it takes %s", given->key, *list ? list : "none");
         }
+        if (evhttp_find_header(asked->parameters, given->key) != given->value)
+            return fail(error, "the parameter \"%s\" is given twice; it takes one value", given->key);
     }
     return true;
 }

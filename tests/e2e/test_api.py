@@ -273,6 +273,11 @@ def test_mistakes_get_a_sentence(api):
         assert response.status == status and words in response.body.replace('\\"', '"'), (route, response.body)
 
 
+def test_a_repeated_parameter_is_refused(api):
+    response = api.fetch("/api/v1/jobs?state=held&limit=1&state=running")
+    assert response.status == 400 and '"state" is given twice' in json.loads(response.body)["error"]
+
+
 def test_a_made_up_cursor_gives_a_page(api, shell):
     shell.finished(submit(shell, "ann", script="true"))
     submit(shell, "ann", 2, NOT_NOW)
