@@ -3,6 +3,7 @@
 #include "classad/eval.h"
 #include "classad/inspect.h"
 #include "cli/cells.h"
+#include "cli/columns.h"
 #include "job/attr.h"
 #include "job/id.h"
 #include "job/status.h"
@@ -269,9 +270,10 @@ static char *describe_ids(const Batch *batch)
     return g_strdup_printf("%d.%d", first.cluster, first.proc);
 }
 
-static void add_row(Grid *grid, Batch batch, bool whole_clusters, const bool hidden[COLUMNS], size_t name_limit)
+static void add_row(Grid *grid, Batch batch, bool whole_clusters, const bool hidden[COLUMNS], int name_limit)
 {
     g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GString) whole_name = g_string_new(NULL);
     GString *name = g_string_new(NULL);
     GString *date = g_string_new(NULL);
     int64_t active = batch.counts[RUN] + batch.counts[IDLE] + batch.counts[HOLD];
@@ -283,7 +285,8 @@ static void add_row(Grid *grid, Batch batch, bool whole_clusters, const bool hid
         batch.counts[DONE] = batch.nodes_done;
         batch.counts[TOTAL] = batch.nodes;
     }
-    printable_append(name, batch.name, name_limit);
+    printable_append(whole_name, batch.name, SIZE_MAX);
+    columns_append(name, whole_name->str, name_limit);
     append_date(date, batch.submitted);
     g_ptr_array_add(cells, g_strdup(batch.owner));
     g_ptr_array_add(cells, g_string_free(g_string_append_c(name, ' '), FALSE));
@@ -314,7 +317,7 @@ void batches_print(const Batches *batches, bool whole_clusters, int line_width)
                         {0}};
     int name_room = line_width - OTHER_COLUMNS_WIDTH - (batches->has_reasons ? REASON_WIDTH : 0);
     bool is_tight = batches->has_reasons && line_width && name_room < SHORTEST_NAME;
-    size_t name_limit = line_width ? (size_t)MAX(name_room, SHORTEST_NAME) : SIZE_MAX;
+    int name_limit = line_width ? MAX(name_room, SHORTEST_NAME) : INT_MAX;
     bool hidden[COLUMNS + 1] = {[DATE_COLUMN] = is_tight,
                                 [FIRST_COUNT_COLUMN + HOLD] = !batches->has_held && batches->list->len,
                                 [WHY_COLUMN] = !batches->has_reasons};

@@ -1,5 +1,6 @@
 #include "cli/grid.h"
 #include "base/printable.h"
+#include "cli/columns.h"
 
 #include <stdio.h>
 
@@ -49,7 +50,7 @@ static void append_repeated(GString *out, char character, size_t count)
 static void append_cell(Grid *grid, size_t column, const char *cell)
 {
     size_t width = grid->widths[column];
-    size_t length = g_utf8_strlen(cell, -1);
+    size_t length = columns_count(cell);
     size_t padding = width - MIN(width, length);
     bool aligns_left = grid->columns[column].width < 0;
 
@@ -65,11 +66,11 @@ static void append_cell(Grid *grid, size_t column, const char *cell)
 
 static void print_line(Grid *grid)
 {
-    char *line = grid->line->str;
+    g_autoptr(GString) cut = grid->line_width ? g_string_new(NULL) : NULL;
 
-    if (grid->line_width && g_utf8_strlen(line, -1) > grid->line_width)
-        *g_utf8_offset_to_pointer(line, grid->line_width) = '\0';
-    puts(g_strchomp(line));
+    if (cut)
+        columns_append(cut, grid->line->str, grid->line_width);
+    puts(g_strchomp(cut ? cut->str : grid->line->str));
 }
 
 static void print_held(Grid *grid)
@@ -94,8 +95,11 @@ void grid_free(Grid *grid)
 
 static void hold_cell(Grid *grid, size_t column, const char *text)
 {
-    size_t length = printable_append(grid->held, text ? text : "", SIZE_MAX);
+    size_t start = grid->held->len;
 
+    printable_append(grid->held, text ? text : "", SIZE_MAX);
+
+    size_t length = columns_count(grid->held->str + start);
     g_string_append_c(grid->held, '\0');
     if (length <= WIDEST_COLUMN)
         grid->widths[column] = MAX(grid->widths[column], length);

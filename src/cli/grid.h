@@ -15,7 +15,7 @@ typedef struct {
 typedef struct Grid Grid;
 
 /* `columns` ends with a zeroed one and is borrowed, as is the gap that parts them. Lines are cut to `line_width`
- * characters unless that is 0. */
+ * unless that is 0. */
 Grid *grid_new(const Column *columns, const char *gap, int line_width);
 
 /* Prints the rows that are still held back. */

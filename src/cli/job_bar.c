@@ -1,14 +1,14 @@
 #include "cli/job_bar.h"
 #include "base/duration.h"
 #include "base/printable.h"
-#include "cli/live_lines.h"
+#include "cli/columns.h"
 #include "cli/terminal.h"
 
 #include <inttypes.h>
 #include <math.h>
 
 /* A bar's width changes in steps, so that it does not twitch with the words. */
-enum { WIDTH_STEP = 10, WIDEST_BAR = 30, LONGEST_LABEL = 200 };
+enum { WIDTH_STEP = 10, WIDEST_BAR = 30, SHORTEST_CUT_LABEL = 10, LONGEST_LABEL = 200 };
 
 static const struct {
     JobPhase phase;
@@ -117,8 +117,10 @@ static Widths fit_widths(const JobBar *bars, size_t count, int columns)
         words = MAX(words, (int)strlen(text));
     }
 
-    int room = columns - 1 - label - words - (int)strlen("  []  ");
-    return (Widths){label, CLAMP(room / WIDTH_STEP * WIDTH_STEP, 0, WIDEST_BAR)};
+    int room = columns - 1 - words - (int)strlen("  []  ");
+    if (room - WIDTH_STEP >= SHORTEST_CUT_LABEL)
+        label = MIN(label, room - WIDTH_STEP);
+    return (Widths){label, CLAMP((room - label) / WIDTH_STEP * WIDTH_STEP, 0, WIDEST_BAR)};
 }
 
 char *job_bars_format(const JobBar *bars, size_t count, FILE *stream)

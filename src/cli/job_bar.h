@@ -14,7 +14,8 @@ typedef struct {
     double seconds_left;    /* NAN if unknown */
 } JobBar;
 
-/* A line for each, aligned, and inked and fitted for the stream. A narrow terminal gets the words without the bars. */
+/* A line for each, aligned, and inked and fitted for the stream. On a narrow terminal long labels are cut, and then
+ * the bars are left out. */
 char *job_bars_format(const JobBar *bars, size_t count, FILE *stream);
 
 /* The words alone, from "37/100 done", with no newline. */

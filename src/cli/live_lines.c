@@ -1,4 +1,5 @@
 #include "cli/live_lines.h"
+#include "cli/columns.h"
 #include "cli/terminal.h"
 
 #include <unistd.h>
@@ -6,27 +7,6 @@
 #define ERASE_REST_OF_LINE "\033[K"
 #define ERASE_REST_OF_SCREEN "\033[J"
 #define CURSOR_UP "\033[%dA"
-
-static int columns_of(gunichar character)
-{
-    return g_unichar_iszerowidth(character) ? 0 : 1 + g_unichar_iswide(character);
-}
-
-int columns_append(GString *out, const char *line, int limit)
-{
-    int taken = 0, wanted = 0;
-
-    for (const char *next; *line; line = next) {
-        bool is_ink = *line == '\033';
-        next = is_ink ? strchr(line, 'm') + 1 : g_utf8_next_char(line);
-        wanted += is_ink ? 0 : columns_of(g_utf8_get_char(line));
-        if (is_ink || wanted <= limit)
-            g_string_append_len(out, line, next - line);
-        if (wanted <= limit)
-            taken = wanted;
-    }
-    return taken;
-}
 
 /* A terminal that does not control this process has no say. */
 static bool may_draw(FILE *stream)

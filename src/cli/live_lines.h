@@ -18,6 +18,3 @@ void live_lines_draw(LiveLines *lines, const char *text);
 
 void live_lines_erase(LiveLines *lines);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LiveLines, live_lines_erase)
-
-/* Appends as much of one such line as takes at most `limit` columns, and all its inks. Returns the columns taken. */
-int columns_append(GString *out, const char *line, int limit);

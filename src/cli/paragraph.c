@@ -1,26 +1,33 @@
 #include "cli/paragraph.h"
 #include "base/printable.h"
+#include "cli/columns.h"
 
 #include <stdint.h>
 #include <stdio.h>
 
-enum { LINE_WIDTH = 79 };
+enum { INDENT = 2, LINE_WIDTH = 79 };
 
-void paragraph_print(const char *text)
+void paragraph_fill(const char *text, int indent, int line_width)
 {
     g_autoptr(GString) clean = g_string_new(NULL);
-    long column = 0;
+    int column = indent;
 
     printable_append(clean, text, SIZE_MAX);
     g_auto(GStrv) words = g_strsplit(clean->str, " ", -1);
     for (char **word = words; *word; word++) {
-        long length = g_utf8_strlen(*word, -1);
-        if (column && column + 1 + length > LINE_WIDTH) {
-            putchar('\n');
-            column = 0;
+        int length = columns_count(*word);
+        if (column > indent && column + 1 + length > line_width) {
+            printf("\n%*s", indent, "");
+            column = indent;
         }
-        printf("%s%s", column ? " " : "  ", *word);
-        column += (column ? 1 : 2) + length;
+        printf("%s%s", column > indent ? " " : "", *word);
+        column += (column > indent) + length;
     }
     putchar('\n');
+}
+
+void paragraph_print(const char *text)
+{
+    printf("%*s", INDENT, "");
+    paragraph_fill(text, INDENT, LINE_WIDTH);
 }

@@ -1,13 +1,23 @@
 #include "cli/progress_bar.h"
 #include "base/clock.h"
-#include "cli/terminal.h"
 
 #include <math.h>
 
 static const double seconds_between_draws = 0.1;
 static const char full[] = "##############################";
 
-enum { WIDTH = sizeof full - 1, LINE_WIDTH = WIDTH + 20 };
+enum { WIDTH = sizeof full - 1 };
+
+/* With no fraction, a mark moves along the bar. */
+static char *format_bar(const ProgressBar *bar, double fraction)
+{
+    int place = (int)(bar->draws % WIDTH);
+
+    if (isnan(fraction))
+        return g_strdup_printf("%-11s [%*s%-*s]\n", bar->label, place, "", WIDTH - place, "#");
+    return g_strdup_printf("%-11s [%-*.*s] %3d%%\n", bar->label, WIDTH, (int)(fraction * WIDTH), full,
+                           (int)(fraction * 100));
+}
 
 void progress_bar_show(double fraction, void *data)
 {
@@ -15,20 +25,15 @@ void progress_bar_show(double fraction, void *data)
 
     if (clock_boot() < bar->next_draw)
         return;
-    bar->next_draw = clock_boot() + seconds_between_draws;
-    if (!terminal_draws(stderr))
-        return;
+
+    g_autofree char *line = format_bar(bar, fraction);
+    bar->lines.stream = stderr;
+    live_lines_draw(&bar->lines, line);
     bar->draws++;
-    if (isnan(fraction))
-        fprintf(stderr, "\r%-11s [%*s%*s]", bar->label, bar->draws % WIDTH + 1, "#", WIDTH - 1 - bar->draws % WIDTH,
-                "");
-    else
-        fprintf(stderr, "\r%-11s [%-*.*s] %3d%%", bar->label, WIDTH, (int)(fraction * WIDTH), full,
-                (int)(fraction * 100));
+    bar->next_draw = clock_boot() + seconds_between_draws;
 }
 
 void progress_bar_clear(ProgressBar *bar)
 {
-    if (bar->draws > 0)
-        fprintf(stderr, "\r%*s\r", LINE_WIDTH, "");
+    live_lines_erase(&bar->lines);
 }

@@ -1,13 +1,13 @@
-/* A progress bar on standard error, if that is a terminal. */
+/* A bar on standard error for work that is measured by a fraction. Jobs, which are counted, have cli/job_bar.h. */
 #pragma once
-#include <glib.h>
-#include <stdbool.h>
+#include "cli/live_lines.h"
 
 /* Begin with {.label = "Reading"}. */
 typedef struct {
     const char *label;
     double next_draw;
     unsigned draws;
+    LiveLines lines;
 } ProgressBar;
 
 /* Takes a ProgressBar, and a fraction that is NAN if it is unknown. It may be called as often as one likes. */

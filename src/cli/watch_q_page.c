@@ -1,6 +1,6 @@
 #include "cli/watch_q_page.h"
 #include "base/printable.h"
-#include "cli/live_lines.h"
+#include "cli/columns.h"
 #include "cli/terminal.h"
 
 #include <inttypes.h>

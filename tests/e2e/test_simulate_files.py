@@ -156,4 +156,4 @@ def test_progress_shows_on_a_terminal_only(shell):
         shown += os.read(screen, 4096)
     os.close(terminal)
     os.close(screen)
-    assert re.search(rb"\rReplaying +\[[# ]+\] +\d+%.*\r +\r\$$", shown)
+    assert re.search(rb"\rReplaying +\[[# ]+\] +\d+%.*\r\x1b\[J\r\$$", shown)

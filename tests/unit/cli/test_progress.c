@@ -1,5 +1,5 @@
+#include "cli/columns.h"
 #include "cli/job_bar.h"
-#include "cli/live_lines.h"
 #include "cli/pace.h"
 
 #include <math.h>
