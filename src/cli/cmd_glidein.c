@@ -213,5 +213,6 @@ const Command cmd_glidein = {
         "that the server expects of a worker until one has joined. Other machines need SERVER_LISTEN.",
     .verbs = "add list remove describe",
     .flags = {flags},
+    .has_two_dashes = true,
     .run = run,
 };

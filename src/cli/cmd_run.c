@@ -187,5 +187,6 @@ const Command cmd_run = {
     .flags = {flags},
     .usual_flags = "cpus memory gpus time each detach",
     .flags_come_first = true,
+    .has_two_dashes = true,
     .run = run,
 };

@@ -33,5 +33,6 @@ const Command cmd_server = {
                "finds them. With --system, root starts it and it runs as SERVICE_ACCOUNT.",
     .flags = {system_pool_flags},
     .needs_home = true,
+    .has_two_dashes = true,
     .run = run,
 };

@@ -273,8 +273,9 @@ const Command cmd_simulate = {
     .details =
         "TRACE is a Standard Workload Format file, or what `kuntur history -json` or `condor_history -json`\n"
         "prints. It may be gzipped, and - is standard input. The scheduler is the server's own, on a virtual\n"
-        "clock; no pool is touched. Without -config, the policy is the one that a pool here would read. Without\n"
-        "-machines, the pool is one machine with the trace's MaxProcs cores.",
+        "clock; no pool is touched. Without --config, the policy is the one that a pool here would read. Without\n"
+        "--machines, the pool is one machine with the trace's MaxProcs cores.",
     .flags = {flags},
+    .has_two_dashes = true,
     .run = run,
 };

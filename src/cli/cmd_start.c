@@ -78,5 +78,6 @@ const Command cmd_start = {
                "submitter; its home is then /var/lib/kuntur, where all commands find it.",
     .flags = {system_pool_flags},
     .needs_home = true,
+    .has_two_dashes = true,
     .run = run,
 };

@@ -45,5 +45,6 @@ const Command cmd_stop = {
     .details = "The queue is kept. Running jobs are evicted, and start over after the next `kuntur start`.",
     .flags = {system_pool_flags},
     .needs_home = true,
+    .has_two_dashes = true,
     .run = run,
 };

@@ -149,5 +149,6 @@ const Command cmd_token = {
                "digest. Revoking a token, or its expiry, cuts the connections that were made with it.",
     .verbs = "create list revoke",
     .flags = {flags, this_pool_flags},
+    .has_two_dashes = true,
     .run = run,
 };

@@ -217,7 +217,7 @@ static bool take(Filter *filter, Options *options, const Arg *arg, GError **erro
     case FLAG_JSON:
     case FLAG_CSV:
         if (options->form && options->form != arg->id)
-            return fail(error, "give only one of -json and --csv");
+            return fail(error, "give only one of --json and --csv");
         options->form = arg->id;
         return true;
     default:
@@ -239,15 +239,16 @@ static int run(Args *args, GError **error)
 
 const Command cmd_usage = {
     .name = "usage",
-    .usage = "[--since DATE] [--by user|group] [-json | --csv]",
+    .usage = "[--since DATE] [--by user|group] [--json | --csv]",
     .summary = "Report core-hours, waits, and memory asked for against memory used",
     .examples = "kuntur usage --since 7d\n"
                 "kuntur usage --since 2026-12-01 --by group --csv\n"
-                "kuntur usage -constraint 'JobBatchName == \"sweep\"'  # size one kind of job",
+                "kuntur usage --constraint 'JobBatchName == \"sweep\"'  # size one kind of job",
     .details =
         "Memory that a job asks for and does not use keeps other jobs waiting. Ask for a little more than PEAK.\n\n"
         "It counts the jobs in the queue and the history that ran in the period. A wait lasts from submission\n"
         "to the first start. The figures on CPU and memory leave out the jobs that are running.",
     .flags = {flags},
+    .has_two_dashes = true,
     .run = run,
 };

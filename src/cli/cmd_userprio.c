@@ -223,7 +223,7 @@ const Command cmd_userprio = {
     .name = "userprio",
     .usage = "[FLAGS] [SUBMITTER]...",
     .summary = "Show, explain or change the submitters' priorities",
-    .examples = "kuntur userprio --explain  # how yours came about, and how it will recover\n"
+    .examples = "kuntur userprio -explain  # how yours came about, and how it will recover\n"
                 "kuntur userprio -jobs  # whose flood it is\n"
                 "kuntur userprio -allusers -af Name Priority\n"
                 "kuntur userprio -setfactor ann@example.org 500",

@@ -50,5 +50,6 @@ const Command cmd_web = {
         "WEB_LISTEN = host:port turns the dashboard on. The address carries a token, unless WEB_PUBLIC is true.\n"
         "Any user of the pool may ask for it, and an administrator may renew it.",
     .flags = {flags, this_pool_flags},
+    .has_two_dashes = true,
     .run = run,
 };

@@ -96,5 +96,6 @@ const Command cmd_worker = {
         "With --join it dials the server in the token instead, and again whenever the link is lost. It keeps its\n"
         "locks and scratch in KUNTUR_HOME if that is set, else in a folder of its own in TMPDIR, /var/tmp or /tmp.",
     .flags = {flags, system_pool_flags},
+    .has_two_dashes = true,
     .run = run,
 };

@@ -136,6 +136,11 @@ static int run_help(const char *name, bool brief)
     return EXIT_SUCCESS;
 }
 
+static bool asks_for_help(const char *word)
+{
+    return g_strv_contains((const char *[]){"help", "--help", "-help", "-h", NULL}, word);
+}
+
 int command_main(int argc, char **argv)
 {
     g_autofree char *program = g_path_get_basename(argc ? argv[0] : "kuntur");
@@ -150,8 +155,8 @@ int command_main(int argc, char **argv)
         return EXIT_FAILURE;
     }
     if (g_str_equal(argv[1], "help"))
-        return run_help(argv[2], true);
-    if (!g_strv_contains((const char *[]){"--help", "-help", "-h", NULL}, argv[1]))
+        return run_help(argc > 2 && !asks_for_help(argv[2]) ? argv[2] : NULL, true);
+    if (!asks_for_help(argv[1]))
         return run_subcommand(argv[1], argv + 2);
     return argc > 2 ? run_subcommand(argv[2], (char *[]){argv[1], NULL}) : run_help(NULL, false);
 }

@@ -24,6 +24,7 @@ typedef struct {
     /* Up to three tables, so that commands can share one; each ends with a zeroed flag. */
     const Flag *flags[3];
     const char *usual_flags; /* "hold json": those that `kuntur help` shows; NULL for all */
+    bool has_two_dashes;     /* in its examples, and so in its help */
     bool flags_come_first;   /* the first plain word ends the flags, as -- does */
     bool takes_dashed_words; /* a word such as -Rank that is none of the flags is an argument, not a mistake */
     bool needs_home;         /* it works on the files of the pool's home, so not with KUNTUR_TOKEN_FILE */

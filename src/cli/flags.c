@@ -36,13 +36,13 @@ const char *flag_values(const Flag *flag)
     return values + (*values == ' ');
 }
 
-char *flag_label(const Flag *flag)
+char *flag_label(const Command *command, const Flag *flag)
 {
     GString *label = g_string_new(NULL);
 
     for (const Flag *spelling = flag; spelling == flag || (spelling->name && !spelling->help); spelling++) {
-        g_autofree char *name = flag_spell(spelling, label->len ? ", -" : "-");
-        g_string_append(label, name);
+        g_autofree char *name = flag_spell(spelling, command->has_two_dashes ? "--" : "-");
+        g_string_append_printf(label, "%s%s", label->len ? ", " : "", name);
     }
     if (flag->values)
         g_string_append_printf(label, "%s%s", flag_takes_options(flag) ? "" : " ", flag->values);

@@ -22,4 +22,4 @@ bool flag_takes_options(const Flag *flag);
 const char *flag_values(const Flag *flag);
 
 /* For a flag with a line of help, all its spellings and its values: "-long, -l FILE". The caller frees it. */
-char *flag_label(const Flag *flag);
+char *flag_label(const Command *command, const Flag *flag);

@@ -1,8 +1,11 @@
 #include "cli/help.h"
 #include "cli/flags.h"
+#include "cli/paragraph.h"
 #include "cli/terminal.h"
 
-enum { FLAG_COLUMN = 30, NAME_COLUMN = 15 };
+#include <unistd.h>
+
+enum { WIDEST_LABEL = 30, WIDEST_TEXT = 110, NAME_COLUMN = 15 };
 
 const Command help_program = {
     .name = "kuntur",
@@ -61,20 +64,51 @@ static void print_usage(FILE *out, const Command *command, const char *program)
     fprintf(out, "Usage: %s%s%s\n", program, *command->usage ? " " : "", command->usage);
 }
 
-static void print_flag(const Flag *flag)
+/* For a terminal, it is broken anew to fit, unless it has indented lines. The line has reached the column `indent`. */
+static void print_text(const char *text, int indent)
 {
-    g_autofree char *label = flag_label(flag);
-
-    if (strlen(label) > FLAG_COLUMN)
-        printf("  %s\n  %*s  %s\n", label, FLAG_COLUMN, "", flag->help);
+    if (isatty(STDOUT_FILENO) && *text != ' ' && !strstr(text, "\n "))
+        paragraph_fill(text, indent, MIN(terminal_size(stdout).columns - 1, WIDEST_TEXT));
     else
-        printf("  %-*s  %s\n", FLAG_COLUMN, label, flag->help);
+        puts(text);
+}
+
+/* With `most` at -1, all of them. */
+static void print_paragraphs(char *const *paragraphs, int most)
+{
+    for (int i = 0; paragraphs[i] && i != most; i++) {
+        putchar('\n');
+        print_text(paragraphs[i], 0);
+    }
+}
+
+static int label_width(const Command *command, const GPtrArray *flags)
+{
+    size_t width = 0;
+
+    for (guint i = 0; i < flags->len; i++) {
+        g_autofree char *label = flag_label(command, flags->pdata[i]);
+        width = strlen(label) <= WIDEST_LABEL ? MAX(width, strlen(label)) : width;
+    }
+    return (int)width;
+}
+
+static void print_flag(const Command *command, const Flag *flag, int width)
+{
+    g_autofree char *label = flag_label(command, flag);
+
+    if (strlen(label) > WIDEST_LABEL)
+        printf("  %s\n  %*s  ", label, width, "");
+    else
+        printf("  %-*s  ", width, label);
+    print_text(flag->help, 2 + width + 2);
 }
 
 /* Prints those that `names` lists, or all if it is NULL. Returns how many it left out. */
 static int print_flags(const Command *command, const char *names)
 {
     g_auto(GStrv) wanted = names ? g_strsplit(names, " ", -1) : NULL;
+    g_autoptr(GPtrArray) shown = g_ptr_array_new();
     int left_out = 0;
 
     for (FlagWalk walk = {.command = command}; flags_next(&walk);) {
@@ -82,20 +116,26 @@ static int print_flags(const Command *command, const char *names)
         if (!walk.flag->help)
             continue;
         if (!wanted || g_strv_contains((const char *const *)wanted, name))
-            print_flag(walk.flag);
+            g_ptr_array_add(shown, (Flag *)walk.flag);
         else
             left_out++;
     }
+
+    int width = label_width(command, shown);
+    for (guint i = 0; i < shown->len; i++)
+        print_flag(command, shown->pdata[i], width);
     return left_out;
 }
 
 void help_command(const Command *command, const char *program)
 {
+    g_auto(GStrv) paragraphs = g_strsplit(command->details ? command->details : "", "\n\n", -1);
+
     print_usage(stdout, command, program);
-    printf("\n%s\n", command->summary);
+    putchar('\n');
+    print_text(command->summary, 0);
     print_examples(stdout, command);
-    if (command->details)
-        printf("\n%s\n", command->details);
+    print_paragraphs(paragraphs, -1);
     if (command->flags[0])
         printf("\nFlags take one dash or two, and HTCondor's abbreviations:\n");
     print_flags(command, NULL);
@@ -106,10 +146,9 @@ void help_command_briefly(const Command *command)
     g_autofree char *program = g_strconcat("kuntur ", command->name, NULL);
     g_auto(GStrv) paragraphs = g_strsplit(command->details ? command->details : "", "\n\n", 2);
 
-    printf("%s\n", command->summary);
+    print_text(command->summary, 0);
     print_examples(stdout, command);
-    if (paragraphs[0])
-        printf("\n%s\n", paragraphs[0]);
+    print_paragraphs(paragraphs, 1);
     putchar('\n');
     print_usage(stdout, command, program);
 

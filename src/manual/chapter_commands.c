@@ -50,7 +50,7 @@ static void write_flags(Page *page, const Command *command)
     for (FlagWalk walk = {.command = command}; flags_next(&walk);) {
         if (!walk.flag->help)
             continue;
-        g_autofree char *label = flag_label(walk.flag);
+        g_autofree char *label = flag_label(command, walk.flag);
         g_autofree char *quoted = page_quote(label);
         page_row(page, (const char *[]){quoted, walk.flag->help});
     }

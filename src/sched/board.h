@@ -20,6 +20,7 @@ typedef struct {
     Backlog *backlog;
 
     unsigned running, reserved_machines, promises;
+    int closed_machines;         /* connected, but draining or off, and so not in the pool */
     unsigned running_with_end;   /* those that have a duration limit */
     GQueue unplaced;             /* the running jobs that are on no machine */
     GQueue parked_by_kind;       /* the queues that max_per_machine keeps off every machine with room */

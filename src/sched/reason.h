@@ -5,7 +5,7 @@
 #define WAIT_REASONS(X)                                                 \
     X(HELD, "held", "held")                                             \
     X(DEFERRED, "deferred", "deferred until later")                     \
-    X(NO_MACHINES, "no_machines", "no worker is connected")             \
+    X(NO_MACHINES, "no_machines", "no machine takes jobs")              \
     X(TOO_LARGE, "too_large", "too large for any machine")              \
     X(REQUIREMENTS, "requirements", "requirements match no machine")    \
     X(MACHINES_REFUSE, "machines_refuse", "refused by the machines")    \

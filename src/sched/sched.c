@@ -98,6 +98,11 @@ void sched_remove_machine(Sched *sched, SchedMachine *machine)
     board_follow_pool(&sched->board);
 }
 
+void sched_count_closed_machine(Sched *sched, int change)
+{
+    sched->board.closed_machines += change;
+}
+
 SchedProspect *sched_add_prospect(Sched *sched, const Ad *ad, unsigned most)
 {
     return prospect_add(&sched->board, ad, most);
@@ -229,12 +234,12 @@ void sched_remove_job(Sched *sched, SchedJob *job)
     free_job(sched, job);
 }
 
-void sched_end_job(Sched *sched, SchedJob *job, double run_time)
+void sched_end_job(Sched *sched, SchedJob *job, double time)
 {
     Submitter *submitter = submitter_of(job);
 
     submitter->ended_jobs++;
-    submitter->run_time += fmax(run_time, 0);
+    submitter->run_time += fmax(time - job->claim->start_time, 0);
     sched_remove_job(sched, job);
 }
 

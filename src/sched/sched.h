@@ -37,6 +37,9 @@ SchedMachine *sched_add_machine(Sched *sched, const Ad *ad, void *owner);
 /* The jobs running there stay charged to their submitters, on no machine. */
 void sched_remove_machine(Sched *sched, SchedMachine *machine);
 
+/* Counts in (1) or out (-1) a machine that is withheld because it is draining or off. Only `why` takes notice. */
+void sched_count_closed_machine(Sched *sched, int change);
+
 /* A job that waits to start, but not before its DeferralTime. No two waiting jobs may have one id. */
 SchedJob *sched_add_job(Sched *sched, JobId id, const Ad *ad, void *owner);
 
@@ -53,8 +56,8 @@ void sched_place_job(Sched *sched, SchedJob *job, SchedMachine *machine);
 /* A job no longer waits, runs or is held. To requeue it, add it again. */
 void sched_remove_job(Sched *sched, SchedJob *job);
 
-/* The same for a running job that has ended, which counts toward its submitter's MeanRunTime. */
-void sched_end_job(Sched *sched, SchedJob *job, double run_time);
+/* The same for a running job that ended at that time, which counts toward its submitter's MeanRunTime. */
+void sched_end_job(Sched *sched, SchedJob *job, double time);
 
 /* Before either, for a running job whose end is reported late: it is charged only up to that time. */
 void sched_backdate_end(Sched *sched, SchedJob *job, double time);

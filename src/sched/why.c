@@ -16,7 +16,7 @@ typedef struct {
     uint64_t version;
     const ClassQueue *queue;
     Resources request;
-    int64_t duration, priority;
+    int64_t duration, priority, closed_machines;
 } Likeness;
 
 /* A listing asks about many alike jobs in a row, so the latest findings are kept. */
@@ -161,15 +161,43 @@ static const char *explain_seats(const Explainer *explainer, const SchedJob *job
     return reason;
 }
 
+static void append_closed_machines(const Explainer *explainer)
+{
+    int count = explainer->board->closed_machines;
+
+    if (count)
+        g_string_append_printf(explainer->text, " This leaves out %d %s draining or off; `kuntur on` opens a machine.",
+                               count, count == 1 ? "machine that is" : "machines that are");
+}
+
+/* For a job that neither a machine nor a prospect would take. */
+static const char *explain_misfit(const Explainer *explainer, const SchedJob *job)
+{
+    Board *board = explainer->board;
+
+    if (board->pool->machines.length + board->prospects.length == 0) {
+        g_string_append(explainer->text, board->closed_machines
+                                             ? "Every machine is draining or off. `kuntur on` opens one again."
+                                             : "No worker is connected. Start one with `kuntur worker`.");
+        return "no_machines";
+    }
+
+    const char *reason = mismatch_explain(board, job, explainer->text);
+    append_closed_machines(explainer);
+    return reason;
+}
+
 /* For a job whose gates are open. */
 static const char *explain_room(const Explainer *explainer, const SchedJob *job)
 {
     const char *reason = explainer->board->pool->machines.length == 0 ? "no_machines" : "busy";
 
-    if (explainer->scope.machines->len > 0)
+    if (explainer->scope.machines->len > 0) {
         reason = explain_seats(explainer, job);
-    else
+    } else {
         g_string_append(explainer->text, "No worker that suits the job is connected.");
+        append_closed_machines(explainer);
+    }
     for (guint i = 0; i < explainer->scope.prospects->len; i++)
         g_string_append_printf(explainer->text, " %s",
                                ((const SchedProspect *)explainer->scope.prospects->pdata[i])->news);
@@ -180,12 +208,8 @@ static const char *explain_waiting(const Explainer *explainer, const SchedJob *j
 {
     Board *board = explainer->board;
 
-    if (board->pool->machines.length + board->prospects.length == 0) {
-        g_string_append(explainer->text, "No worker is connected. Start one with `kuntur worker`.");
-        return "no_machines";
-    }
     if (scope_is_empty(&explainer->scope))
-        return mismatch_explain(board, job, explainer->text);
+        return explain_misfit(explainer, job);
     if (explainer->gate == GATE_OPEN)
         return explain_room(explainer, job);
 
@@ -236,8 +260,8 @@ SchedWhy explainer_why(Explainer *explainer, const SchedJob *job)
     }
 
     Need need = job_need(job);
-    Likeness likeness = {board->ledger->version, job->batch->queue, need.request, need.duration,
-                         job->batch->place.priority};
+    Likeness likeness = {board->ledger->version, job->batch->queue,          need.request,
+                         need.duration,          job->batch->place.priority, board->closed_machines};
     if (memcmp(&likeness, &explainer->likeness, sizeof likeness) != 0) {
         explainer->likeness = likeness;
         explainer->reason = NULL;

@@ -58,9 +58,12 @@ static Run *named_run(const Machine *machine, const Ad *fields)
 static void update_offer(Machine *machine)
 {
     Sched *sched = machine->context->sched;
-    bool offered = machine->host.peer && !machine->is_local && !machine->is_leaving && machine->mode == MACHINE_OPEN;
+    bool is_present = machine->host.peer && !machine->is_local && !machine->is_leaving;
+    bool offered = is_present && machine->mode == MACHINE_OPEN, is_closed = is_present && !offered;
     guint index = 0;
 
+    sched_count_closed_machine(sched, is_closed - machine->counts_as_closed);
+    machine->counts_as_closed = is_closed;
     if (!offered && machine->scheduled)
         sched_remove_machine(sched, g_steal_pointer(&machine->scheduled));
     if (!offered || machine->scheduled)

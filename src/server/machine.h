@@ -24,6 +24,7 @@ typedef struct {
     MachineMode mode;
     bool resumes;            /* it opens again once it is empty */
     SchedMachine *scheduled; /* NULL while it takes no jobs of the pool */
+    bool counts_as_closed;   /* to the scheduler */
     double last_heard;       /* by clock_boot; never before the sending of a beat that was echoed */
     GQueue questions;        /* the TAILs that await its answer */
     LeaseHolder holder;

@@ -409,7 +409,7 @@ void queue_end_run(Queue *queue, Job *job, const RunEnd *end)
     if (job->scheduled && ended < now - LATE_REPORT)
         sched_backdate_end(queue->sched, job->scheduled, ended);
     if (job->scheduled && (end->outcome == RUN_EXITED || end->outcome == RUN_KILLED))
-        sched_end_job(queue->sched, g_steal_pointer(&job->scheduled), MAX(ended - start, 0));
+        sched_end_job(queue->sched, g_steal_pointer(&job->scheduled), ended);
     else if (job->scheduled)
         sched_remove_job(queue->sched, g_steal_pointer(&job->scheduled));
     job_end_run(&transition, end);

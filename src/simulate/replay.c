@@ -137,7 +137,7 @@ static void close_run(Replay *replay, Player *player)
     player->stint.end = replay->now - replay->workload->epoch;
     g_array_append_val(replay->schedule->stints, player->stint);
     if (player->stint.ending == STINT_COMPLETED)
-        sched_end_job(replay->sched, player->scheduled, player->stint.end - player->stint.start);
+        sched_end_job(replay->sched, player->scheduled, player->stint.end);
     else
         sched_remove_job(replay->sched, player->scheduled);
 }

@@ -7,6 +7,7 @@ import time
 import pytest
 
 from pool import AT_GATE, RUNNING, wait_for
+from terminal import Terminal
 
 
 def prose(pool, *command):
@@ -37,11 +38,21 @@ def test_q_gives_each_waiting_batch_its_reason(pool):
         assert pool.lines("kuntur", "q", 5, *form) == pool.lines("condor_q", 5, *form)
 
 
+def test_wide_names_keep_the_columns_and_long_ones_the_bars(pool):
+    for name in "実験のバッチ", "a name that goes on and on and on":
+        pool.submit(f"executable = /bin/true\nhold = true\nbatch_name = {name}\nqueue 1000")
+    wide, narrow = (line for line in pool.lines("kuntur", "q") if line.endswith("held"))
+    assert len(wide) + len("実験のバッチ") == len(narrow)
+    pool.submit("executable = /bin/true\nrequest_cpus = 9\nqueue 1000")
+    with Terminal(pool, "kuntur", "watch", "-once", columns=80) as terminal:
+        assert "[!!!!!!!!!!]  0/1000 done, 1000 held" in terminal.await_text("a name that")
+
+
 def test_q_looks_into_a_bounded_number_of_batches(shell):
     shell.start_server()
     shell.submit_script("true", 'My.JobBatchName = "b$(ProcId)"', "queue 5002")
     told = shell.run("kuntur", "q").stdout
-    assert (told.count("no worker is connected"), told.count("not examined")) == (5000, 2)
+    assert (told.count("no machine takes jobs"), told.count("not examined")) == (5000, 2)
 
 
 def test_why_estimates_from_the_running_jobs_limits(pool):
@@ -55,6 +66,14 @@ def test_why_estimates_from_the_running_jobs_limits(pool):
         told = prose(pool, "kuntur", *command)
         assert "Job 2.0 should start in about" in told and "duration limits" in told and "2.2, should start" in told
     assert "should start" not in prose(pool, "condor_q", "-analyze", 2)
+
+
+def test_the_mean_run_time_is_not_rounded(pool):
+    """Runs that follow one another take no more, all together, than the time that has passed."""
+    began = time.time()
+    pool.finished(pool.submit("executable = /bin/true\nrequest_cpus = 4\nqueue 20"), count=20)
+    passed = time.time() - began
+    assert 0 < float(pool.run("kuntur", "userprio", "-af", "MeanRunTime").stdout.split()[-1]) * 20 <= passed
 
 
 def test_why_says_when_it_has_no_estimate(pool):

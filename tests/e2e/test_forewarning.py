@@ -2,7 +2,7 @@
 
 import pytest
 
-from pool import IDLE
+from pool import IDLE, wait_for
 
 
 def submit(pool, commands, program=("kuntur", "submit")):
@@ -45,3 +45,15 @@ def test_the_job_is_judged_as_the_site_has_transformed_it(shell):
 def test_a_pool_without_workers_says_so(shell):
     shell.start_server()
     assert "No worker is connected" in submit(shell, "queue").stderr
+
+
+def test_machines_that_drain_are_not_taken_for_missing(pool):
+    def why():
+        return " ".join(pool.run("kuntur", "why", 1).stdout.split())
+
+    pool.run("kuntur", "drain", "node1")
+    assert "Every machine is draining or off." in submit(pool, "request_cpus = 4\nqueue").stderr
+    pool.start_worker("small", cpus=1)
+    assert "too_large" in why() and "leaves out 1 machine that is draining or off" in why()
+    pool.workers["node1"].terminate()
+    wait_for(lambda: "draining" not in why(), "the drained machine to leave")

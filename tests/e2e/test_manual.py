@@ -8,6 +8,7 @@ import shutil
 import pytest
 
 from pool import BUILD
+from terminal import Terminal
 
 SHARE = BUILD / "share"
 BASH_COMPLETION = "/usr/share/bash-completion/bash_completion"
@@ -58,14 +59,28 @@ def commands(shell):
 
 
 def flags(text):
-    return set(re.findall(r"^  -([\w-]+)", text, re.MULTILINE))
+    return set(re.findall(r"^  --?([\w-]+)", text, re.MULTILINE))
 
 
 def test_kuntur_alone_is_short_and_names_every_command(shell):
     text = shell.refusal("kuntur")
-    assert text == shell.run("kuntur", "help").stdout
+    assert text == shell.run("kuntur", "help").stdout == shell.run("kuntur", "help", "help").stdout
     assert len(text.splitlines()) <= 24 and text.splitlines()[2].startswith("  kuntur start")
     assert set(commands(shell)) <= set(text.split())
+
+
+def test_help_spells_flags_as_its_examples_do(shell):
+    for name in commands(shell):
+        text = shell.run("kuntur", name, "--help").stdout
+        listed = {flag.lstrip("-"): flag for flag in re.findall(r"^  (--?[\w-]+)", text, re.MULTILINE)}
+        for example in re.findall(rf"^  kuntur {name} (.*)", text, re.MULTILINE):
+            assert all(listed.get(word.lstrip("-"), word) == word for word in example.split() if word[0] == "-"), name
+
+
+def test_help_breaks_no_word_on_a_terminal(shell):
+    with Terminal(shell, "kuntur", "run", "--help", columns=80, rows=60) as terminal:
+        assert terminal.wait() == 0
+        assert " ".join(terminal.lines()).split() == shell.run("kuntur", "run", "--help").stdout.split()
 
 
 def test_help_is_short_and_leads_with_examples(shell):
@@ -164,7 +179,7 @@ def test_man_pages_are_clean_and_found_by_either_name(shell):
     assert shell.run("man", "--warnings", "-l", *pages).stderr == ""
     text = shell.run("man", "condor_history").stdout
     assert "kuntur history -constraint 'ExitCode != 0' -jsonl" in text
-    assert flags(shell.run("condor_history", "-help").stdout) <= set(re.findall(r"^ +-([\w-]+)", text, re.MULTILINE))
+    assert flags(shell.run("condor_history", "-help").stdout) <= set(re.findall(r"^ +--?([\w-]+)", text, re.MULTILINE))
 
 
 @pytest.mark.parametrize("program", [pytest.param(program, marks=needs(program)) for program in ("bash", "zsh")])

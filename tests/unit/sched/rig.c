@@ -203,7 +203,7 @@ Job *rig_job(const Rig *rig, const char *id)
 void rig_remove(Rig *rig, Job *job)
 {
     if (job->state == RUNNING)
-        sched_end_job(rig->sched, g_steal_pointer(&job->handle), rig->now - job->start_time);
+        sched_end_job(rig->sched, g_steal_pointer(&job->handle), rig->now);
     else
         sched_remove_job(rig->sched, g_steal_pointer(&job->handle));
     job->state = GONE;
