@@ -1,5 +1,6 @@
 #include "base/clock.h"
 
+#include <event2/event.h>
 #include <math.h>
 #include <time.h>
 
@@ -61,4 +62,11 @@ struct timeval clock_delay(double seconds)
     double fraction = modf(fmax(seconds, 0), &whole);
 
     return (struct timeval){(time_t)whole, (suseconds_t)(fraction * 1e6)};
+}
+
+void timer_set(struct event *timer, double seconds)
+{
+    struct timeval delay = clock_delay(seconds);
+
+    event_add(timer, &delay);
 }

@@ -15,3 +15,8 @@ double clock_boot(void);
 
 /* A delay as libevent takes it. A negative one counts as none. */
 struct timeval clock_delay(double seconds);
+
+struct event;
+
+/* Adds the event with such a delay, in place of any that it had. */
+void timer_set(struct event *timer, double seconds);

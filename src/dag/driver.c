@@ -246,8 +246,7 @@ bool driver_run(DagDriver *driver, GError **error)
 
     for (bool may_sleep = false;
          (succeeded = take_turn(driver, &may_sleep, error)) && driver->state == DRIVER_RUNNING;) {
-        struct timeval delay = clock_delay(seconds_to_sleep(driver));
-        event_add(wake, &delay);
+        timer_set(wake, seconds_to_sleep(driver));
         event_base_loop(driver->loop, may_sleep ? EVLOOP_ONCE : EVLOOP_NONBLOCK);
     }
     event_free(wake);

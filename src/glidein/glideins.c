@@ -30,13 +30,6 @@ struct Glideins {
     Subprocess *command; /* NULL until then */
 };
 
-static void tick_in(Glideins *glideins, double seconds)
-{
-    struct timeval delay = clock_delay(seconds);
-
-    evtimer_add(glideins->tick, &delay);
-}
-
 /* Allocations */
 
 static void store_allocation(void *owner, const Allocation *allocation)
@@ -247,7 +240,7 @@ static void on_tick(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, 
         take_next_step(glideins);
     tell_all_news(glideins);
     if (!planner_is_at_rest(glideins->planner))
-        tick_in(glideins, 1);
+        timer_set(glideins->tick, 1);
 }
 
 void glideins_refresh(Glideins *glideins)
@@ -275,7 +268,7 @@ static void add_squad(Glideins *glideins, GlideinKind *kind)
 
     planner_add_squad(glideins->planner, kind, likeness);
     likeness_guess(likeness, glideins->host->domain(glideins->owner));
-    tick_in(glideins, 0);
+    timer_set(glideins->tick, 0);
 }
 
 bool glideins_add(Glideins *glideins, const Ad *definition, GStrvBuilder *warnings, GError **error)
@@ -308,7 +301,7 @@ bool glideins_remove(Glideins *glideins, const char *name, GError **error)
     batch_drop_record(glideins->host->batch(glideins->owner), RECORD_GLIDEIN, squad->kind->name);
     likeness_free(squad->owner);
     planner_remove_squad(glideins->planner, squad);
-    tick_in(glideins, 0);
+    timer_set(glideins->tick, 0);
     return true;
 }
 
@@ -390,7 +383,7 @@ static void load_allocation(const Ad *record, void *data)
                                              ad_get_int(record, name_intern("SlurmJob"), 0));
 
     allocation->token = ad_eval_string(record, name_intern("Token"));
-    tick_in(glideins, 0);
+    timer_set(glideins->tick, 0);
 }
 
 bool glideins_load(Glideins *glideins, Store *store, GError **error)

@@ -1,4 +1,5 @@
 #include "glidein/kind.h"
+#include "base/printable.h"
 #include "glidein/posting.h"
 #include "job/attr.h"
 #include "job/words.h"
@@ -20,7 +21,7 @@ static const struct {
 /* It becomes part of the names of a Slurm job, a worker and a file. */
 static bool check_name(const char *name, GError **error)
 {
-    size_t length = strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-");
+    size_t length = strspn(name, PLAIN_CHARACTERS);
 
     if (g_ascii_isalnum(*name) && !name[length] && length <= LONGEST_NAME)
         return true;

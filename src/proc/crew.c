@@ -32,10 +32,8 @@ static void run_task(void *item, void *data)
 
 static void check_soon(Crew *crew)
 {
-    struct timeval delay = clock_delay(PATIENCE);
-
     crew->progressed = false;
-    event_add(crew->check, &delay);
+    timer_set(crew->check, PATIENCE);
 }
 
 static void grow_if_stuck(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data)

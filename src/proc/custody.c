@@ -43,10 +43,8 @@ struct Custody {
 
 static void sweep_soon(Custody *custody)
 {
-    struct timeval delay = clock_delay(SWEEP_AGAIN_AFTER);
-
     if (!evtimer_pending(custody->sweep, NULL))
-        event_add(custody->sweep, &delay);
+        timer_set(custody->sweep, SWEEP_AGAIN_AFTER);
 }
 
 static void kill_job(Custody *custody, Ward *job)

@@ -44,10 +44,8 @@ static bool carry_out(const Freezer *freezer, Order *order, const ProcessTree *t
 
 static void pass_soon(Freezer *freezer)
 {
-    struct timeval delay = clock_delay(BETWEEN_PASSES);
-
     if (g_hash_table_size(freezer->orders) > 0 && !evtimer_pending(freezer->timer, NULL))
-        event_add(freezer->timer, &delay);
+        timer_set(freezer->timer, BETWEEN_PASSES);
 }
 
 static void on_timer(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data)

@@ -118,10 +118,8 @@ static void schedule(Meter *meter)
 {
     double due = fmax(oldest_start(meter), meter->last_snapshot) + meter->interval;
 
-    if (isfinite(due)) {
-        struct timeval delay = clock_delay(due - clock_boot());
-        event_add(meter->timer, &delay);
-    }
+    if (isfinite(due))
+        timer_set(meter->timer, due - clock_boot());
 }
 
 static void sample_all(Meter *meter, double started_by)

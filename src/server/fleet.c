@@ -1,5 +1,6 @@
 #include "server/fleet.h"
 #include "base/clock.h"
+#include "base/printable.h"
 #include "job/attr.h"
 #include "server/machine.h"
 #include "server/slot.h"
@@ -96,7 +97,7 @@ void fleet_join(Fleet *fleet, Peer *peer, const Message *join)
 {
     const char *name = join->ads->len ? ad_get_string(join->ads->pdata[0], ATTR(Machine), NULL) : NULL;
 
-    if (!name || !*name || name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-")])
+    if (!name || !*name || name[strspn(name, PLAIN_CHARACTERS)])
         peer_refuse(peer, "a worker's ad must name its Machine");
     else if (peer_token(peer) && machine_named(fleet, name)->is_local)
         peer_refuse(peer, "that name is kept for the server's own jobs; give this worker another --name");

@@ -48,21 +48,14 @@ static void change_free(void *item)
     g_free(change);
 }
 
-static void wake_in(Follower *follower, double seconds)
-{
-    struct timeval delay = clock_delay(seconds);
-
-    evtimer_add(follower->timer, &delay);
-}
-
 static void plan_slice(Follower *follower)
 {
     if (follower->is_sending || evtimer_pending(follower->timer, NULL))
         return;
     if (follower->owes_caught_up)
-        wake_in(follower, 0);
+        timer_set(follower->timer, 0);
     else if (g_tree_nnodes(follower->changes))
-        wake_in(follower, follower->next_news - clock_boot());
+        timer_set(follower->timer, follower->next_news - clock_boot());
 }
 
 static void on_timer(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data)
@@ -102,7 +95,7 @@ static void on_change(const Job *job, bool has_left, void *data)
     }
     follower->is_overrun = true;
     g_tree_remove_all(follower->changes);
-    wake_in(follower, 0);
+    timer_set(follower->timer, 0);
 }
 
 /* Making slices */

@@ -123,10 +123,8 @@ void parts_dispatch(Parts *parts)
         log_warning("%s", warning);
 
     double wake = sched_wake_time(parts->sched);
-    if (isfinite(wake)) {
-        struct timeval delay = clock_delay(fmin(wake - clock_wall(), LONGEST_SLEEP));
-        evtimer_add(parts->wake_timer, &delay);
-    }
+    if (isfinite(wake))
+        timer_set(parts->wake_timer, fmin(wake - clock_wall(), LONGEST_SLEEP));
     names_collect(0);
 }
 

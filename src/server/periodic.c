@@ -26,20 +26,13 @@ static void judge(Periodic *periodic, Job *job)
         queue_review(periodic->queue, job);
 }
 
-static void wait_for(Periodic *periodic, double seconds)
-{
-    struct timeval delay = clock_delay(seconds);
-
-    evtimer_add(periodic->timer, &delay);
-}
-
 static void wait_for_next_round(Periodic *periodic)
 {
     double interval = config_real(periodic->rulebook->config, "PERIODIC_EXPR_INTERVAL");
 
     periodic->next = (JobId){0};
     if (interval > 0)
-        wait_for(periodic, interval);
+        timer_set(periodic->timer, interval);
 }
 
 static void on_timer(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data)
@@ -51,7 +44,7 @@ static void on_timer(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED,
         periodic->next = job_id_after(job->id);
         judge(periodic, job);
         if (clock_boot() > deadline) {
-            wait_for(periodic, REST_SECONDS);
+            timer_set(periodic->timer, REST_SECONDS);
             return;
         }
     }
@@ -76,5 +69,5 @@ void periodic_free(Periodic *periodic)
 void periodic_restart(Periodic *periodic)
 {
     periodic->next = (JobId){0};
-    wait_for(periodic, 0);
+    timer_set(periodic->timer, 0);
 }

@@ -283,10 +283,8 @@ static gboolean review(void *user G_GNUC_UNUSED, void *item, void *data G_GNUC_U
 
 static void review_soon(Rations *rations)
 {
-    struct timeval delay = clock_delay(1.0 / REVIEWS_PER_SECOND);
-
     if (g_hash_table_size(rations->by_user) && !evtimer_pending(rations->review_timer, NULL))
-        evtimer_add(rations->review_timer, &delay);
+        timer_set(rations->review_timer, 1.0 / REVIEWS_PER_SECOND);
 }
 
 static void on_review(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data)

@@ -85,8 +85,7 @@ static void watch_deadline(Run *run, double not_before)
     if (!run->deadline)
         run->deadline = evtimer_new(run->table->loop, on_deadline, run);
 
-    struct timeval delay = clock_delay(CLAMP((double)deadline + 1 - clock_wall(), not_before, LONGEST_TIMER));
-    evtimer_add(run->deadline, &delay);
+    timer_set(run->deadline, CLAMP((double)deadline + 1 - clock_wall(), not_before, LONGEST_TIMER));
 }
 
 /* Beginning and ending */

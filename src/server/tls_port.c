@@ -168,11 +168,9 @@ static bool make_room(TlsPort *port)
 /* Callers wait in the socket's backlog meanwhile. */
 static void pause_accepting(TlsPort *port)
 {
-    struct timeval delay = clock_delay(PAUSE);
-
     for (guint i = 0; i < port->listeners->len; i++)
         evconnlistener_disable(port->listeners->pdata[i]);
-    evtimer_add(port->resume_timer, &delay);
+    timer_set(port->resume_timer, PAUSE);
 }
 
 static void on_resume(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data)

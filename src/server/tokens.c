@@ -62,8 +62,7 @@ static void look_over(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED
         }
     }
     tokens->last_look = now;
-    struct timeval delay = clock_delay(fmin(next - now, LONGEST_WAIT));
-    evtimer_add(tokens->timer, &delay);
+    timer_set(tokens->timer, fmin(next - now, LONGEST_WAIT));
 }
 
 Tokens *tokens_new(struct event_base *loop, Journal *journal, const Rulebook *rulebook)

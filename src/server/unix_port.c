@@ -59,10 +59,8 @@ static bool has_descriptors_to_spare(const UnixPort *port)
 
 static void pause_for(UnixPort *port, double seconds)
 {
-    struct timeval delay = clock_delay(seconds);
-
     evconnlistener_disable(port->listener);
-    evtimer_add(port->reopen_timer, &delay);
+    timer_set(port->reopen_timer, seconds);
 }
 
 static void pause_accepting(UnixPort *port)

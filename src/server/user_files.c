@@ -210,8 +210,7 @@ static void fill_lanes(UserFiles *files)
     }
     if (files->lanes.length) {
         const Task *next = next_to_be_stuck(files)->data;
-        struct timeval delay = clock_delay(next->stuck_at - clock_boot());
-        evtimer_add(files->stuck_timer, &delay);
+        timer_set(files->stuck_timer, next->stuck_at - clock_boot());
     } else {
         evtimer_del(files->stuck_timer);
     }

@@ -1,4 +1,5 @@
 #include "wire/address.h"
+#include "base/printable.h"
 
 #include <arpa/inet.h>
 
@@ -6,7 +7,7 @@ static bool is_host(const char *host, bool in_brackets)
 {
     if (in_brackets)
         return inet_pton(AF_INET6, host, &(struct in6_addr){0}) == 1;
-    return g_str_equal(host, "*") || (*host && !host[strspn(host, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-")]);
+    return g_str_equal(host, "*") || (*host && !host[strspn(host, PLAIN_CHARACTERS)]);
 }
 
 bool address_parse(const char *text, bool needs_port, Address *address, GError **error)

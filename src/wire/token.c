@@ -1,6 +1,7 @@
 #include "wire/token.h"
 #include "base/byte_order_mark.h"
 #include "base/fd.h"
+#include "base/printable.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -12,7 +13,7 @@ static const char ROOT_MARK[] = "/root";
 
 bool token_check_user(const char *user, GError **error)
 {
-    size_t length = strspn(user, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-");
+    size_t length = strspn(user, PLAIN_CHARACTERS);
 
     if ((g_ascii_isalnum(*user) || *user == '_') && !user[length] && length <= LONGEST_USER)
         return true;

@@ -89,9 +89,8 @@ static void on_back(void *item)
         courier->streamed += result.bytes;
         set_out(courier);
     } else if (result.outcome == SANDBOX_AWAY) {
-        struct timeval delay = clock_delay(RETRY_AFTER);
         courier->waiting = trip;
-        event_add(courier->retry, &delay);
+        timer_set(courier->retry, RETRY_AFTER);
     } else {
         result.bytes += courier->streamed;
         courier->streamed = 0;

@@ -2,6 +2,7 @@
 #include "base/home.h"
 #include "base/lock.h"
 #include "base/log.h"
+#include "base/printable.h"
 #include "proc/survivors.h"
 
 #include <fcntl.h>
@@ -14,7 +15,7 @@ enum { LONGEST_NAME = 253 /* a host's */ };
 
 static bool check_name(const char *name, GError **error)
 {
-    size_t length = strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-");
+    size_t length = strspn(name, PLAIN_CHARACTERS);
 
     if (g_ascii_isalnum(*name) && !name[length] && length <= LONGEST_NAME)
         return true;

@@ -130,7 +130,6 @@ static void on_suspense_over(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC
 void pilot_take_end(Pilot *pilot, int64_t run, const RunEnd *end)
 {
     bool is_wary = clock_boot() < pilot->woken_time + WARINESS || is_pending(SIGCONT);
-    struct timeval delay = clock_delay(is_wary ? WARINESS : SUSPENSE);
 
     if (!ended_by_itself(end) || (end->code == 0 && !is_wary) || was_signalled(pilot)) {
         pass_on(pilot, run, *end);
@@ -141,7 +140,7 @@ void pilot_take_end(Pilot *pilot, int64_t run, const RunEnd *end)
     *suspect = (Suspect){pilot, run, *end, evtimer_new(pilot->loop, on_suspense_over, suspect)};
     suspect->end.message = NULL;
     g_hash_table_add(pilot->suspects, suspect);
-    evtimer_add(suspect->timer, &delay);
+    timer_set(suspect->timer, is_wary ? WARINESS : SUSPENSE);
 }
 
 /* A result is kept for as long as a server would have waited for it. */

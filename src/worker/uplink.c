@@ -43,9 +43,7 @@ static Message *new_beating(MessageType type, double now)
 
 static void dial_later(Uplink *uplink)
 {
-    struct timeval delay = clock_delay(uplink->wait);
-
-    event_add(uplink->redial, &delay);
+    timer_set(uplink->redial, uplink->wait);
     uplink->wait = fmin(uplink->wait * WAIT_GROWTH, LONGEST_WAIT);
 }
 

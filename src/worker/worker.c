@@ -39,13 +39,6 @@ typedef struct {
     GError *error;
 } Worker;
 
-static void give_up_after(Worker *worker, double seconds)
-{
-    struct timeval delay = clock_delay(seconds);
-
-    event_add(worker->give_up, &delay);
-}
-
 static void on_give_up(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *loop)
 {
     event_base_loopbreak(loop);
@@ -58,7 +51,7 @@ static void leave_if_done(void *owner)
 
     if (worker->phase == VACATING && !runs_are_busy(worker->runs)) {
         worker->phase = REPORTING;
-        give_up_after(worker, LEAVING_PATIENCE);
+        timer_set(worker->give_up, LEAVING_PATIENCE);
     }
     bool delivered = runs_are_empty(worker->runs) && worker->beat >= worker->farewell;
     if (worker->phase == REPORTING && (delivered || !uplink_is_joined(worker->uplink)))
@@ -131,7 +124,7 @@ static void begin_leaving(Worker *worker)
     worker->phase = VACATING;
     say_farewell(worker);
     runs_leave(worker->runs, LEAVING_GRACE);
-    give_up_after(worker, LEAVING_GRACE + LEAVING_PATIENCE);
+    timer_set(worker->give_up, LEAVING_GRACE + LEAVING_PATIENCE);
     leave_if_done(worker);
 }
 
