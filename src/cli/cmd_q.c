@@ -65,7 +65,7 @@ typedef struct {
     bool analyzes;
     bool shows_io;
     bool shows_nodes;
-    bool as_htcondor; /* with no reasons in the table, and no estimates */
+    bool as_htcondor; /* with no reasons in the table, no estimates, and no batch names as arguments */
 } Options;
 
 static void cell_aligned_id(GString *out, const Ad *job, Name attribute G_GNUC_UNUSED)
@@ -243,6 +243,26 @@ static bool fetch_summary(Listing *listing, Tally *tally, GError **error)
     return listing_fetch_excerpt(listing, attributes, true, tally_add, tally, error);
 }
 
+static bool print_totals_as_ad(Listing *listing, GError **error)
+{
+    static const char *const names[] = {
+        [JOB_IDLE] = "Idle",           [JOB_RUNNING] = "Running", [JOB_REMOVED] = "Removed",
+        [JOB_COMPLETED] = "Completed", [JOB_HELD] = "Held",       [JOB_SUSPENDED] = "Suspended"};
+    g_autoptr(Ad) totals = ad_new(NULL);
+    Tally tally = {0};
+
+    if (!fetch_summary(listing, &tally, error))
+        return false;
+    ad_set_int(totals, name_intern("Jobs"), tally.jobs);
+    for (size_t state = 0; state < G_N_ELEMENTS(names); state++) {
+        if (names[state])
+            ad_set_int(totals, name_intern(names[state]), tally.in_state[state]);
+    }
+    printer_print(totals, listing->printer);
+    printer_finish(listing->printer, true);
+    return true;
+}
+
 static bool print_batches(Listing *listing, const Options *options, Tally *tally, GError **error)
 {
     g_autoptr(Batches) batches = batches_new();
@@ -378,6 +398,8 @@ static void narrow(Listing *listing, const Options *options)
                        options->state == JOB_RUNNING ? JOB_SUSPENDED : (int)options->state);
     if (options->shows_io)
         filter_require(filter, "BytesSent > 0 || BytesRecvd > 0");
+    if (!options->as_htcondor && filter_has_words(filter))
+        filter_allow_batches(filter, options->all_users ? NULL : dial_user());
     if (!options->all_users && !listing->file && !filter_has_words(filter) && !administers_pool())
         filter_add_name(filter, dial_user());
 }
@@ -396,6 +418,8 @@ static bool print_answer(Listing *listing, const Options *options, GError **erro
         return false;
     if (printer_is_chosen(listing->printer) && !options->totals_only)
         return listing_print(listing, error);
+    if (printer_is_chosen(listing->printer) && !options->as_htcondor)
+        return print_totals_as_ad(listing, error);
     if (listing->print_format && !options->totals_only)
         return print_custom_table(listing, error);
     return print_table(listing, options, error);
@@ -423,7 +447,8 @@ const Command cmd_q = {
                 "kuntur q 12 -af:j JobStatus RemoteHost\n"
                 "kuntur q -constraint 'RequestMemory > 4096' -json",
     .details = "A job that has ended is in `kuntur history`; asking for it here prints no row and is no "
-               "error.\n\n" LISTING_HELP,
+               "error.\n"
+               "`kuntur q`, but not condor_q, also takes the name of a batch of yours.\n\n" LISTING_HELP,
     .flags = {flags, listing_flags, this_pool_flags},
     .usual_flags = "allusers nobatch run hold dag constraint af long json",
     .run = run,

@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 enum { FLAG_CPUS = 1, FLAG_MEMORY, FLAG_GPUS, FLAG_TIME, FLAG_EACH, FLAG_DETACH, FLAG_ANYWHERE, FLAG_APPEND };
@@ -45,7 +46,10 @@ static bool add_command(Run *run, const char *command, int64_t value)
 
 static bool read_memory(const Arg *arg, int64_t *size, GError **error)
 {
-    if (number_read_size(arg->values[0], MEBIBYTE, size) && *size > 0)
+    g_autoptr(GString) text = g_string_new(arg->values[0]);
+
+    g_string_replace(text, "iB", "B", 1); /* the submit language's GB is a GiB */
+    if (number_read_size(text->str, MEBIBYTE, size) && *size > 0)
         return true;
     return fail(error, "%s needs a size above zero, such as 500M or 4G, not \"%s\"", arg->text, arg->values[0]);
 }
@@ -113,6 +117,15 @@ static void fill_closed_streams(void)
     }
 }
 
+/* A file that has been partly read is that of a shell's loop around the command. */
+static bool has_input_for_job(void)
+{
+    int bytes;
+
+    return !isatty(STDIN_FILENO) && lseek(STDIN_FILENO, 0, SEEK_CUR) <= 0 &&
+           ioctl(STDIN_FILENO, FIONREAD, &bytes) == 0 && bytes > 0;
+}
+
 static bool submit(RunOrder *order, const Config *config, const RunOutput *output, bool *is_forewarned, GError **error)
 {
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
@@ -120,6 +133,9 @@ static bool submit(RunOrder *order, const Config *config, const RunOutput *outpu
 
     if (!client || !run_order_submit(order, client, config, output, warnings, error))
         return false;
+    if (isatty(STDERR_FILENO) && has_input_for_job())
+        g_ptr_array_add(warnings,
+                        g_strdup("the job does not get this standard input; --append 'input = FILE' gives it a file"));
     *is_forewarned = forewarning_add(warnings, client, order->cluster, run_order_size(order));
     for (guint i = 0; i < warnings->len; i++)
         fprintf(stderr, "kuntur run: warning: %s\n", (char *)warnings->pdata[i]);

@@ -11,6 +11,7 @@
 #include "cli/grid.h"
 #include "cli/records.h"
 #include "job/attr.h"
+#include "wire/dial.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -29,7 +30,8 @@ static const Flag flags[] = {
 typedef struct {
     int64_t now, since;
     bool by_group;
-    int form; /* FLAG_JSON, FLAG_CSV or 0 */
+    bool is_narrowed; /* to some of the jobs */
+    int form;         /* FLAG_JSON, FLAG_CSV or 0 */
 } Options;
 
 typedef enum { AS_COUNT, AS_HOURS, AS_PERCENT, AS_DURATION, AS_MEMORY } Unit;
@@ -101,7 +103,8 @@ static void print_report(const Consumption *consumption, const GPtrArray *rows, 
     g_autofree char *period = options->since ? g_strconcat("since ", date, NULL) : g_strdup("that the pool remembers");
 
     if (!rows->len) {
-        printf(options->since ? "No job has run %s.\n" : "No job %s has run.\n", period);
+        printf(options->since ? "No %s has run %s.\n" : "No %s %s has run.\n",
+               options->is_narrowed ? "such job" : "job", period);
         return;
     }
     printf("Usage by the jobs %s%s.\n\n", options->since ? "that ran " : "", period);
@@ -221,7 +224,8 @@ static bool take(Filter *filter, Options *options, const Arg *arg, GError **erro
         options->form = arg->id;
         return true;
     default:
-        return arg_refuse(arg, error);
+        filter_add_word(filter, arg->text);
+        return true;
     }
 }
 
@@ -234,16 +238,18 @@ static int run(Args *args, GError **error)
         if (!take(filter, &options, &arg, error))
             return EXIT_FAILURE;
     }
+    options.is_narrowed = filter_has_words(filter) || filter->constraints->len;
+    filter_allow_batches(filter, dial_user());
     return report(filter, &options, error) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 const Command cmd_usage = {
     .name = "usage",
-    .usage = "[--since DATE] [--by user|group] [--json | --csv]",
+    .usage = "[--since DATE] [--by user|group] [--json | --csv] [CLUSTER | OWNER | BATCH]...",
     .summary = "Report core-hours, waits, and memory asked for against memory used",
     .examples = "kuntur usage --since 7d\n"
                 "kuntur usage --since 2026-12-01 --by group --csv\n"
-                "kuntur usage --constraint 'JobBatchName == \"sweep\"'  # size one kind of job",
+                "kuntur usage sweep  # size the jobs of a batch",
     .details =
         "Memory that a job asks for and does not use keeps other jobs waiting. Ask for a little more than PEAK.\n\n"
         "It counts the jobs in the queue and the history that ran in the period. A wait lasts from submission\n"

@@ -5,9 +5,11 @@
 #include "cli/vigil.h"
 #include "eventlog/reader.h"
 
+#include <errno.h>
 #include <math.h>
+#include <unistd.h>
 
-enum { FLAG_TIMEOUT = 1, FLAG_WAIT, FLAG_STOP_IF_HELD, FLAG_QUIET, FLAG_NUMBER, FLAG_STATUS, FLAG_ECHO };
+enum { FLAG_TIMEOUT = 1, FLAG_WAIT, FLAG_STOP_IF_HELD, FLAG_QUIET, FLAG_JSON, FLAG_NUMBER, FLAG_STATUS, FLAG_ECHO };
 enum { EXIT_HELD = 2 };
 
 static const Flag flags[] = {
@@ -15,6 +17,7 @@ static const Flag flags[] = {
     {FLAG_WAIT, "w|ait", "SECONDS", "the same in seconds"},
     {FLAG_STOP_IF_HELD, "stop|-if-held", NULL, "with ids: give up as soon as a job is held"},
     {FLAG_QUIET, "q|uiet", NULL, "with ids: print no progress"},
+    {FLAG_JSON, "j|son", NULL, "with ids: print the progress as lines of JSON, as `kuntur watch` does"},
     {FLAG_NUMBER, "n|um", "COUNT", "with a log: wait for this many jobs, not for all"},
     {FLAG_STATUS, "s|tatus", NULL, "with a log: print a line as each job is submitted, starts and ends"},
     {FLAG_ECHO, "e|cho", NULL, "with a log: print the jobs' records"},
@@ -24,7 +27,8 @@ static const Flag flags[] = {
 typedef struct {
     GArray *words; /* of Arg */
     LogWait log;   /* its seconds serve both kinds of wait */
-    bool stops_if_held, is_quiet;
+    ViewForm form;
+    bool stops_if_held;
     const char *flag_for_ids, *flag_for_log; /* one that was given and serves only that kind */
 } Options;
 
@@ -49,10 +53,13 @@ static bool take(Options *options, const Arg *arg, GError **error)
     case FLAG_WAIT:
         return arg_real(arg, 0, 0, &options->log.seconds, error);
     case FLAG_STOP_IF_HELD:
-    case FLAG_QUIET:
         options->flag_for_ids = arg->text;
-        options->stops_if_held |= arg->id == FLAG_STOP_IF_HELD;
-        options->is_quiet |= arg->id == FLAG_QUIET;
+        options->stops_if_held = true;
+        return true;
+    case FLAG_QUIET:
+    case FLAG_JSON:
+        options->flag_for_ids = arg->text;
+        options->form = arg->id == FLAG_JSON ? VIEW_JSON : VIEW_NOTHING;
         return true;
     default:
         options->flag_for_log = arg->text;
@@ -114,7 +121,7 @@ static int wait_for_ids(Options *options, GError **error)
 {
     g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(JobId));
     const Vigil vigil = {.selection.ids = ids,
-                         .form = options->is_quiet ? VIEW_NOTHING : VIEW_BARS,
+                         .form = options->form,
                          .timeout = options->log.seconds,
                          .judge = judge,
                          .data = options,
@@ -126,7 +133,7 @@ static int wait_for_ids(Options *options, GError **error)
 static int run(Args *args, GError **error)
 {
     g_autoptr(GArray) words = g_array_new(FALSE, FALSE, sizeof(Arg));
-    Options options = {words, .log.seconds = INFINITY};
+    Options options = {words, .log.seconds = INFINITY, .form = VIEW_BARS};
 
     for (Arg arg; args_next(args, &arg);) {
         if (!take(&options, &arg, error))
@@ -137,8 +144,14 @@ static int run(Args *args, GError **error)
              args_as_htcondor(args) ? "" : "give the ids of jobs, or ");
         return EXIT_FAILURE;
     }
-    if (!args_as_htcondor(args) && names_job(word_at(&options, 0)->text))
+
+    const char *first = word_at(&options, 0)->text;
+    if (!args_as_htcondor(args) && names_job(first))
         return wait_for_ids(&options, error);
+    if (!args_as_htcondor(args) && access(first, F_OK) != 0) {
+        fail(error, "cannot open the log %s: %s; to wait for jobs, give their ids", first, g_strerror(errno));
+        return EXIT_FAILURE;
+    }
     return wait_for_log(&options, error) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

@@ -69,7 +69,9 @@ static bool read_options(Options *options, Args *args, GError **error)
         return fail(error, "give jobs or -batches, not both");
     if (options->batches->len)
         filter_require(options->filter, "member(JobBatchName, {%s})", options->batches->str);
-    if (!options->of_all_users && !filter_has_words(options->filter))
+    if (filter_has_words(options->filter))
+        filter_allow_batches(options->filter, options->of_all_users ? NULL : dial_user());
+    else if (!options->of_all_users)
         filter_add_name(options->filter, dial_user());
     return true;
 }
@@ -122,10 +124,11 @@ static int run(Args *args, GError **error)
 
 const Command cmd_watch = {
     .name = "watch",
-    .usage = "[FLAGS] [JOB|USER...]",
+    .usage = "[FLAGS] [CLUSTER[.PROC] | OWNER | BATCH]...",
     .summary = "Show live progress bars for batches and DAGs",
     .examples = "kuntur watch  # your jobs, until all have ended\n"
                 "kuntur watch 12 15  # two clusters or DAGs\n"
+                "kuntur watch sweep  # a batch of yours\n"
                 "kuntur watch -allusers -follow\n"
                 "kuntur watch -once -json",
     .details = "Each batch or DAG has a bar of the jobs that are done (#), failed or removed (X), running (=),\n"

@@ -27,7 +27,9 @@ static int run(Args *args, GError **error)
         if (arg.id == FLAG_CONSTRAINT && !filter_add_constraint(filter, arg.values[0], error))
             return EXIT_FAILURE;
     }
-    if (!all_users && !filter_has_words(filter))
+    if (filter_has_words(filter))
+        filter_allow_batches(filter, all_users ? NULL : dial_user());
+    else if (!all_users)
         filter_add_name(filter, dial_user());
     g_autoptr(Client) client = client_connect(error);
     ExplainForm form = as_json ? EXPLAIN_AS_JSON : EXPLAIN_WITH_ESTIMATES;
@@ -36,7 +38,7 @@ static int run(Args *args, GError **error)
 
 const Command cmd_why = {
     .name = "why",
-    .usage = "[FLAGS] [CLUSTER[.PROC] | OWNER]...",
+    .usage = "[FLAGS] [CLUSTER[.PROC] | OWNER | BATCH]...",
     .summary = "Say why jobs are not running, and when they should start",
     .examples = "kuntur why  # your waiting jobs, summed up by reason\n"
                 "kuntur why 12.0\n"

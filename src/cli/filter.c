@@ -26,6 +26,7 @@ void filter_free(Filter *filter)
     g_array_unref(filter->ids);
     g_ptr_array_unref(filter->names);
     g_ptr_array_unref(filter->constraints);
+    g_free(filter->batch_name);
     g_clear_pointer(&filter->combined, expr_unref);
     g_free(filter);
 }
@@ -43,6 +44,19 @@ void filter_add_word(Filter *filter, const char *word)
 void filter_add_name(Filter *filter, const char *name)
 {
     g_ptr_array_add(filter->names, (char *)name);
+}
+
+void filter_allow_batches(Filter *filter, const char *owner)
+{
+    GString *text = g_string_new(NULL);
+
+    if (owner) {
+        g_autoptr(Expr) literal = expr_new_string(owner);
+        expr_print(text, literal, SYNTAX_NEW);
+        g_string_append(text, " =!= Owner ? undefined : ");
+    }
+    g_free(filter->batch_name);
+    filter->batch_name = g_string_free(g_string_append(text, "JobBatchName"), FALSE);
 }
 
 /* Each is parsed alone, so that none can close the parentheses that keep it from the others. */
@@ -113,6 +127,8 @@ static void append_words(GString *out, const Filter *filter)
     g_string_append(out, "(false");
     for (const char *const *expression = named_by[filter->table]; *expression; expression++)
         append_membership(out, *expression, (const char *const *)filter->names->pdata, filter->names->len);
+    if (filter->batch_name)
+        append_membership(out, filter->batch_name, (const char *const *)filter->names->pdata, filter->names->len);
     if (filter->ids->len)
         append_ids(out, filter->ids);
     g_string_append(out, ")");

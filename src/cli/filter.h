@@ -7,6 +7,7 @@ typedef struct {
     GArray *ids;            /* of JobId */
     GPtrArray *names;       /* of owners, machines or submitters, as the table has them; borrowed */
     GPtrArray *constraints; /* of text in the new syntax */
+    char *batch_name;       /* the expression for what else a name may be; NULL for nothing */
     Expr *combined;
 } Filter;
 
@@ -19,6 +20,9 @@ void filter_add_word(Filter *filter, const char *word);
 
 /* Borrows the name. */
 void filter_add_name(Filter *filter, const char *name);
+
+/* Lets a name also stand for a batch of this owner's, or with NULL of anyone's. */
+void filter_allow_batches(Filter *filter, const char *owner);
 
 /* An expression that the user wrote. */
 bool filter_add_constraint(Filter *filter, const char *text, GError **error);

@@ -156,6 +156,7 @@ void priority_story_print(const Ad *standing)
     print_section("What it gives them", tell_effect, standing);
     print_section("Their count of jobs", tell_job_count, standing);
     print_section("How it will recover", tell_recovery, standing);
-    if (number(standing, "RecoveryTime") >= 1 || number(standing, "ResourcesInUse") > 0)
+    /* The outlook begins after a quarter of a half-life. */
+    if (number(standing, "RecoveryTime") > number(standing, "HalfLife") / 4 || number(standing, "ResourcesInUse") > 0)
         print_outlook(standing);
 }

@@ -36,12 +36,13 @@ void run_fates_free(RunFates *fates)
 static int explain_hold(GString *cause, const Ad *row)
 {
     int64_t code = ad_get_int(row, ATTR(HoldReasonCode), 0);
+    bool is_overdue = code == REASON_EXECUTE_DURATION || code == REASON_JOB_DURATION;
 
-    g_string_append(cause, "was held, and so removed: ");
+    g_string_append(cause, is_overdue ? "ran out of time, and was removed: " : "was held, and so removed: ");
     printable_append(cause, ad_get_string(row, ATTR(HoldReason), ""), SIZE_MAX);
     if (code == REASON_CANNOT_OPEN_OUTPUT)
         g_string_append(cause, " (set RUN_OUTPUT_DIR to a folder that the workers share with you)");
-    if (code == REASON_EXECUTE_DURATION || code == REASON_JOB_DURATION)
+    if (is_overdue)
         return EXIT_OUT_OF_TIME;
     return code == REASON_CANNOT_EXECUTE ? EXIT_CANNOT_EXECUTE : EXIT_NO_STATUS;
 }

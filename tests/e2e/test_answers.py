@@ -76,6 +76,30 @@ def test_the_mean_run_time_is_not_rounded(pool):
     assert 0 < float(pool.run("kuntur", "userprio", "-af", "MeanRunTime").stdout.split()[-1]) * 20 <= passed
 
 
+def test_a_batch_goes_by_its_name(pool):
+    for name in "my sweep", "other":
+        pool.finished(pool.submit_script("true", f"batch_name = {name}"))
+        pool.submit_script("true", f"batch_name = {name}\nhold = true")
+    assert pool.lines("kuntur", "q", "my sweep", "-af", "ClusterId") == ["2"]
+    assert pool.lines("kuntur", "q", "-allusers", "other", "2", "-af", "ClusterId") == ["2", "4"]
+    assert pool.lines("condor_q", "my sweep", "-af", "ClusterId") == []
+    assert pool.lines("kuntur", "why", "my sweep")[0] == "1 job, 2.0: held"
+    assert pool.lines("kuntur", "watch", "-once", "other") == ["other: 0/1 done, 1 held"]
+    assert [row["Jobs"] for words in (["other"], [1], []) for row in usage(pool, *words).values()] == [1, 1, 2]
+    assert prose(pool, "kuntur", "usage", "nobody").startswith("No such job")
+    assert "give their ids" in pool.refusal("kuntur", "wait", "other")
+
+
+def test_totals_and_progress_come_as_json(pool):
+    pool.finished(pool.submit_script("false"))
+    pool.submit_script("true", "hold = true", "queue 2")
+    assert json.loads(pool.run("kuntur", "q", "-totals", "-json").stdout) == [
+        {"Jobs": 2, "Idle": 0, "Running": 0, "Removed": 0, "Completed": 0, "Held": 2, "Suspended": 0}]
+    assert "Total for query: 2 jobs" in pool.run("condor_q", "-totals", "-json").stdout
+    done = pool.run("kuntur", "wait", "-json", 1, check=False)
+    assert (done.returncode, json.loads(done.stdout)["failed"]) == (1, 1)
+
+
 def test_why_says_when_it_has_no_estimate(pool):
     pool.submit_running("request_cpus = 4")
     pool.submit_script("true")
@@ -105,6 +129,10 @@ def test_userprio_explains(shell):
         assert point["IfSteady"] == pytest.approx(10 * (8 * kept + 3 * (1 - kept)), rel=1e-3)
     assert len(standing["Outlook"]) == 5
     assert "priority 500.00" in prose(shell, "kuntur", "userprio", "--explain")
+    shell.run("kuntur", "userprio", "-setprio", "bob@lab", 0.501)
+    told = prose(shell, "kuntur", "userprio", "--explain", "bob")
+    assert "back at its best" in told and "AFTER" not in told
+    shell.run("kuntur", "userprio", "-delete", "bob@lab")
     assert prose(shell, "kuntur", "userprio", "--explain", "-allusers").count("How it came about") == 2
     assert "nobody" in shell.refusal("kuntur", "userprio", "--explain", "nobody")
     assert "-flat is for the table" in shell.refusal("kuntur", "userprio", "--explain", "-flat")
@@ -157,6 +185,6 @@ def test_usage_keeps_names_as_text(pool):
 @pytest.mark.parametrize("flags, cause", [
     ("--since 2026-02-30", "is not a date"), ("--since 7", "such as 12h or 7d"),
     ("--since 9999-01-01", "in the future"), ("--by machine", "user or group"),
-    ("-json --csv", "only one"), ("ann", "ann")])
+    ("-json --csv", "only one")])
 def test_usage_refuses(shell, flags, cause):
     assert cause in shell.refusal("kuntur", "usage", *flags.split())

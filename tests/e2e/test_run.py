@@ -132,9 +132,22 @@ def test_a_signal_gives_a_shells_status(pool):
     assert (done.returncode, done.stderr) == (137, "half\nkuntur run: job 1.0 was killed by signal 9 (Killed)\n")
 
 
+def test_a_person_is_told_that_input_goes_unread(pool):
+    pool.write("data", "one\ntwo\n")
+    for line, warnings in ("kuntur run cat < data", 1), ("while read -r x; do kuntur run true; done < data", 0):
+        with Terminal(pool, "sh", "-c", line) as terminal:
+            assert terminal.wait() == 0 and terminal.raw.count(b"does not get this standard input") == warnings
+
+
+def test_a_size_may_be_written_as_the_help_writes_it(pool):
+    pool.run(*RUN, "--memory", "1.5GiB", "true")
+    assert pool.finished(1, "RequestMemory") == ["1536"]
+
+
 def test_a_job_that_runs_out_of_time_is_stopped(pool):
     done = run(pool, "--time", "1s", "sleep", 1000)
     assert done.returncode == 124 and "exceeded allowed execute duration" in done.stderr
+    assert done.stderr.startswith("kuntur run: job 1.0 ran out of time")
     assert_nothing_is_left(pool)
 
 
