@@ -1,7 +1,6 @@
 #include "cli/batches.h"
 #include "base/printable.h"
 #include "classad/eval.h"
-#include "classad/inspect.h"
 #include "cli/cells.h"
 #include "cli/columns.h"
 #include "job/attr.h"
@@ -96,11 +95,8 @@ GArray *batches_attributes(void)
                           ATTR(JobStatus),          ATTR(JobUniverse), ATTR(JobBatchName),   ATTR(TotalSubmitProcs),
                           ATTR(JobMaterializeDate), ATTR(DAGManJobId), ATTR(DAG_NodesTotal), ATTR(DAG_NodesDone),
                           ATTR(KunturLogTrouble)};
-    GArray *references = g_array_new(FALSE, FALSE, sizeof(Reference));
 
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-        g_array_append_vals(references, &(Reference){.name = names[i]}, 1);
-    return references;
+    return references_to(names, G_N_ELEMENTS(names));
 }
 
 bool batches_is_dag(const Ad *job)
@@ -237,7 +233,7 @@ bool batches_ask_reasons(Batches *batches, Client *client, GError **error)
 {
     g_autoptr(GTree) asked = g_tree_new(compare_ids);
     g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(JobId));
-    g_autoptr(GArray) no_estimate = g_array_new(FALSE, FALSE, sizeof(Reference));
+    g_autoptr(GArray) no_estimate = references_to(NULL, 0);
     Query query = {.table = TABLE_REASONS, .selection.ids = ids, .attributes = no_estimate};
 
     for (guint i = 0; i < batches->list->len; i++) {

@@ -1,5 +1,6 @@
 #include "cli/board.h"
 #include "base/clock.h"
+#include "base/int_key.h"
 #include "classad/eval.h"
 #include "cli/filter.h"
 #include "cli/pace.h"
@@ -228,11 +229,6 @@ static void on_phase(JobId job, JobPhase phase, const Ad *row, void *data)
         board->handler(job, phase, row, board->data);
 }
 
-static int compare_ids(const void *a, const void *b)
-{
-    return GPOINTER_TO_INT(a) - GPOINTER_TO_INT(b);
-}
-
 static bool read_source(Source *source, GError **error)
 {
     if (!source->feed)
@@ -302,8 +298,8 @@ Board *board_open(const Selection *selection, PhaseHandler *handler, void *data,
     g_autoptr(Board) board = g_new(Board, 1);
 
     *board = (Board){
-        .selected = {board, .changed = g_tree_new(compare_ids)},
-        .nodes = {board, .changed = g_tree_new(compare_ids)},
+        .selected = {board, .changed = g_tree_new_with_data(int_key_compare, NULL)},
+        .nodes = {board, .changed = g_tree_new_with_data(int_key_compare, NULL)},
         .lacks_nodes = selection->ids && selection->ids->len,
         .dag_owners = g_ptr_array_new(),
         .rows = g_ptr_array_new_with_free_func(row_free),

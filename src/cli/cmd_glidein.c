@@ -1,14 +1,13 @@
 /* kuntur glidein: workers that the server runs as Slurm jobs. */
 #include "base/duration.h"
 #include "classad/print.h"
-#include "cli/args.h"
-#include "cli/grid.h"
+#include "cli/arg_units.h"
+#include "cli/cells.h"
 #include "cli/records.h"
 #include "client/client.h"
 #include "glidein/report.h"
 #include "job/attr.h"
 #include "job/words.h"
-#include "submit/number.h"
 #include "worker/terms.h"
 
 #include <stdio.h>
@@ -29,14 +28,10 @@ static const Flag flags[] = {
 static bool read_value(const Arg *arg, int64_t *value, GError **error)
 {
     if (arg->id == FLAG_MEMORY)
-        return number_read_size(arg->values[0], MEBIBYTE, value) ||
-               fail(error, "%s needs a size such as 512M or 8G, not \"%s\"", arg->text, arg->values[0]);
+        return arg_mebibytes(arg, value, error);
     if (arg->id == FLAG_CPUS || arg->id == FLAG_MAX)
         return arg_int(arg, 0, 1, value, error);
-    if (duration_parse(arg->values[0], value, error))
-        return true;
-    g_prefix_error(error, "%s: ", arg->text);
-    return false;
+    return arg_seconds(arg, value, error);
 }
 
 /* The server checks the ranges, and that nothing is missing. */
@@ -101,13 +96,6 @@ static bool remove_kind(Args *args, GError **error)
     return true;
 }
 
-static void text_cell(GString *out, const Ad *ad, Name attribute)
-{
-    g_auto(Value) value = ad_eval(ad, attribute);
-
-    value_print_bare(out, &value);
-}
-
 static void size_cell(GString *out, const Ad *ad, Name attribute)
 {
     int64_t size = ad_get_int(ad, attribute, 0);
@@ -128,12 +116,18 @@ static void print_table(const GPtrArray *reports)
                pending = name_intern("Pending"), starting = name_intern("Starting"), running = name_intern("Running"),
                ending = name_intern("Ending");
     const Column columns[] = {
-        {"NAME", -4, text_cell, &ATTR(Name)},        {"CPUS", 4, text_cell, &ATTR(Cpus)},
-        {"MEMORY", 6, size_cell, &ATTR(Memory)},     {"TIME", 4, duration_cell, &time},
-        {"IDLE", 4, duration_cell, &idle},           {"MAX", 3, text_cell, &most},
-        {"PENDING", 7, text_cell, &pending},         {"STARTING", 8, text_cell, &starting},
-        {"RUNNING", 7, text_cell, &running},         {"ENDING", 6, text_cell, &ending},
-        {"SBATCH", -6, text_cell, &ATTR(Arguments)}, {0},
+        {"NAME", -4, cell_value, &ATTR(Name)},
+        {"CPUS", 4, cell_value, &ATTR(Cpus)},
+        {"MEMORY", 6, size_cell, &ATTR(Memory)},
+        {"TIME", 4, duration_cell, &time},
+        {"IDLE", 4, duration_cell, &idle},
+        {"MAX", 3, cell_value, &most},
+        {"PENDING", 7, cell_value, &pending},
+        {"STARTING", 8, cell_value, &starting},
+        {"RUNNING", 7, cell_value, &running},
+        {"ENDING", 6, cell_value, &ending},
+        {"SBATCH", -6, cell_value, &ATTR(Arguments)},
+        {0},
     };
     g_autoptr(Grid) grid = grid_new(columns, "  ", 0);
 
@@ -150,18 +144,13 @@ static void print_remarks(void *report, void *data G_GNUC_UNUSED)
         printf("\n%s\n", words);
 }
 
-static void keep_report(const Ad *report, void *reports)
-{
-    g_ptr_array_add(reports, ad_ref(report));
-}
-
 static bool list(Args *args, GError **error)
 {
-    g_autoptr(GPtrArray) reports = g_ptr_array_new_with_free_func((GDestroyNotify)ad_unref);
+    g_autoptr(GPtrArray) reports = records_new();
     bool as_json;
     g_autoptr(Client) client = args_end_with_flag(args, FLAG_JSON, &as_json, error) ? client_connect(error) : NULL;
 
-    if (!client || !client_query(client, &(Query){.table = TABLE_GLIDEINS}, keep_report, reports, error))
+    if (!client || !client_query(client, &(Query){.table = TABLE_GLIDEINS}, row_keep, reports, error))
         return false;
     if (as_json) {
         records_print_json(reports);
@@ -203,7 +192,7 @@ static int run(Args *args, GError **error)
 
 const Command cmd_glidein = {
     .name = "glidein",
-    .usage = "add NAME FLAGS [-- SBATCH_ARGUMENT...] | list [-json] | remove NAME | describe [-json]",
+    .usage = "add NAME FLAGS [-- SBATCH_ARGUMENT...] | list [--json] | remove NAME | describe [--json]",
     .summary = "Run workers as Slurm jobs, as many as the waiting jobs can fill",
     .examples = "kuntur glidein add cpu --cpus 16 --memory 64G --time 4h --max 20 -- --partition=short\n"
                 "kuntur glidein list\n"

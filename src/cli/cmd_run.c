@@ -1,10 +1,8 @@
 /* kuntur run: one command in the pool, or one for each line of a list, with no submit file. */
-#include "base/duration.h"
-#include "cli/args.h"
+#include "cli/arg_units.h"
 #include "cli/forewarning.h"
 #include "cli/interrupt.h"
-#include "cli/run_vigil.h"
-#include "submit/number.h"
+#include "cli/run_loop.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -44,22 +42,10 @@ static bool add_command(Run *run, const char *command, int64_t value)
     return true;
 }
 
-static bool read_memory(const Arg *arg, int64_t *size, GError **error)
-{
-    g_autoptr(GString) text = g_string_new(arg->values[0]);
-
-    g_string_replace(text, "iB", "B", 1); /* the submit language's GB is a GiB */
-    if (number_read_size(text->str, MEBIBYTE, size) && *size > 0)
-        return true;
-    return fail(error, "%s needs a size above zero, such as 500M or 4G, not \"%s\"", arg->text, arg->values[0]);
-}
-
 static bool read_time(const Arg *arg, int64_t *seconds, GError **error)
 {
-    if (duration_parse(arg->values[0], seconds, error))
-        return *seconds > 0 || fail(error, "%s needs at least 1s; leave it out for no limit", arg->text);
-    g_prefix_error(error, "%s: ", arg->text);
-    return false;
+    return arg_seconds(arg, seconds, error) &&
+           (*seconds > 0 || fail(error, "%s needs at least 1s; leave it out for no limit", arg->text));
 }
 
 static bool read_argument(Run *run, const Arg *arg, GError **error)
@@ -70,7 +56,7 @@ static bool read_argument(Run *run, const Arg *arg, GError **error)
     case FLAG_CPUS:
         return arg_int(arg, 0, 1, &value, error) && add_command(run, "request_cpus", value);
     case FLAG_MEMORY:
-        return read_memory(arg, &value, error) && add_command(run, "request_memory", value);
+        return arg_mebibytes(arg, &value, error) && add_command(run, "request_memory", value);
     case FLAG_GPUS:
         return arg_int(arg, 0, 0, &value, error) && add_command(run, "request_gpus", value);
     case FLAG_TIME:
@@ -160,7 +146,7 @@ static int attend(RunOrder *order, const Config *config, GError **error)
 
     if (!output || !submit(order, config, output, &is_forewarned, error))
         return order->refusal;
-    return run_vigil_keep(order, output, is_forewarned, error);
+    return run_loop_attend(order, output, is_forewarned, error);
 }
 
 static int run(Args *args, GError **error)

@@ -162,7 +162,7 @@ static void choose_ads(Listing *listing, StatusLayout layout)
 static int run(Args *args, GError **error)
 {
     g_autoptr(Listing) listing = listing_new(TABLE_SLOTS, args);
-    g_autoptr(Containments) containments = g_str_has_prefix(args_program(args), "kuntur") ? containments_new() : NULL;
+    g_autoptr(Containments) containments = args_as_htcondor(args) ? NULL : containments_new();
     Report report = {.listing = listing, .containments = containments};
 
     for (Arg arg; args_next(args, &arg);) {

@@ -77,10 +77,9 @@ static void note_stage(const Ad *job, void *stage)
 
 static bool find_stage(Client *client, JobId job, Stage *stage, GError **error)
 {
-    g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(JobId));
+    g_autoptr(GArray) ids = ids_of_one(job);
 
     *stage = STAGE_GONE;
-    g_array_append_val(ids, job);
     return client_query(client, &(Query){TABLE_QUEUE, .selection.ids = ids}, note_stage, stage, error);
 }
 

@@ -1,8 +1,8 @@
 /* kuntur token: lets workers and users on other machines into the pool. */
-#include "base/duration.h"
 #include "classad/eval.h"
+#include "cli/arg_units.h"
 #include "cli/grid.h"
-#include "cli/printer.h"
+#include "cli/records.h"
 #include "cli/this_pool.h"
 #include "client/client.h"
 #include "wire/message.h"
@@ -30,8 +30,8 @@ static bool read_order(Args *args, const char **user, int64_t *lifetime, GError 
             roles++;
         } else if (arg.id != FLAG_EXPIRES) {
             return arg_refuse(&arg, error);
-        } else if (!duration_parse(arg.values[0], lifetime, error)) {
-            return error_locate(error, &(Origin){arg.text, 0});
+        } else if (!arg_seconds(&arg, lifetime, error)) {
+            return false;
         } else if (!*lifetime) {
             return fail(error, "%s must be at least 1s; leave it out for a token that does not expire", arg.text);
         }
@@ -65,24 +65,18 @@ static void cell_moment(GString *out, const Ad *token, Name attribute)
     g_string_append(out, text ? text : "never");
 }
 
-static void show(const GPtrArray *tokens, bool shows_all, RowHandler *print, void *data)
+static GPtrArray *valid_ones(const GPtrArray *tokens)
 {
+    GPtrArray *valid = records_new();
+
     for (guint i = 0; i < tokens->len; i++) {
-        if (shows_all || g_str_equal(ad_get_string(tokens->pdata[i], FIELD(State), ""), "valid"))
-            print(tokens->pdata[i], data);
+        if (g_str_equal(ad_get_string(tokens->pdata[i], FIELD(State), ""), "valid"))
+            row_keep(tokens->pdata[i], valid);
     }
+    return valid;
 }
 
-static void print_json(const GPtrArray *tokens, bool shows_all)
-{
-    g_autoptr(Printer) printer = printer_new();
-
-    printer_set_form(printer, FORM_JSON);
-    show(tokens, shows_all, printer_print, printer);
-    printer_finish(printer, true);
-}
-
-static void print_table(const GPtrArray *tokens, bool shows_all)
+static void print_table(const GPtrArray *tokens)
 {
     static const Column columns[] = {
         {"ID", -1, cell_text, &FIELD(Id)},
@@ -97,7 +91,8 @@ static void print_table(const GPtrArray *tokens, bool shows_all)
     g_autoptr(Grid) grid = grid_new(columns, "  ", 0);
 
     grid_add_headings(grid);
-    show(tokens, shows_all, grid_add_ad, grid);
+    for (guint i = 0; i < tokens->len; i++)
+        grid_add_ad(tokens->pdata[i], grid);
 }
 
 static bool list(Args *args, GError **error)
@@ -113,9 +108,12 @@ static bool list(Args *args, GError **error)
     }
     g_autoptr(Client) client = client_connect(error);
     g_autoptr(GPtrArray) tokens = client ? client_list_tokens(client, error) : NULL;
-    if (tokens)
-        (as_json ? print_json : print_table)(tokens, shows_all);
-    return tokens != NULL;
+    if (!tokens)
+        return false;
+
+    g_autoptr(GPtrArray) shown = shows_all ? g_ptr_array_ref(tokens) : valid_ones(tokens);
+    (as_json ? records_print_json : print_table)(shown);
+    return true;
 }
 
 static bool withdraw(Args *args, GError **error)
@@ -140,7 +138,7 @@ static int run(Args *args, GError **error)
 
 const Command cmd_token = {
     .name = "token",
-    .usage = "create --worker | --user NAME [--expires DURATION] | list [-json] [-all] | revoke ID",
+    .usage = "create --worker | --user NAME [--expires DURATION] | list [--json] [--all] | revoke ID",
     .summary = "Let workers and users on other machines into the pool",
     .examples = "(umask 077; kuntur token create --worker > worker.token)\n"
                 "kuntur token create --user ann --expires 90d\n"

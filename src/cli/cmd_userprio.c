@@ -3,6 +3,7 @@
 #include "cli/listing.h"
 #include "cli/priorities.h"
 #include "cli/priority_story.h"
+#include "cli/records.h"
 #include "wire/dial.h"
 
 #include <inttypes.h>
@@ -142,14 +143,9 @@ static bool take(Listing *listing, Options *options, const Arg *arg, GError **er
     return true;
 }
 
-static void keep_ad(const Ad *ad, void *ads)
-{
-    g_ptr_array_add(ads, ad_ref(ad));
-}
-
 static bool list_submitters(Listing *listing, Options *options, GError **error)
 {
-    g_autoptr(GPtrArray) ads = g_ptr_array_new_with_free_func((GDestroyNotify)ad_unref);
+    g_autoptr(GPtrArray) ads = records_new();
     PrioritiesLayout *layout = &options->layout;
     bool is_table = !listing_is_custom(listing);
 
@@ -165,7 +161,7 @@ static bool list_submitters(Listing *listing, Options *options, GError **error)
         return false;
     if (!is_table)
         return listing_print(listing, error);
-    if (!listing_fetch(listing, keep_ad, ads, error))
+    if (!listing_fetch(listing, row_keep, ads, error))
         return false;
     layout->views = layout->views ? layout->views : PRIORITIES_MOST;
     layout->line_width = listing->line_width;
@@ -175,7 +171,7 @@ static bool list_submitters(Listing *listing, Options *options, GError **error)
 
 static bool explain_submitters(Listing *listing, const Options *options, GError **error)
 {
-    g_autoptr(GPtrArray) ads = g_ptr_array_new_with_free_func((GDestroyNotify)ad_unref);
+    g_autoptr(GPtrArray) ads = records_new();
     Filter *filter = listing->filter;
 
     if (options->table_flag)
@@ -187,7 +183,7 @@ static bool explain_submitters(Listing *listing, const Options *options, GError 
         return false;
     if (listing_is_custom(listing))
         return listing_print(listing, error);
-    if (!listing_fetch(listing, keep_ad, ads, error))
+    if (!listing_fetch(listing, row_keep, ads, error))
         return false;
     for (guint i = 0; i < ads->len; i++) {
         fputs(i ? "\n" : "", stdout);

@@ -1,8 +1,7 @@
 /* kuntur wait: waits for jobs by their ids or, as condor_wait does, by their event log. */
-#include "base/duration.h"
-#include "cli/args.h"
+#include "cli/arg_units.h"
 #include "cli/log_wait.h"
-#include "cli/vigil.h"
+#include "cli/progress_loop.h"
 #include "eventlog/reader.h"
 
 #include <errno.h>
@@ -32,11 +31,11 @@ typedef struct {
     const char *flag_for_ids, *flag_for_log; /* one that was given and serves only that kind */
 } Options;
 
-static bool take_timeout(Options *options, const char *text, GError **error)
+static bool take_timeout(Options *options, const Arg *arg, GError **error)
 {
     int64_t seconds;
 
-    if (!duration_parse(text, &seconds, error))
+    if (!arg_seconds(arg, &seconds, error))
         return false;
     options->log.seconds = (double)seconds;
     return true;
@@ -49,7 +48,7 @@ static bool take(Options *options, const Arg *arg, GError **error)
         g_array_append_vals(options->words, arg, 1);
         return true;
     case FLAG_TIMEOUT:
-        return take_timeout(options, arg->values[0], error);
+        return take_timeout(options, arg, error);
     case FLAG_WAIT:
         return arg_real(arg, 0, 0, &options->log.seconds, error);
     case FLAG_STOP_IF_HELD:
@@ -114,20 +113,20 @@ static int judge(Board *board, void *options)
 
     if (!count_under_way(counts))
         return counts[PHASE_SUCCEEDED] == count_all(counts) ? EXIT_SUCCESS : EXIT_FAILURE;
-    return ((const Options *)options)->stops_if_held && board_count_held(board) ? EXIT_HELD : VIGIL_GOES_ON;
+    return ((const Options *)options)->stops_if_held && board_count_held(board) ? EXIT_HELD : PROGRESS_GOES_ON;
 }
 
 static int wait_for_ids(Options *options, GError **error)
 {
     g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(JobId));
-    const Vigil vigil = {.selection.ids = ids,
-                         .form = options->form,
-                         .timeout = options->log.seconds,
-                         .judge = judge,
-                         .data = options,
-                         .tells_trouble = true};
+    const ProgressLoop loop = {.selection.ids = ids,
+                               .form = options->form,
+                               .timeout = options->log.seconds,
+                               .judge = judge,
+                               .data = options,
+                               .tells_trouble = true};
 
-    return read_ids(options, ids, error) ? vigil_keep(&vigil, error) : EXIT_FAILURE;
+    return read_ids(options, ids, error) ? progress_loop_run(&loop, error) : EXIT_FAILURE;
 }
 
 static int run(Args *args, GError **error)

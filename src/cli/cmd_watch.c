@@ -3,7 +3,7 @@
 #include "cli/args.h"
 #include "cli/exit_rule.h"
 #include "cli/filter.h"
-#include "cli/vigil.h"
+#include "cli/progress_loop.h"
 #include "wire/dial.h"
 
 #include <math.h>
@@ -98,7 +98,7 @@ static int judge(Board *board, void *data)
     if (rule)
         return rule->status;
     if (!options->once && (options->follows || count_under_way(counts)))
-        return VIGIL_GOES_ON;
+        return PROGRESS_GOES_ON;
     options->found_none = !count_all(counts);
     return EXIT_SUCCESS;
 }
@@ -109,14 +109,14 @@ static int run(Args *args, GError **error)
     g_autoptr(GString) batches = g_string_new(NULL);
     g_autoptr(GArray) rules = g_array_new(FALSE, FALSE, sizeof(ExitRule));
     Options options = {.filter = filter, .batches = batches, .rules = rules};
-    Vigil vigil = {.timeout = INFINITY, .judge = judge, .data = &options};
+    ProgressLoop loop = {.timeout = INFINITY, .judge = judge, .data = &options};
 
-    if (!read_options(&options, args, error) || !filter_selection(filter, &vigil.selection, error))
+    if (!read_options(&options, args, error) || !filter_selection(filter, &loop.selection, error))
         return EXIT_FAILURE;
-    vigil.form = options.json ? VIEW_JSON : VIEW_BARS;
-    vigil.tells_trouble = !options.json;
+    loop.form = options.json ? VIEW_JSON : VIEW_BARS;
+    loop.tells_trouble = !options.json;
 
-    int status = vigil_keep(&vigil, error);
+    int status = progress_loop_run(&loop, error);
     if (options.found_none && !options.json)
         puts("No such jobs are in the queue; -follow waits for some.");
     return status;

@@ -2,6 +2,7 @@
 #include "classad/eval.h"
 #include "classad/inspect.h"
 #include "cli/spread.h"
+#include "client/client.h"
 #include "job/attr.h"
 
 #include <math.h>
@@ -80,11 +81,8 @@ GArray *consumption_attributes(void)
                           ATTR(RequestMemory),
                           ATTR(MemoryProvisioned),
                           ATTR(ResidentSetSize)};
-    GArray *references = g_array_new(FALSE, FALSE, sizeof(Reference));
 
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-        g_array_append_vals(references, &(Reference){.name = names[i]}, 1);
-    return references;
+    return references_to(names, G_N_ELEMENTS(names));
 }
 
 void consumption_add_submitter(const Ad *submitter, void *data)

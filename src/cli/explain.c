@@ -3,7 +3,6 @@
 #include "base/date.h"
 #include "base/duration.h"
 #include "classad/eval.h"
-#include "classad/inspect.h"
 #include "cli/paragraph.h"
 #include "cli/printer.h"
 #include "cli/roll.h"
@@ -223,17 +222,11 @@ static bool add_yet_to_enter(Account *account, Client *client, GError **error)
     return true;
 }
 
-static void keep_row(const Ad *row, void *kept)
-{
-    *(Ad **)kept = ad_ref(row);
-}
-
 static bool fetch_estimate(Client *client, JobId id, Ad **row, GError **error)
 {
-    g_autoptr(GArray) ids = g_array_append_val(g_array_new(FALSE, FALSE, sizeof id), id);
+    g_autoptr(GArray) ids = ids_of_one(id);
 
-    return client_query(client, &(Query){.table = TABLE_REASONS, .selection.ids = ids, .limit = 1}, keep_row, row,
-                        error);
+    return client_query_first(client, TABLE_REASONS, (Selection){.ids = ids}, row, error);
 }
 
 /* Only the two ends of each kind are worth an estimate, however many jobs lie between. */
@@ -268,7 +261,7 @@ static bool report_unknown(const Roll *roll)
 bool explain_jobs(Client *client, Filter *filter, ExplainForm form, bool *unknown, GError **error)
 {
     bool as_json = form == EXPLAIN_AS_JSON;
-    g_autoptr(GArray) no_estimate = g_array_new(FALSE, FALSE, sizeof(Reference));
+    g_autoptr(GArray) no_estimate = references_to(NULL, 0);
     g_auto(Account) account = {.sums_up = !filter->ids->len,
                                .json = as_json ? printer_new() : NULL,
                                .roll = roll_new(filter->ids),

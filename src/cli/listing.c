@@ -230,7 +230,6 @@ static bool print_by_format(Listing *listing, GError **error)
     return fetched;
 }
 
-/* Of HTCondor's commands, only condor_history prints an empty JSON list. */
 bool listing_print(Listing *listing, GError **error)
 {
     if (!printer_is_chosen(listing->printer))

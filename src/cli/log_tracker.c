@@ -1,5 +1,6 @@
 #include "cli/log_tracker.h"
 #include "base/clock.h"
+#include "base/int_key.h"
 #include "base/printable.h"
 #include "eventlog/reader.h"
 #include "job/event.h"
@@ -7,11 +8,6 @@
 #include <stdio.h>
 
 enum { EVENT_SHADOW_EXCEPTION = 7 }; /* only HTCondor writes it */
-
-static int compare_ids(const void *a, const void *b, void *data G_GNUC_UNUSED)
-{
-    return (GPOINTER_TO_INT(a) > GPOINTER_TO_INT(b)) - (GPOINTER_TO_INT(a) < GPOINTER_TO_INT(b));
-}
 
 static void logged_cluster_free(void *item)
 {
@@ -28,7 +24,7 @@ static void reader_free(void *reader)
 LogTracker log_tracker_new(void)
 {
     return (LogTracker){g_hash_table_new_full(g_str_hash, g_str_equal, NULL, reader_free),
-                        g_tree_new_full(compare_ids, NULL, NULL, logged_cluster_free),
+                        g_tree_new_full(int_key_compare, NULL, NULL, logged_cluster_free),
                         .wanted = g_hash_table_new(NULL, NULL)};
 }
 

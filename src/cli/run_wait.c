@@ -10,23 +10,16 @@ void run_wait_clear(RunWait *wait)
     g_free(wait->reason);
 }
 
-static void keep_row(const Ad *row, void *kept)
-{
-    if (!*(Ad **)kept)
-        *(Ad **)kept = ad_ref(row);
-}
-
 /* NULL if no job waits any more, or the server cannot say. */
 static Ad *ask_about_first(int cluster)
 {
     g_autoptr(Client) client = client_connect(NULL);
-    g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(JobId));
+    g_autoptr(GArray) ids = ids_of_one((JobId){cluster, WHOLE_CLUSTER});
     g_autoptr(Expr) idle = expr_parse("JobStatus == 1", SYNTAX_OLD, NULL);
     Ad *row = NULL;
 
-    g_array_append_vals(ids, &(JobId){cluster, WHOLE_CLUSTER}, 1);
     if (client)
-        client_query(client, &(Query){TABLE_REASONS, {ids, idle}, .limit = 1}, keep_row, &row, NULL);
+        client_query_first(client, TABLE_REASONS, (Selection){ids, idle}, &row, NULL);
     return row;
 }
 

@@ -1,4 +1,5 @@
 #include "cli/spread.h"
+#include "base/int_key.h"
 
 #include <math.h>
 
@@ -8,11 +9,6 @@ typedef struct {
     int64_t count;
     double largest;
 } Bin;
-
-static int compare_indexes(const void *a, const void *b, void *data G_GNUC_UNUSED)
-{
-    return GPOINTER_TO_INT(a) - GPOINTER_TO_INT(b);
-}
 
 void spread_clear(Spread *spread)
 {
@@ -25,7 +21,7 @@ void spread_add(Spread *spread, double amount)
     void *index = GINT_TO_POINTER((int)(log1p(amount) * BINS_PER_E_FOLD));
 
     if (!spread->bins)
-        spread->bins = g_tree_new_full(compare_indexes, NULL, NULL, g_free);
+        spread->bins = g_tree_new_full(int_key_compare, NULL, NULL, g_free);
 
     Bin *bin = g_tree_lookup(spread->bins, index);
     if (!bin) {

@@ -1,6 +1,7 @@
 #include "cli/troubles.h"
 #include "base/printable.h"
 #include "classad/eval.h"
+#include "cli/job_end.h"
 #include "job/attr.h"
 
 #include <inttypes.h>
@@ -26,12 +27,6 @@ static bool deserves_line(Troubles *troubles, JobPhase phase, const Ad *row)
            g_hash_table_add(troubles->hold_reasons, g_strdup(ad_get_string(row, ATTR(HoldReason), "")));
 }
 
-static void append_reason(GString *out, const char *what, const char *reason)
-{
-    g_string_append_printf(out, "%s%s", what, *reason ? ": " : "");
-    printable_append(out, reason, LONGEST_REASON);
-}
-
 void troubles_note(JobId job, JobPhase phase, const Ad *row, void *data)
 {
     Troubles *troubles = data;
@@ -40,16 +35,10 @@ void troubles_note(JobId job, JobPhase phase, const Ad *row, void *data)
     if (!deserves_line(troubles, phase, row))
         return;
     g_string_append_printf(out, "Job %d.%d ", job.cluster, job.proc);
-    if (phase == PHASE_LOST)
-        g_string_append(out, "has left the queue, and the history does not say how");
-    else if (phase == PHASE_HELD)
-        append_reason(out, "is held", ad_get_string(row, ATTR(HoldReason), ""));
-    else if (phase == PHASE_REMOVED)
-        append_reason(out, "was removed", ad_get_string(row, ATTR(RemoveReason), ""));
-    else if (ad_get_bool(row, ATTR(ExitBySignal), false))
-        g_string_append_printf(out, "was killed by signal %" PRId64, ad_get_int(row, ATTR(ExitSignal), 0));
+    if (phase == PHASE_HELD)
+        printable_append(g_string_append(out, "is held: "), ad_get_string(row, ATTR(HoldReason), ""), LONGEST_REASON);
     else
-        g_string_append_printf(out, "exited with status %" PRId64, ad_get_int(row, ATTR(ExitCode), 0));
+        job_end_append(out, phase, row);
     g_string_append_c(out, '\n');
 }
 

@@ -1,7 +1,6 @@
 #include "cli/watch_q_jobs.h"
 #include "base/clock.h"
 #include "classad/eval.h"
-#include "classad/inspect.h"
 #include "cli/short_path.h"
 #include "job/attr.h"
 
@@ -44,10 +43,8 @@ static bool ask(Client *client, Table table, Selection selection, RowHandler *ha
     const Name names[] = {ATTR(ClusterId),      ATTR(ProcId),           ATTR(Iwd),
                           ATTR(UserLog),        ATTR(DAGManNodesLog),   ATTR(JobBatchName),
                           ATTR(DAG_NodesTotal), ATTR(TotalSubmitProcs), ATTR(OtherJobRemoveRequirements)};
-    g_autoptr(GArray) attributes = g_array_new(FALSE, FALSE, sizeof(Reference));
+    g_autoptr(GArray) attributes = references_to(names, G_N_ELEMENTS(names));
 
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-        g_array_append_vals(attributes, &(Reference){.name = names[i]}, 1);
     return client_query(client, &(Query){table, selection, .attributes = attributes, .folds = table == TABLE_QUEUE},
                         handler, jobs, error);
 }

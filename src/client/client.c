@@ -211,6 +211,20 @@ bool client_commit(Client *client, const Ad *cluster, GStrv *warnings, GError **
     return client_send_commit(client, cluster, error) && client_await_commit(client, warnings, error);
 }
 
+GArray *ids_of_one(JobId id)
+{
+    return g_array_append_vals(g_array_new(FALSE, FALSE, sizeof id), &id, 1);
+}
+
+GArray *references_to(const Name *names, size_t count)
+{
+    GArray *references = g_array_new(FALSE, FALSE, sizeof(Reference));
+
+    for (size_t i = 0; i < count; i++)
+        g_array_append_vals(references, &(Reference){.name = names[i]}, 1);
+    return references;
+}
+
 static Message *request_for(MessageType type, const Selection *selection)
 {
     Message *request = message_new(type);
@@ -258,6 +272,11 @@ int row_job_count(const Ad *row)
     return (int)ad_get_int(row, FIELD(KunturFolded), 1);
 }
 
+void row_keep(const Ad *ad, void *ads)
+{
+    g_ptr_array_add(ads, ad_ref(ad));
+}
+
 bool client_query(Client *client, const Query *query, RowHandler *handler, void *data, GError **error)
 {
     static const MessageType types[] = {
@@ -283,6 +302,18 @@ bool client_query(Client *client, const Query *query, RowHandler *handler, void 
             handler(reply->ads->pdata[i], data);
         }
     }
+}
+
+static void keep_first(const Ad *row, void *kept)
+{
+    if (!*(Ad **)kept)
+        *(Ad **)kept = ad_ref(row);
+}
+
+bool client_query_first(Client *client, Table table, Selection selection, Ad **row, GError **error)
+{
+    *row = NULL;
+    return client_query(client, &(Query){table, selection, .limit = 1}, keep_first, row, error);
 }
 
 static bool call_for_counts(Client *client, const Message *request, const Act *act, ActResult *result, GError **error)
@@ -405,7 +436,7 @@ bool client_remove_glidein(Client *client, const char *name, GError **error)
 
 GBytes *client_tail(Client *client, JobId job, int stream, int64_t *offset, int64_t limit, GError **error)
 {
-    g_autoptr(GArray) ids = g_array_append_val(g_array_new(FALSE, FALSE, sizeof job), job);
+    g_autoptr(GArray) ids = ids_of_one(job);
     g_autoptr(Message) request = request_for(MSG_TAIL, &(Selection){.ids = ids});
     size_t length;
 

@@ -16,6 +16,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Client, client_free)
 /* Sends a request that has no rows, and returns its DONE; NULL on error. */
 Message *client_call(Client *client, const Message *request, GError **error);
 
+/* Makes a request on a connection of its own, and returns the socket for the transfer that follows; -1 on error. */
+int client_open_transfer(const Message *request, GError **error);
+
 /* A submission: begin, add each job in order from ProcId 0, commit. Nothing is queued unless the commit succeeds.
  * Every job's parent is the cluster's ad. The server sets Owner, User, QDate and the like itself. After a
  * commit the caller frees the server's warnings. */
@@ -23,10 +26,7 @@ bool client_begin_cluster(Client *client, int *cluster, GError **error);
 bool client_add_job(Client *client, const Ad *job, GError **error);
 bool client_commit(Client *client, const Ad *cluster, GStrv *warnings, GError **error);
 
-/* Makes a request on a connection of its own, and returns the socket for the transfer that follows; -1 on error. */
-int client_open_transfer(const Message *request, GError **error);
-
-/* The first and the last of those in halves, so that the submissions of several clients can share the server's
+/* The beginning and the commit in halves, so that the submissions of several clients can share the server's
  * commits. */
 bool client_ask_cluster(Client *client, GError **error);
 bool client_await_cluster(Client *client, int *cluster, GError **error);
@@ -38,6 +38,9 @@ typedef struct {
     const GArray *ids;      /* of JobId; NULL or empty for any. Naming jobs spares the server a scan */
     const Expr *constraint; /* NULL for any */
 } Selection;
+
+/* A new array for `ids`. */
+GArray *ids_of_one(JobId id);
 
 typedef enum {
     TABLE_QUEUE,      /* by id */
@@ -64,13 +67,22 @@ typedef struct {
     bool folds;
 } Query;
 
+/* A new array for `attributes`. */
+GArray *references_to(const Name *names, size_t count);
+
 /* How many jobs a row of such a query stands for; it has the first one's ProcId. */
 int row_job_count(const Ad *row);
 
 /* Gets each ad, borrowed, as it arrives. */
 typedef void RowHandler(const Ad *ad, void *data);
 
+/* Its data is a GPtrArray, which gets a reference to each ad. */
+RowHandler row_keep;
+
 bool client_query(Client *client, const Query *query, RowHandler *handler, void *data, GError **error);
+
+/* Sets *row to the first ad, for the caller to release, or to NULL if there is none. */
+bool client_query_first(Client *client, Table table, Selection selection, Ad **row, GError **error);
 
 typedef struct {
     JobAction action;

@@ -1,14 +1,10 @@
 #include "client/roster.h"
+#include "base/int_key.h"
 #include "client/client.h"
 #include "job/attr.h"
 
 /* A mark is a phase, with this bit while a count has yet to mention the job. */
 enum { UNCONFIRMED = 0x80 };
-
-static int compare_ids(const void *a, const void *b, void *data G_GNUC_UNUSED)
-{
-    return GPOINTER_TO_INT(a) - GPOINTER_TO_INT(b);
-}
 
 static void followed_cluster_free(void *item)
 {
@@ -18,7 +14,8 @@ static void followed_cluster_free(void *item)
 
 Roster roster_new(PhaseHandler *handler, void *data)
 {
-    return (Roster){g_tree_new_full(compare_ids, NULL, NULL, followed_cluster_free), .handler = handler, .data = data};
+    return (Roster){g_tree_new_full(int_key_compare, NULL, NULL, followed_cluster_free), .handler = handler,
+                    .data = data};
 }
 
 void roster_clear(Roster *roster)

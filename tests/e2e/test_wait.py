@@ -48,7 +48,7 @@ def test_jobs_that_have_ended_already(pool):
     pool.finished(cluster, count=3)
     assert wait(pool, "1.0") == (0, ["ID: 1: 1/1 done"], [])
     assert wait(pool, "1.0", "1.1") == (1, ["ID: 1: 1/2 done, 1 failed"], ["Job 1.1 exited with status 1"])
-    assert wait(pool, "1.2") == (1, ["ID: 1: 0/1 done, 1 failed"], ["Job 1.2 was killed by signal 9"])
+    assert wait(pool, "1.2") == (1, ["ID: 1: 0/1 done, 1 failed"], ["Job 1.2 was killed by signal 9 (Killed)"])
     assert wait(pool, "1", "1.0", "1", "-timeout", "0s")[:2] == (1, ["ID: 1: 1/3 done, 2 failed"])
     assert wait(pool, "-quiet", "1") == (1, [], [])
 

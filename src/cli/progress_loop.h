@@ -8,13 +8,13 @@ typedef struct {
     Selection selection; /* it is an error if one of its ids is of no job */
     ViewForm form;
     double timeout; /* in seconds; may be INFINITY. The jobs get one look, however short it is */
-    /* Asked whenever the board is current. Returns the exit status, or VIGIL_GOES_ON. */
+    /* Asked whenever the board is current. Returns the exit status, or PROGRESS_GOES_ON. */
     int (*judge)(Board *board, void *data);
     void *data;
     bool tells_trouble; /* a line on standard error for each of the first jobs that fail, and reasons for a hold */
-} Vigil;
+} ProgressLoop;
 
-enum { VIGIL_GOES_ON = -1, VIGIL_TIMED_OUT = 124 };
+enum { PROGRESS_GOES_ON = -1, PROGRESS_TIMED_OUT = 124 };
 
 /* Returns the exit status. */
-int vigil_keep(const Vigil *vigil, GError **error);
+int progress_loop_run(const ProgressLoop *loop, GError **error);

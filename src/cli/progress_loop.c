@@ -1,4 +1,4 @@
-#include "cli/vigil.h"
+#include "cli/progress_loop.h"
 #include "base/clock.h"
 #include "cli/interrupt.h"
 #include "cli/pause.h"
@@ -14,7 +14,7 @@ static const double SECONDS_BETWEEN_BARS = 0.1, SECONDS_BETWEEN_LINES = 1, SECON
 static const double FIRST_LOOK_SECONDS = 10;
 
 typedef struct {
-    const Vigil *vigil;
+    const ProgressLoop *loop;
     Board *board;
     BoardView view;
     Troubles troubles;
@@ -26,7 +26,7 @@ typedef struct {
 
 static double deadline_of(const Watcher *watcher)
 {
-    return watcher->began + fmax(watcher->vigil->timeout, watcher->has_looked ? 0 : FIRST_LOOK_SECONDS);
+    return watcher->began + fmax(watcher->loop->timeout, watcher->has_looked ? 0 : FIRST_LOOK_SECONDS);
 }
 
 static double next_showing(const Watcher *watcher)
@@ -84,7 +84,7 @@ static void tell_of_server(Watcher *watcher)
 
 static bool check_ids(const Watcher *watcher, GError **error)
 {
-    const GArray *ids = watcher->vigil->selection.ids;
+    const GArray *ids = watcher->loop->selection.ids;
 
     for (guint i = 0; ids && i < ids->len; i++) {
         JobId id = g_array_index(ids, JobId, i);
@@ -110,15 +110,15 @@ static bool take_news(Watcher *watcher, GError **error)
 
 static int follow(Watcher *watcher, GError **error)
 {
-    const Vigil *vigil = watcher->vigil;
+    const ProgressLoop *loop = watcher->loop;
 
     while (!interrupt_count() && take_news(watcher, error)) {
-        int status = board_is_current(watcher->board) ? vigil->judge(watcher->board, vigil->data) : VIGIL_GOES_ON;
-        if (status != VIGIL_GOES_ON)
+        int status = board_is_current(watcher->board) ? loop->judge(watcher->board, loop->data) : PROGRESS_GOES_ON;
+        if (status != PROGRESS_GOES_ON)
             return status;
         if (clock_boot() >= deadline_of(watcher)) {
             fail(error, watcher->has_looked ? "the time ran out" : "the time ran out before the server had answered");
-            return VIGIL_TIMED_OUT;
+            return PROGRESS_TIMED_OUT;
         }
         if (clock_boot() >= next_showing(watcher)) {
             tell_troubles(watcher, false);
@@ -135,16 +135,16 @@ static int follow(Watcher *watcher, GError **error)
     return EXIT_FAILURE;
 }
 
-int vigil_keep(const Vigil *vigil, GError **error)
+int progress_loop_run(const ProgressLoop *loop, GError **error)
 {
-    Watcher watcher = {vigil, .has_news = true, .began = clock_boot(), .shown_at = -INFINITY};
+    Watcher watcher = {loop, .has_news = true, .began = clock_boot(), .shown_at = -INFINITY};
     g_autoptr(Board) board =
-        board_open(&vigil->selection, vigil->tells_trouble ? troubles_note : NULL, &watcher.troubles, error);
+        board_open(&loop->selection, loop->tells_trouble ? troubles_note : NULL, &watcher.troubles, error);
 
     if (!board)
         return EXIT_FAILURE;
     watcher.board = board;
-    watcher.view = board_view_new(vigil->form);
+    watcher.view = board_view_new(loop->form);
     watcher.troubles = troubles_new();
     if (watcher.view.form == VIEW_BARS) {
         interrupt_catch();

@@ -4,4 +4,4 @@
 #include "cli/run_order.h"
 
 /* Returns the exit status. `is_forewarned` if the user already knows why the jobs will wait. */
-int run_vigil_keep(const RunOrder *order, RunOutput *output, bool is_forewarned, GError **error);
+int run_loop_attend(const RunOrder *order, RunOutput *output, bool is_forewarned, GError **error);
