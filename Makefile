@@ -18,6 +18,7 @@ all: configure
 	@cmake --build $(BUILD)
 
 configure:
+	@test -e $(BUILD)/build.ninja || scripts/install-packages build
 	@test -e $(BUILD)/build.ninja || cmake -S . -B $(BUILD) -G Ninja -DSANITIZE=$(if $(SANITIZE),ON,OFF)
 
 packages-%:

@@ -29,7 +29,8 @@ static int run(Args *args, GError **error)
         return EXIT_FAILURE;
     for (char **warning = warnings; *warning; warning++)
         fprintf(stderr, "WARNING: %s\n", *warning);
-    puts("Sent \"Reconfig\" command to local master");
+    puts(args_as_htcondor(args) ? "Sent \"Reconfig\" command to local master"
+                                : "The server has read its configuration again; its workers follow.");
     return EXIT_SUCCESS;
 }
 

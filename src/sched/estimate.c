@@ -17,6 +17,7 @@ typedef struct {
     Submitter *submitter;
     double ahead;
     int steps_left;
+    int64_t longest; /* duration of the jobs that can be ahead */
     GString *basis;
 } Guess;
 
@@ -46,13 +47,13 @@ static void count_ahead(Guess *guess, const Place *place)
         count_ahead(guess, place->before);
         if (place->priority < priority || (place->priority == priority && job_id_compare(place->id, job->id) >= 0))
             return;
-        if (resources_fit(&place->need.request, &guess->board->pool->largest))
+        if (place->need.duration <= guess->longest && resources_fit(&place->need.request, &guess->board->pool->largest))
             guess->ahead += count_before((const JobBatch *)place, job);
     }
 }
 
 /* Jobs that wait for something else, or for ever, are in nobody's way. False if there are too many kinds to count. */
-static bool find_place(Guess *guess)
+static bool count_in_queues(Guess *guess)
 {
     for (const GList *link = guess->submitter->queues.head; link && guess->steps_left > 0; link = link->next) {
         const ClassQueue *queue = link->data;
@@ -63,6 +64,19 @@ static bool find_place(Guess *guess)
             count_ahead(guess, queue->batches);
     }
     return guess->steps_left > 0;
+}
+
+/* An express job passes the others, unless those in the lane before it use the lane up. */
+static bool find_place(Guess *guess)
+{
+    Guess in_lane = *guess;
+
+    in_lane.longest = guess->board->policy->express_duration;
+    if (job_need(guess->job).duration > in_lane.longest || !count_in_queues(&in_lane) ||
+        in_lane.ahead >= (double)gate_express_left(guess->board, guess->submitter))
+        return count_in_queues(guess);
+    guess->ahead = in_lane.ahead;
+    return true;
 }
 
 static void append_place(const Guess *guess)
@@ -225,7 +239,8 @@ double sched_estimate_start(Sched *sched, const SchedJob *job, WaitReason reason
     case WAITS_MACHINES_REFUSE:
         return none(basis, "no machine in the pool takes it");
     default:
-        return estimate_waiting(
-            &(Guess){sched_board(sched), job, job->batch->queue->submitter, 0, MOST_BATCHES_PASSED, basis}, reason);
+        return estimate_waiting(&(Guess){sched_board(sched), job, job->batch->queue->submitter, 0, MOST_BATCHES_PASSED,
+                                         UNLIMITED_DURATION, basis},
+                                reason);
     }
 }

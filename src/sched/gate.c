@@ -41,6 +41,13 @@ bool gate_is_express(Board *board, Submitter *submitter, int64_t duration)
     return duration <= board->policy->express_duration && express_ready_time(board, submitter) < 0;
 }
 
+int64_t gate_express_left(Board *board, Submitter *submitter)
+{
+    const Policy *policy = board->policy;
+
+    return policy->express_jobs - tally_recent(&submitter->started_express, board->ledger->now, policy->express_window);
+}
+
 double gate_burst(Board *board, Submitter *submitter)
 {
     double burst = rule_value(board, submitter, SUBMITTER_START_BURST);

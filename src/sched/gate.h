@@ -52,6 +52,9 @@ double gate_starts_left(Board *board, Submitter *submitter);
 /* Whether a job of this duration may take the express lane now. */
 bool gate_is_express(Board *board, Submitter *submitter, int64_t duration);
 
+/* How many more of the submitter's jobs may take it now. */
+int64_t gate_express_left(Board *board, Submitter *submitter);
+
 /* Counts a start against the rates. */
 void gate_note_start(Board *board, Submitter *submitter);
 

@@ -72,6 +72,12 @@ def test_the_folders_that_were_made_go_unless_they_are_in_use(shell):
     assert not (shell.root / "deep").exists()
 
 
+def test_the_printed_line_puts_the_program_on_the_path(shell):
+    shell.env["PATH"] = "/usr/bin:/bin"
+    line = make(shell, "install", f"PREFIX={shell.root}/it's here").stdout.splitlines()[-1]
+    assert shell.lines("sh", "-c", f"{line}; command -v kuntur") == [f"{shell.root}/it's here/bin/kuntur"]
+
+
 def test_a_new_version_removes_the_files_that_it_no_longer_has(shell, prefix):
     (prefix / "libexec/kuntur/condor_former").touch()
     with open(prefix / "share/kuntur/installed", "a") as record:

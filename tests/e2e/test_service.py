@@ -14,7 +14,7 @@ import pytest
 from pool import AT_GATE, BUILD, COMPLETED, alive, wait_for
 
 OWN_COMMANDS = {"start", "stop", "env", "server", "worker", "why", "check", "backup", "token", "glidein", "simulate",
-                "usage", "web"}
+                "usage", "web", "run", "watch"}
 
 
 @pytest.fixture
@@ -134,3 +134,4 @@ def test_the_demo_shows_even_shares(shell):
     shown = shell.run(Path(__file__).parents[2] / "scripts/demo", BUILD).stdout
     assert re.search(r"ann +#{12} +12 +bob +0 +cy +0", shown)
     assert re.search(r"ann +#{4} +4 +bob +#{4} +4 +cy +#{4} +4", shown)
+    assert re.findall(r"^\S+ +(\w+) +\d+/\d+ ", shown, re.MULTILINE) == ["ann", "bob", "cy"]

@@ -174,6 +174,7 @@ def test_reconfig(shell):
     shell.submit_script("true")
     path = Path(shell.config("server", "DEFAULT_PRIO_FACTOR = 20"))
     assert outcome(shell, "condor_reconfig -schedd") == (0, 'Sent "Reconfig" command to local master', "")
+    assert shell.lines("kuntur", "reconfig") == ["The server has read its configuration again; its workers follow."]
     path.write_text("DEFAULT_PRIO_FACTOR = 30\nSUBMITTER_CEILING = (\n")
     assert f"{path}:2" in shell.refusal("condor_reconfig")
     assert shell.lines("condor_userprio", "-af", "PriorityFactor") == ["20.0"]

@@ -138,6 +138,24 @@ static void test_settings_tell(void)
     }
 }
 
+static void test_express_jobs_pass_while_the_lane_lasts(void)
+{
+    static const struct {
+        const char *id, *basis;
+        double wait;
+    } cases[] = {{"2.0", "It is the next job*", 8}, {"2.1", "*behind 1 job *", 16}, {"2.2", "*behind 11 jobs*", 96}};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Rig) rig = rig_new("SUBMITTER_START_RATE = 0.125\nEXPRESS_MAX_DURATION = 600\nEXPRESS_JOBS = 2");
+        rig_add_machine(rig, "n", "Cpus = 20");
+        rig_submit(rig, "ann", 10, "");
+        rig_starts(rig);
+        rig_submit(rig, "ann", 3, "AllowedExecuteDuration = 300");
+        g_assert_cmpfloat(estimate(rig, cases[i].id, cases[i].basis), ==, cases[i].wait);
+        g_assert_cmpfloat(real_wait(rig, cases[i].id), ==, cases[i].wait);
+    }
+}
+
 static void test_says_why_there_is_none(void)
 {
     static const char *const cases[][3] = {
@@ -178,6 +196,7 @@ int main(int argc, char **argv)
     g_test_add_func("/estimate/rivals-take-their-share", test_rivals_take_their_share);
     g_test_add_func("/estimate/far-jobs-go-by-recent-starts", test_far_jobs_go_by_recent_starts);
     g_test_add_func("/estimate/settings-tell", test_settings_tell);
+    g_test_add_func("/estimate/express-jobs-pass-while-the-lane-lasts", test_express_jobs_pass_while_the_lane_lasts);
     g_test_add_func("/estimate/says-why-there-is-none", test_says_why_there_is_none);
     g_test_add_func("/estimate/overdue-jobs-tell-nothing", test_overdue_jobs_tell_nothing);
     return g_test_run();
