@@ -3,8 +3,7 @@ then what a full policy, TLS and dashboards cost, how fast DAGs and replays run,
 
     bench.py BUILD_FOLDER [--jobs N] [--size N] [--only PART...]
 
-HTCondor is looked for in $HTCONDOR_PREFIX (the folder that holds usr/sbin/condor_master), else in
-/opt/htcondor-reference and /.
+HTCondor is looked for in $HTCONDOR_PREFIX (the folder that holds usr/sbin/condor_master), else in /.
 """
 
 import argparse

@@ -62,9 +62,8 @@ def kuntur_pool(build: Path, policy: Mapping[str, object] | None = None) -> Iter
 
 
 def find_htcondor() -> Path | None:
-    chosen = os.environ.get("HTCONDOR_PREFIX")
-    places = map(Path, [chosen] if chosen else ["/opt/htcondor-reference", "/"])
-    return next((place for place in places if (place / "usr/sbin/condor_master").exists()), None)
+    prefix = Path(os.environ.get("HTCONDOR_PREFIX") or "/")
+    return prefix if (prefix / "usr/sbin/condor_master").exists() else None
 
 
 def htcondor_settings(prefix: Path, folder: Path) -> dict[str, object]:
