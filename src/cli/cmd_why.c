@@ -1,5 +1,6 @@
 /* kuntur why: what keeps jobs from running. */
 #include "cli/args.h"
+#include "cli/batches.h"
 #include "cli/explain.h"
 #include "wire/dial.h"
 
@@ -32,8 +33,11 @@ static int run(Args *args, GError **error)
     else if (!all_users)
         filter_add_name(filter, dial_user());
     g_autoptr(Client) client = client_connect(error);
+    if (!client || !batches_include_nodes(client, filter->ids, error))
+        return EXIT_FAILURE;
+
     ExplainForm form = as_json ? EXPLAIN_AS_JSON : EXPLAIN_WITH_ESTIMATES;
-    return client && explain_jobs(client, filter, form, &unknown, error) && !unknown ? EXIT_SUCCESS : EXIT_FAILURE;
+    return explain_jobs(client, filter, form, &unknown, error) && !unknown ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 const Command cmd_why = {

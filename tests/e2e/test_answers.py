@@ -90,6 +90,13 @@ def test_a_batch_goes_by_its_name(pool):
     assert "give their ids" in pool.refusal("kuntur", "wait", "other")
 
 
+def test_why_tells_of_the_nodes_of_a_dag(pool):
+    pool.write("wide.sub", "executable = /bin/true\nrequest_cpus = 9\nqueue\n")
+    pool.write("one.dag", "JOB A wide.sub\n")
+    pool.run("kuntur", "submit_dag", "one.dag")
+    wait_for(lambda: "Job 2.0: too_large" in pool.lines("kuntur", "why", 1), "the node to be explained")
+
+
 def test_totals_and_progress_come_as_json(pool):
     pool.finished(pool.submit_script("false"))
     pool.submit_script("true", "hold = true", "queue 2")

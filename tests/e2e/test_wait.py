@@ -145,7 +145,8 @@ def test_a_dag_counts_its_nodes(pool):
 
 def test_a_dag_that_fails(pool):
     status, last, errors = wait(pool, submit_dag(pool, "w.dag", "JOB a false.sub\nJOB b true.sub\nPARENT a CHILD b\n"))
-    assert (status, last, errors[-1]) == (1, ["w.dag+1: 0/2 done, 1 failed, 1 not run"], "Job 1.0 exited with status 1")
+    assert (status, last) == (1, ["w.dag+1: 0/2 done, 1 failed, 1 not run"])
+    assert "Job 1.0 exited with status 1" in errors  # its node is heard of on another connection, so in either order
 
 
 def test_it_stops_for_a_held_node_of_an_inner_dag_but_not_of_another(pool):
