@@ -84,8 +84,13 @@ static void on_change(const Job *job, bool has_left, void *data)
 {
     Follower *follower = data;
 
-    if (follower->is_overrun || !may_select(&follower->walk, job))
+    if (follower->is_overrun)
         return;
+    /* An edit may have put the job out of reach. Its leaving would go unnoted, so no change may stay behind. */
+    if (!may_select(&follower->walk, job)) {
+        g_tree_remove(follower->changes, &(Change){.id = job->id});
+        return;
+    }
 
     Change change = {job->id, has_left ? ad_ref(job->ad) : NULL, job->dormant};
     g_tree_replace(follower->changes, g_memdup2(&change, sizeof change), NULL);
@@ -125,7 +130,7 @@ static void tell_change(Follower *follower, Slice *slice)
     if (change->last) {
         tell(follower, slice, change->id, change->last, change->was_dormant ? PHASE_REMOVED : job_phase(change->last));
     } else {
-        const Job *job = table_first_from(queue_table(follower->parts->queue), change->id);
+        const Job *job = table_job(queue_table(follower->parts->queue), change->id);
         if (!job->leaving)
             tell(follower, slice, job->id, job->ad, phase_in_queue(job));
     }

@@ -188,6 +188,25 @@ def test_a_large_cluster_takes_few_bytes(shell):
     assert proc_number(shell.server, "io", "wchar") - before < 500_000
 
 
+def test_a_job_may_leave_its_batch_and_the_queue_while_the_watcher_lags(shell):
+    shell.start_server()
+    shell.submit(f"{NEVER}batch_name = sweep\nqueue 2000")
+    last = shell.submit(f"{NEVER}batch_name = sweep\nqueue")
+    with Pipe(shell, "kuntur", "watch", "-batches", "sweep") as pipe:
+        pipe.await_text("2001 waiting")
+        pipe.process.send_signal(signal.SIGSTOP)
+        shell.run("condor_hold", "-reason", "x" * 4000, "-constraint", "ProcId % 2 == 1")  # more than a socket takes
+        shell.run("condor_prio", "-p", "1", last)
+        shell.run("condor_qedit", last, "JobBatchName", '"other"')
+        shell.run("condor_rm", last)
+        wait_for(lambda: not shell.queued(last, "JobStatus"), "the job to leave")
+        pipe.process.send_signal(signal.SIGCONT)
+        pipe.await_text("1000 held")
+        shell.run("condor_release", "-all")
+        shell.run("condor_rm", "1.0")
+        pipe.await_text("1 removed")
+
+
 def test_a_stopped_watcher_is_dropped_and_catches_up_later(shell):
     def sockets():
         links = map(os.path.realpath, Path(f"/proc/{shell.server.pid}/fd").iterdir())
