@@ -158,9 +158,8 @@ static void append_run_times(const Guess *guess, const Openings *openings, doubl
 }
 
 /* The jobs ahead take the openings in turn, round after round. NAN if their run times are unknown. */
-static double by_run_times(const Guess *guess, WaitReason reason)
+static double by_run_times(const Guess *guess, const Openings *openings)
 {
-    const Openings *openings = openings_for(guess->board, guess->job, reason);
     int64_t limit = job_run_bound(guess->job->ad);
     double run_time =
         fmin(submitter_mean_run_time(guess->submitter), limit == UNLIMITED_DURATION ? NAN : (double)limit);
@@ -194,12 +193,18 @@ static double by_history(const Guess *guess, WaitReason reason)
 {
     double time = guess->ahead >= guess->submitter->usage.jobs ? by_recent_starts(guess) : NAN;
 
-    if (isnan(time))
-        time = by_run_times(guess, reason);
+    if (!isnan(time))
+        return time;
+
+    const Openings *openings = openings_for(guess->board, guess->job, reason);
+    if (openings)
+        time = by_run_times(guess, openings);
     if (isnan(time))
         time = by_recent_starts(guess);
-    return isnan(time) ? none(guess->basis, "the jobs that have ended do not tell how long those in its way will run")
-                       : time;
+    if (!isnan(time))
+        return time;
+    return none(guess->basis, openings ? "the jobs that have ended do not tell how long those in its way will run"
+                                       : "too many unlike jobs were asked about at once; ask about this one alone");
 }
 
 static double by_throttle(const Guess *guess)

@@ -3,6 +3,10 @@
 #include "sched/gate.h"
 #include "sched/quota.h"
 
+/* A survey passes every running job while the server waits. With more of those than a small pool has, a submitter gets
+ * only a few surveys a second, and a start or an end does not outdate one. */
+enum { SMALL_POOL = 5000, MOST_SURVEYS = 5 };
+
 /* A job that has outrun the mean by this much is of another kind, and the mean says nothing about it. */
 static const double overdue_factor = 2, overdue_seconds = 5;
 
@@ -218,18 +222,33 @@ static void survey_openings(Board *board, const SchedJob *job, WaitReason reason
     keep_share(g_array_set_size(openings->times, 0), places, submitter, MAX(llround(share), 1));
 }
 
+static OpeningsKey key_for(const Board *board, const SchedJob *job, WaitReason reason)
+{
+    OpeningsKey key = {board->world.now, .queue = job->batch->queue, reason, job->batch->place.need.request};
+
+    if (board->running <= SMALL_POOL) {
+        key.starts = board->ledger->starts;
+        key.running = board->running;
+        key.first = job->batch->queue->place.id;
+    }
+    return key;
+}
+
 const Openings *openings_for(Board *board, const SchedJob *job, WaitReason reason)
 {
-    const ClassQueue *queue = job->batch->queue;
-    Openings *openings = &queue->submitter->openings;
-    OpeningsKey key = {board->world.now, board->ledger->starts,         board->running, queue->place.id,
-                       reason,           job->batch->place.need.request};
+    Openings *openings = &job->batch->queue->submitter->openings;
+    OpeningsKey key = key_for(board, job, reason);
 
     if (!openings->times)
         openings->times = g_array_new(FALSE, FALSE, sizeof(double));
-    if (memcmp(&key, &openings->key, sizeof key) != 0) {
-        openings->key = key;
-        survey_openings(board, job, reason, openings);
-    }
+    if (memcmp(&key, &openings->key, sizeof key) == 0)
+        return openings;
+    if (key.second != openings->key.second)
+        openings->surveys = 0;
+    if (board->running > SMALL_POOL && openings->surveys >= MOST_SURVEYS)
+        return NULL;
+    openings->surveys++;
+    openings->key = key;
+    survey_openings(board, job, reason, openings);
     return openings;
 }

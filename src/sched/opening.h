@@ -13,5 +13,6 @@ bool queue_has_hope(const Board *board, const ClassQueue *queue);
 /* The submitter's part, by priority, among those of their group who wait with hope. Counts the others in *rivals. */
 double submitter_fraction(const Board *board, const Submitter *submitter, guint *rivals);
 
-/* The places that jobs like this one can expect within their submitter's share. Borrowed until the next call. */
+/* The places that jobs like this one can expect within their submitter's share. Borrowed until the next call.
+ * NULL in a large pool, if too many unlike jobs of theirs have been asked about within this second. */
 const Openings *openings_for(Board *board, const SchedJob *job, WaitReason reason);

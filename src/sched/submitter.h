@@ -13,10 +13,11 @@ typedef struct {
     double good_until; /* unless the submitter changes */
 } RuleValue;
 
-/* A cache of opening.h, which holds for a second unless a job starts or ends. */
+/* A cache of opening.h, which holds for a second; in a small pool, only until a job starts or ends. */
 typedef struct {
     int64_t second, starts, running;
-    JobId queue;
+    JobId first; /* of the queue */
+    const void *queue;
     int64_t reason;
     Resources request;
 } OpeningsKey;
@@ -25,6 +26,7 @@ typedef struct {
     OpeningsKey key;
     GArray *times; /* of double, soonest first: when each place falls free */
     guint rivals;  /* the others who wait for those places */
+    guint surveys; /* in the key's second */
 } Openings;
 
 typedef struct Submitter Submitter;

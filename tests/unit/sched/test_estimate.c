@@ -10,7 +10,7 @@ static double estimate(Rig *rig, const char *id, const char *basis_pattern)
 {
     const SchedJob *job = rig_job(rig, id)->handle;
     g_autoptr(GString) basis = g_string_new(NULL);
-    double time = sched_estimate_start(rig->sched, job, wait_reason_named(sched_why(rig->sched, job).reason), basis);
+    double time = sched_estimate_start(rig->sched, job, sched_why(rig->sched, job).reason, basis);
 
     assert_like(basis->str, basis_pattern);
     return time - rig->now;
@@ -188,6 +188,29 @@ static void test_overdue_jobs_tell_nothing(void)
     g_assert_true(isnan(estimate(rig, "1.2", "There is no estimate*")));
 }
 
+static void test_a_large_pool_is_seldom_surveyed(void)
+{
+    g_autoptr(Rig) rig = rig_new("");
+
+    for (int i = 0; i < 60; i++) {
+        g_autofree char *name = g_strdup_printf("n%d", i);
+        rig_add_machine(rig, name, "Cpus = 100");
+    }
+    rig_submit(rig, "ann", 6020, "AllowedJobDuration = 100");
+    rig_submit(rig, "ann", 5, "AllowedJobDuration = 100; RequestMemory = 2 + ProcId");
+    rig_starts(rig);
+    for (int i = 0; i < 10; i++) {
+        g_assert_false(isnan(estimate(rig, "1.6019", "*when the running jobs should end*")));
+        rig_requeue(rig, rig->jobs->pdata[i]);
+        g_assert_nonnull(rig_start(rig));
+    }
+    for (const char *const *id = (const char *const[]){"2.0", "2.1", "2.2", "2.3", NULL}; *id; id++)
+        g_assert_false(isnan(estimate(rig, *id, "*when the running jobs should end*")));
+    g_assert_true(isnan(estimate(rig, "2.4", "*ask about this one alone.")));
+    rig_pass(rig, 1);
+    g_assert_false(isnan(estimate(rig, "2.4", "*when the running jobs should end*")));
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -199,5 +222,6 @@ int main(int argc, char **argv)
     g_test_add_func("/estimate/express-jobs-pass-while-the-lane-lasts", test_express_jobs_pass_while_the_lane_lasts);
     g_test_add_func("/estimate/says-why-there-is-none", test_says_why_there_is_none);
     g_test_add_func("/estimate/overdue-jobs-tell-nothing", test_overdue_jobs_tell_nothing);
+    g_test_add_func("/estimate/a-large-pool-is-seldom-surveyed", test_a_large_pool_is_seldom_surveyed);
     return g_test_run();
 }
