@@ -36,8 +36,7 @@ static WaitReason judge_seats(Counter *counter, const SchedJob *job)
     case SEAT_PROMISED:
         return WAITS_RESERVED;
     default:
-        return wait_reason_named(
-            obstacle_explain_seat(board, NULL, refusal.seat, job, refusal.machine, counter->words));
+        return obstacle_explain_seat(board, NULL, refusal.seat, job, refusal.machine, counter->words);
     }
 }
 
@@ -49,7 +48,7 @@ static WaitReason judge_gates(Counter *counter, const SchedJob *job, double weig
     Gate gate = gate_check(board, job->batch->queue, &need, weight);
 
     if (gate != GATE_OPEN)
-        return wait_reason_named(obstacle_explain_gate(board, gate, job, weight, counter->words));
+        return obstacle_explain_gate(board, gate, job, weight, counter->words);
     return board->pool->machines.length == 0 ? WAITS_NO_MACHINES : WAITS_BUSY;
 }
 
@@ -61,7 +60,7 @@ static WaitReason judge_closely(Counter *counter, const SchedJob *job)
     scope_survey(&counter->scope, board, job);
     if (scope_is_empty(&counter->scope)) {
         counter->looks_left -= LOOKS_FOR_A_MISMATCH * count_machines(board);
-        return wait_reason_named(mismatch_explain(board, job, counter->words));
+        return mismatch_explain(board, job, counter->words);
     }
 
     WaitReason reason = judge_gates(counter, job, counter->scope.weight);

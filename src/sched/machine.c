@@ -6,6 +6,21 @@ void sched_describe_machine(const SchedMachine *machine, Ad *slot)
     stock_publish(machine->stock, slot);
 }
 
+void sched_describe_closed_machine(const GPtrArray *dynamic_slots, Ad *slot)
+{
+    Resources free = resources_of_slot(slot);
+    g_autoptr(GArray) stock = stock_of_machine(slot);
+
+    for (guint i = 0; i < dynamic_slots->len; i++) {
+        Resources taken = resources_of_slot(dynamic_slots->pdata[i]);
+        g_autoptr(GArray) portions = portions_of_slot(dynamic_slots->pdata[i]);
+        resources_subtract(&free, &taken);
+        stock_take(stock, portions);
+    }
+    resources_publish(&free, slot);
+    stock_publish(stock, slot);
+}
+
 const Ad *machine_current_ad(SchedMachine *machine)
 {
     if (!machine->current) {

@@ -290,7 +290,7 @@ static GPtrArray *all_machines(const Pool *pool)
     return all;
 }
 
-const char *mismatch_explain(Board *board, const SchedJob *job, GString *text)
+WaitReason mismatch_explain(Board *board, const SchedJob *job, GString *text)
 {
     g_autoptr(GArray) asks = list_asks(board, job->ad);
     g_autoptr(GPtrArray) all = all_machines(board->pool);
@@ -299,14 +299,14 @@ const char *mismatch_explain(Board *board, const SchedJob *job, GString *text)
     if (large->len == 0) {
         explain_asks(board, asks, job->ad, all, true, text);
         g_string_append(text, "Lower the request with `kuntur qedit`, or add a larger machine.");
-        return "too_large";
+        return WAITS_TOO_LARGE;
     }
 
     g_autoptr(GArray) unmet = new_clauses();
     g_autoptr(GPtrArray) wanted = sift(board, SIDE_JOB, job->ad, large, true, unmet);
     if (wanted->len == 0) {
         explain_requirements(board, job->ad, all, large, text);
-        return "requirements";
+        return WAITS_REQUIREMENTS;
     }
 
     g_autoptr(GArray) refusals = new_clauses();
@@ -314,7 +314,7 @@ const char *mismatch_explain(Board *board, const SchedJob *job, GString *text)
     append_clauses(text, "Each machine that meets the job's requirements refuses it by its START: ", refusals, 1,
                    wanted->len);
     g_string_append(text, "It can start when a machine's START accepts it.");
-    return "machines_refuse";
+    return WAITS_MACHINES_REFUSE;
 }
 
 void mismatch_explain_shortage(Board *board, const SchedJob *job, const GPtrArray *machines, GString *text)

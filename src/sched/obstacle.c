@@ -137,36 +137,36 @@ static void explain_pool_gate(Board *board, Gate gate, GString *text)
     append_wait(board, "Its next job can start", gate_pool_ready_time(board), text);
 }
 
-const char *obstacle_explain_gate(Board *board, Gate gate, const SchedJob *job, double weight, GString *text)
+WaitReason obstacle_explain_gate(Board *board, Gate gate, const SchedJob *job, double weight, GString *text)
 {
     const ClassQueue *queue = job->batch->queue;
 
     switch (gate) {
     case GATE_CEILING:
         explain_ceiling(board, queue->submitter, weight, text);
-        return "submitter_limit";
+        return WAITS_SUBMITTER_LIMIT;
     case GATE_MAX_RUNNING:
         explain_max_running(board, queue->submitter, text);
-        return "submitter_limit";
+        return WAITS_SUBMITTER_LIMIT;
     case GATE_START_RATE:
         explain_start_rate(board, queue->submitter, text);
-        return "start_rate";
+        return WAITS_START_RATE;
     case GATE_THROTTLE:
         explain_throttle(board, queue->submitter, job_need(job).serial, text);
-        return "throttled";
+        return WAITS_THROTTLED;
     case GATE_QUOTA:
         explain_quota(group_tightest_cap(queue->submitter->group), weight, text);
-        return "group_quota";
+        return WAITS_GROUP_QUOTA;
     case GATE_LIMIT:
         explain_limit(board, queue->limits, queue->submitter, text);
-        return "concurrency_limit";
+        return WAITS_CONCURRENCY_LIMIT;
     default:
         explain_pool_gate(board, gate, text);
-        return gate == GATE_POOL_LIMIT ? "pool_limit" : "start_rate";
+        return gate == GATE_POOL_LIMIT ? WAITS_POOL_LIMIT : WAITS_START_RATE;
     }
 }
 
-const char *obstacle_explain_borrowing(Board *board, const Group *group, GString *text)
+WaitReason obstacle_explain_borrowing(Board *board, const Group *group, GString *text)
 {
     g_string_append_printf(
         text,
@@ -175,11 +175,11 @@ const char *obstacle_explain_borrowing(Board *board, const Group *group, GString
         group->policy->name, group->in_use, group->quota, group->policy->is_dynamic ? "DYNAMIC_" : "",
         group->policy->name, fmax(group->quota, quota_allocated(board, group)));
     append_scaling(group, text);
-    return "group_quota";
+    return WAITS_GROUP_QUOTA;
 }
 
 /* For a weight or for limits that depend on the machine. */
-static const char *explain_draft(Board *board, Seat seat, const SchedJob *job, SchedMachine *machine, GString *text)
+static WaitReason explain_draft(Board *board, Seat seat, const SchedJob *job, SchedMachine *machine, GString *text)
 {
     const ClassQueue *queue = job->batch->queue;
     Need need = job_need(job);
@@ -188,7 +188,7 @@ static const char *explain_draft(Board *board, Seat seat, const SchedJob *job, S
 
     if (seat == SEAT_OVER_LIMIT) {
         explain_limit(board, draft->limits, queue->submitter, text);
-        return "concurrency_limit";
+        return WAITS_CONCURRENCY_LIMIT;
     }
 
     Gate gate = gate_check_caps(board, queue, &need, draft->weight);
@@ -216,22 +216,22 @@ static void explain_kept(const SchedMachine *machine, const SchedJob *holder, co
                            holder->batch->queue->submitter->name, cause);
 }
 
-const char *obstacle_explain_seat(Board *board, const Preemptor *preemptor, Seat seat, const SchedJob *job,
-                                  SchedMachine *machine, GString *text)
+WaitReason obstacle_explain_seat(Board *board, const Preemptor *preemptor, Seat seat, const SchedJob *job,
+                                 SchedMachine *machine, GString *text)
 {
     switch (seat) {
     case SEAT_AWAITED:
         return obstacle_explain_borrowing(board, job->batch->queue->submitter->group, text);
     case SEAT_MAX_PER_MACHINE:
         explain_max_per_machine(job, text);
-        return "max_per_machine";
+        return WAITS_MAX_PER_MACHINE;
     case SEAT_RESERVED:
         explain_kept(machine, machine->reserved_for,
                      "which is ahead in the order and was overtaken by smaller jobs for RESERVE_AFTER", text);
-        return "reserved";
+        return WAITS_RESERVED;
     case SEAT_PROMISED:
         explain_kept(machine, preemptor_newcomer_on(preemptor, machine), "for which other jobs are making room", text);
-        return "reserved";
+        return WAITS_RESERVED;
     default:
         return explain_draft(board, seat, job, machine, text);
     }

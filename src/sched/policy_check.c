@@ -17,15 +17,13 @@ G_GNUC_PRINTF(4, 5)
 static void report(const Audit *audit, Severity severity, const char *setting, const char *format, ...)
 {
     Origin origin = config_origin(audit->config, setting);
-    g_autoptr(GError) located = NULL;
     va_list arguments;
 
     va_start(arguments, format);
     g_autofree char *sentence = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    fail_at(&located, &origin, "%s", sentence);
 
-    PolicyFinding finding = {severity == FINDING_ERROR, g_strdup(located->message)};
+    PolicyFinding finding = {severity == FINDING_ERROR, sentence_at(&origin, "%s", sentence)};
     g_array_append_val(audit->findings, finding);
 }
 

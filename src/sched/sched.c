@@ -347,7 +347,8 @@ double sched_wake_time(const Sched *sched)
 void sched_describe_grant(const SchedJob *job, Ad *slot)
 {
     const Claim *claim = job->claim;
-    const GArray *stock = claim->machine ? claim->machine->stock : NULL;
+    g_autoptr(GArray) closed_stock = claim->machine ? NULL : stock_of_machine(slot);
+    const GArray *stock = claim->machine ? claim->machine->stock : closed_stock;
 
     resources_publish(&claim->grant.amounts, slot);
     ad_set_int(slot, ATTR(TotalSlotCpus), claim->grant.amounts.amount[RESOURCE_CPUS]);

@@ -5,6 +5,7 @@
 #include "job/id.h"
 #include "job/resources.h"
 #include "sched/policy.h"
+#include "sched/reason.h"
 
 typedef struct Sched Sched;
 typedef struct SchedJob SchedJob;
@@ -151,6 +152,9 @@ double sched_wake_time(const Sched *sched);
  * custom resource. */
 void sched_describe_machine(const SchedMachine *machine, Ad *slot);
 
+/* The same for a machine that has left the scheduler while its jobs run on. The slot is a child of its ad. */
+void sched_describe_closed_machine(const GPtrArray *dynamic_slots, Ad *slot);
+
 /* Sets a running job's whole grant in its dynamic slot's ad, a child of the machine's: Cpus, Memory, Disk, each X and
  * AssignedX, and the TotalSlot of each. */
 void sched_describe_grant(const SchedJob *job, Ad *slot);
@@ -163,11 +167,11 @@ void sched_provision_job(const SchedJob *job, Ad *ad);
 int64_t sched_job_count_priority(Sched *sched, const Ad *job);
 
 typedef struct {
-    const char *reason;  /* a word, such as "group_quota" */
+    WaitReason reason;
     const char *message; /* a few sentences, borrowed until the next call on the scheduler */
 } SchedWhy;
 
-/* Why a job that waits or is held does not start now. Take all starts first; a job that could start is "busy". */
+/* Why a job that waits or is held does not start now. Take all starts first; a job that could start is WAITS_BUSY. */
 SchedWhy sched_why(Sched *sched, const SchedJob *job);
 
 /* "user@domain", borrowed. */

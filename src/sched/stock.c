@@ -285,19 +285,29 @@ void portions_provision(const GArray *portions, Ad *job)
     ad_set_string(job, name_intern(list_name), list->str);
 }
 
-GArray *portions_provisioned(const Ad *job)
+static GArray *read_portions(const Ad *ad, Name list, const char *amount_suffix)
 {
-    g_autoptr(GPtrArray) names = read_list(job, name_intern(list_name));
+    g_autoptr(GPtrArray) names = read_list(ad, list);
     GArray *portions = NULL;
 
     for (guint i = 0; i < names->len; i++) {
         Portion portion = {.name = name_intern(names->pdata[i])};
         if (!is_custom(portion.name))
             continue;
-        g_autoptr(GPtrArray) units = read_list(job, name_with_affixes("Assigned", portion.name, ""));
-        portion.amount = ad_get_int(job, name_with_affixes("", portion.name, "Provisioned"), 0);
+        g_autoptr(GPtrArray) units = read_list(ad, name_with_affixes("Assigned", portion.name, ""));
+        portion.amount = ad_get_int(ad, name_with_affixes("", portion.name, amount_suffix), 0);
         portion.units = units->len > 0 ? copy_first(units, units->len) : NULL;
         portions = append(portions, &portion, sizeof portion, clear_portion);
     }
     return portions;
+}
+
+GArray *portions_provisioned(const Ad *job)
+{
+    return read_portions(job, name_intern(list_name), "Provisioned");
+}
+
+GArray *portions_of_slot(const Ad *slot)
+{
+    return read_portions(slot, ATTR(MachineResources), "");
 }

@@ -53,6 +53,9 @@ int64_t portions_amount(const GArray *portions, Name name);
 void stock_publish(const GArray *stock, Ad *slot);
 void portions_publish(const GArray *portions, const GArray *stock, Ad *slot);
 
+/* Reads what portions_publish has set. */
+GArray *portions_of_slot(const Ad *slot);
+
 /* Sets and reads XProvisioned and AssignedX in a job's ad, and their list, ProvisionedResources. */
 void portions_provision(const GArray *portions, Ad *job);
 GArray *portions_provisioned(const Ad *job);

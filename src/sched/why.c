@@ -27,7 +27,8 @@ struct Explainer {
 
     Likeness likeness;
     Scope scope;
-    const char *reason; /* with the text; NULL unless it holds for the next such job too */
+    WaitReason reason;
+    bool is_reusable; /* the reason and the text hold for the next such job too */
     Gate gate;
     JobId id;
     GString *text;
@@ -120,7 +121,7 @@ static void append_retirement(const Explainer *explainer, const SchedJob *job, c
     }
 }
 
-static const char *explain_busy(const Explainer *explainer, const SchedJob *job, const Bid *bid)
+static WaitReason explain_busy(const Explainer *explainer, const SchedJob *job, const Bid *bid)
 {
     Board *board = explainer->board;
     const SchedMachine *promised = preemptor_machine_of(explainer->preemptor, job);
@@ -139,16 +140,16 @@ static const char *explain_busy(const Explainer *explainer, const SchedJob *job,
         g_string_append(explainer->text, "It can start when running jobs end, or a machine is added.");
     if (!promised)
         append_retirement(explainer, job, bid);
-    return "busy";
+    return WAITS_BUSY;
 }
 
-static const char *explain_seats(const Explainer *explainer, const SchedJob *job)
+static WaitReason explain_seats(const Explainer *explainer, const SchedJob *job)
 {
     Board *board = explainer->board;
     Bid first;
     Refusal refusal = scope_refusal(&explainer->scope, board, job, &first);
     bool is_promised = preemptor_machine_of(explainer->preemptor, job);
-    const char *reason = "busy";
+    WaitReason reason = WAITS_BUSY;
 
     if (refusal.seat == SEAT_FREE)
         g_string_append(explainer->text, "The job can start now, when its turn comes.");
@@ -171,7 +172,7 @@ static void append_closed_machines(const Explainer *explainer)
 }
 
 /* For a job that neither a machine nor a prospect would take. */
-static const char *explain_misfit(const Explainer *explainer, const SchedJob *job)
+static WaitReason explain_misfit(const Explainer *explainer, const SchedJob *job)
 {
     Board *board = explainer->board;
 
@@ -179,18 +180,18 @@ static const char *explain_misfit(const Explainer *explainer, const SchedJob *jo
         g_string_append(explainer->text, board->closed_machines
                                              ? "Every machine is draining or off. `kuntur on` opens one again."
                                              : "No worker is connected. Start one with `kuntur worker`.");
-        return "no_machines";
+        return WAITS_NO_MACHINES;
     }
 
-    const char *reason = mismatch_explain(board, job, explainer->text);
+    WaitReason reason = mismatch_explain(board, job, explainer->text);
     append_closed_machines(explainer);
     return reason;
 }
 
 /* For a job whose gates are open. */
-static const char *explain_room(const Explainer *explainer, const SchedJob *job)
+static WaitReason explain_room(const Explainer *explainer, const SchedJob *job)
 {
-    const char *reason = explainer->board->pool->machines.length == 0 ? "no_machines" : "busy";
+    WaitReason reason = explainer->board->pool->machines.length == 0 ? WAITS_NO_MACHINES : WAITS_BUSY;
 
     if (explainer->scope.machines->len > 0) {
         reason = explain_seats(explainer, job);
@@ -204,7 +205,7 @@ static const char *explain_room(const Explainer *explainer, const SchedJob *job)
     return reason;
 }
 
-static const char *explain_waiting(const Explainer *explainer, const SchedJob *job)
+static WaitReason explain_waiting(const Explainer *explainer, const SchedJob *job)
 {
     Board *board = explainer->board;
 
@@ -213,23 +214,23 @@ static const char *explain_waiting(const Explainer *explainer, const SchedJob *j
     if (explainer->gate == GATE_OPEN)
         return explain_room(explainer, job);
 
-    const char *reason = obstacle_explain_gate(board, explainer->gate, job, explainer->scope.weight, explainer->text);
+    WaitReason reason = obstacle_explain_gate(board, explainer->gate, job, explainer->scope.weight, explainer->text);
     Turn turn = turn_at_best(board, job->batch->queue);
     if (explainer->gate == GATE_POOL_LIMIT || explainer->gate == GATE_POOL_RATE || explainer->gate == GATE_QUOTA)
         append_place_in_line(board, &turn, explainer->text);
     return reason;
 }
 
-static const char *explain_aside(const Board *board, const SchedJob *job, GString *text)
+static WaitReason explain_aside(const Board *board, const SchedJob *job, GString *text)
 {
     if (job->state == SCHED_JOB_HELD) {
         g_string_printf(text, "The job is held: %s. `kuntur release %d.%d` lets it run.",
                         ad_get_string(job->ad, ATTR(HoldReason), "no reason was given"), job->id.cluster, job->id.proc);
-        return "held";
+        return WAITS_HELD;
     }
     g_string_printf(text, "The job's DeferralTime (deferral_time) is %.0f, so it can start in %.0f s.",
                     job->aside->until, ceil(job->aside->until - board->clock));
-    return "deferred";
+    return WAITS_DEFERRED;
 }
 
 /* A throttle's numbers are each job's own, and a reservation parts the jobs before it from those after. */
@@ -238,7 +239,7 @@ static bool answer_holds(const Explainer *explainer, const SchedJob *job, Gate g
     const Board *board = explainer->board;
     bool none_kept = board->reserved_machines == 0 && board->promises == 0;
 
-    if (!explainer->reason || gate != explainer->gate || gate == GATE_THROTTLE)
+    if (!explainer->is_reusable || gate != explainer->gate || gate == GATE_THROTTLE)
         return false;
     return gate != GATE_OPEN || none_kept ||
            (job_id_compare(job->id, job_id_after(explainer->id)) == 0 && !board->policy->shares_by_job_count);
@@ -254,8 +255,8 @@ SchedWhy explainer_why(Explainer *explainer, const SchedJob *job)
     Board *board = explainer->board;
 
     if (job->state != SCHED_JOB_WAITS) {
-        explainer->reason = NULL;
-        const char *reason = explain_aside(board, job, explainer->text);
+        explainer->is_reusable = false;
+        WaitReason reason = explain_aside(board, job, explainer->text);
         return (SchedWhy){reason, explainer->text->str};
     }
 
@@ -264,21 +265,20 @@ SchedWhy explainer_why(Explainer *explainer, const SchedJob *job)
                          need.duration,          job->batch->place.priority, board->closed_machines};
     if (memcmp(&likeness, &explainer->likeness, sizeof likeness) != 0) {
         explainer->likeness = likeness;
-        explainer->reason = NULL;
+        explainer->is_reusable = false;
         scope_survey(&explainer->scope, board, job);
     }
 
     Gate gate = scope_is_empty(&explainer->scope) ? GATE_OPEN
                                                   : gate_check(board, likeness.queue, &need, explainer->scope.weight);
     bool is_special = has_machine_kept(explainer, job);
-    const char *reason = explainer->reason;
     if (is_special || !answer_holds(explainer, job, gate)) {
         explainer->gate = gate;
         g_string_truncate(explainer->text, 0);
-        reason = explain_waiting(explainer, job);
+        explainer->reason = explain_waiting(explainer, job);
         explainer->likeness.version = board->ledger->version; /* trying out evictions changes nothing else */
     }
-    explainer->reason = is_special ? NULL : reason;
+    explainer->is_reusable = !is_special;
     explainer->id = job->id;
-    return (SchedWhy){reason, explainer->text->str};
+    return (SchedWhy){explainer->reason, explainer->text->str};
 }

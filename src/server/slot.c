@@ -29,18 +29,13 @@ static void set_state(Ad *slot, const char *state, const char *activity)
 Ad *slot_partitionable(const Ad *machine, const SchedMachine *scheduled, const GPtrArray *dynamic_slots)
 {
     Ad *slot = ad_new(machine);
-    Resources free = resources_of_slot(machine);
 
     ad_set_int(slot, ATTR(NumDynamicSlots), dynamic_slots->len);
     if (scheduled) {
         sched_describe_machine(scheduled, slot);
         return slot;
     }
-    for (guint i = 0; i < dynamic_slots->len; i++) {
-        Resources taken = resources_of_slot(dynamic_slots->pdata[i]);
-        resources_subtract(&free, &taken);
-    }
-    resources_publish(&free, slot);
+    sched_describe_closed_machine(dynamic_slots, slot);
     ad_set_bool(slot, ATTR(Draining), true);
     set_state(slot, "Drained", dynamic_slots->len ? "Retiring" : "Idle");
     return slot;

@@ -320,7 +320,7 @@ const char *rig_why(Rig *rig, const char *id)
 {
     SchedWhy why = sched_why(rig->sched, rig_job(rig, id)->handle);
 
-    g_string_printf(rig->trace, "%s: %s", why.reason, why.message);
+    g_string_printf(rig->trace, "%s: %s", wait_reason_word(why.reason), why.message);
     g_test_message("%s %s", id, rig->trace->str);
     return rig->trace->str;
 }

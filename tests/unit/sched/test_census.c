@@ -29,7 +29,7 @@ static void assert_census(Rig *rig, const char *wanted)
     for (guint i = 0; i < rig->jobs->len; i++) {
         const Job *job = rig->jobs->pdata[i];
         if (job->state == WAITING || job->state == HELD)
-            asked.jobs[wait_reason_named(sched_why(rig->sched, job->handle).reason)]++;
+            asked.jobs[sched_why(rig->sched, job->handle).reason]++;
     }
     assert_counts(&census.pool, wanted);
     assert_counts(&asked, wanted);

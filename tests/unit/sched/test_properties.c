@@ -249,7 +249,7 @@ static void compare_reasons(Trial *trial)
         SchedWhy why = sched_why(trial->rig->sched, job->handle);
         g_assert_null(strstr(why.message, "can start now"));
         if (trial->is_naive && ad_get_int(job->ad, ATTR(RequestCpus), 0) > 0)
-            g_assert_cmpstr(why.reason, ==, naive_reason(trial->rig, trial->log, job));
+            g_assert_cmpstr(wait_reason_word(why.reason), ==, naive_reason(trial->rig, trial->log, job));
     }
 }
 
