@@ -14,3 +14,7 @@ Ad *ad_parse_first(const char *text, const char *file, GError **error);
 
 /* Reads what ad_print_json writes, or an array of such objects: as an ad, or as a list of them. */
 Expr *expr_parse_json(const char *text, const char *file, GError **error);
+
+/* The same for any value that Jansson has read. */
+struct json_t;
+Expr *expr_from_json(struct json_t *json, GError **error);

@@ -83,6 +83,11 @@ static Expr *expr_of_json(json_t *json, size_t *parts, GError **error)
     return g_steal_pointer(&expr);
 }
 
+Expr *expr_from_json(json_t *json, GError **error)
+{
+    return expr_of_json(json, &(size_t){0}, error);
+}
+
 Expr *expr_parse_json(const char *text, const char *file, GError **error)
 {
     json_error_t mistake;
@@ -93,7 +98,7 @@ Expr *expr_parse_json(const char *text, const char *file, GError **error)
         return NULL;
     }
 
-    Expr *expr = expr_of_json(json, &(size_t){0}, error);
+    Expr *expr = expr_from_json(json, error);
     if (!expr)
         error_locate(error, &(Origin){file, 0});
     return expr;

@@ -98,7 +98,7 @@ Ad *row_without_estimate(Sched *sched, const Herald *herald, const Job *job)
                   job->scheduled ? sched_job_submitter(job->scheduled) : ad_get_string(job->ad, ATTR(User), ""));
     if (is_with_scheduler(job)) {
         SchedWhy why = sched_why(sched, job->scheduled);
-        explain(row, why.reason, "%s", why.message);
+        explain(row, wait_reason_word(why.reason), "%s", why.message);
     } else if (trouble) {
         explain(row, job_status(job->ad) == JOB_REMOVED ? "removed" : "completed", "It has ended, but the server %s.",
                 trouble);

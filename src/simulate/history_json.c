@@ -1,13 +1,14 @@
 #include "simulate/history_json.h"
 #include "base/printable.h"
 #include "classad/eval.h"
+#include "classad/parse.h"
 #include "job/attr.h"
 #include "job/id.h"
 #include "job/resources.h"
 #include "job/status.h"
-#include "simulate/json_ad.h"
 #include "submit/guarded.h"
 
+#include <jansson.h>
 #include <math.h>
 
 /* Of the job's last run; negative if it had none. A removed job has no CompletionDate. */
@@ -109,6 +110,22 @@ static bool add_job(const Ad *job, const NameSet *wanted, Workload *workload, GE
     workload_add(workload, (WorkloadJob){id.cluster, id.proc, 0, ad_get_real(job, ATTR(QDate), 0), run_time, requests},
                  *submitter ? submitter : owner);
     return true;
+}
+
+/* Leaves out the attributes that are null or do not parse: few of a job's matter here. */
+static Ad *ad_of_json(json_t *object)
+{
+    g_autoptr(GArray) attributes = attributes_new();
+    Ad *ad = ad_new(NULL);
+
+    for (void *member = json_object_iter(object); member; member = json_object_iter_next(object, member)) {
+        json_t *value = json_object_iter_value(member);
+        Expr *expr = json_is_null(value) ? NULL : expr_from_json(value, NULL);
+        if (expr)
+            g_array_append_vals(attributes, &(Attribute){name_intern(json_object_iter_key(member)), expr}, 1);
+    }
+    ad_set_all(ad, attributes);
+    return ad;
 }
 
 /* HTCondor prints a job's arguments and environment as the bytes that they are, which JSON does not allow. */

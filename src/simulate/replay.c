@@ -241,7 +241,7 @@ static void give_up(Replay *replay)
     for (const GList *link = replay->waiting.head; link; link = link->next) {
         const Player *player = link->data;
         SchedWhy why = sched_why(replay->sched, player->scheduled);
-        count_casualty(replay, player->stint.job, why.reason, why.message);
+        count_casualty(replay, player->stint.job, wait_reason_word(why.reason), why.message);
     }
     for (GList *link; (link = g_queue_pop_tail_link(&replay->waiting));) {
         sched_remove_job(replay->sched, ((Player *)link->data)->scheduled);

@@ -105,6 +105,19 @@ def test_a_job_cannot_name_its_own_gpus_for_nvidias_runtime(site):
     assert sorted(told(site, 2)) == [f"{gpu(site, 0)}-1111-2222-3333-444444444444", "none"]
 
 
+def test_a_gpu_stays_taken_while_its_machine_drains(site):
+    def slots():
+        return site.lines("condor_status", "-af", "SlotType", "GPUs", "AssignedGPUs", "size(AvailableGPUs)")
+
+    site.start_worker()
+    site.submit_script(TELL, "request_gpus = 1")
+    told(site, 1)
+    expected = [f"Dynamic 1 {gpu(site, 0)} 1", f"Partitionable 1 {gpu(site, 1)} 1"]
+    assert sorted(slots()) == expected
+    site.run("kuntur", "off", "-peaceful", "node1")
+    assert machine(site, "State") == "Drained" and sorted(slots()) == expected
+
+
 def test_a_gpu_stays_taken_across_a_restart_and_a_reconfig(site):
     site.start_worker(config="MACHINE_RESOURCE_GPUs = CUDA0")
     site.submit_script(TELL, "request_gpus = 1", "queue 3")
