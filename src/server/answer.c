@@ -2,8 +2,7 @@
 #include "base/clock.h"
 #include "server/excerpt.h"
 
-/* A start takes several turns of the loop, and each of them may wait for a slice. */
-static const double SLICE_SECONDS = 0.00025;
+static const double SLICE_SECONDS = 0.002;
 enum { BYTES_PER_AD = 1024 };
 
 struct Answer {
