@@ -85,8 +85,9 @@ def compare_starts(title: str, empty: Pool, full: Pool) -> None:
     compare_pools("ms from submit to start", start_ms, empty, full, SAMPLES)
 
 
-def start_ms_while_listing(pool: Pool) -> float:
-    with subprocess.Popen(["condor_q", "-all", "-af:j", "JobStatus"], env=pool.env, stdout=subprocess.PIPE) as listing:
+def start_ms_while_listing(pool: Pool, listed: Pool) -> float:
+    command = ["condor_q", "-all", "-af:j", "JobStatus"]
+    with subprocess.Popen(command, env=listed.env, stdout=subprocess.PIPE) as listing:
         assert listing.stdout
         listing.stdout.read(1)
         with subprocess.Popen(["cat"], stdin=listing.stdout, stdout=subprocess.DEVNULL):
@@ -106,7 +107,12 @@ def measure_queue(build: Path, size: int) -> None:
         compare_starts(f"{size:,} jobs of {size // 1000:,} submitters that are blocked, unmatchable or held", small,
                        large)
         heading("The same queue while it is listed", "at rest", "listed")
-        compare("ms from submit to start", lambda: start_ms(large), lambda: start_ms_while_listing(large), SAMPLES)
+        compare("ms from submit to start", lambda: start_ms(large), lambda: start_ms_while_listing(large, large),
+                SAMPLES)
+        # The listing takes the host's cores from both pools alike, so this is what it costs in the server's loop.
+        heading("Another pool on this host, and the listed one, during that listing", "another", "listed")
+        compare_pools("ms from submit to start", lambda pool: start_ms_while_listing(pool, large), small, large,
+                      SAMPLES)
 
         fill_queue(small, size // 10)
         heading("The same queue beside a tenth of it", f"{size // 10:,}", f"{size:,}")
