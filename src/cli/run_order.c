@@ -267,7 +267,11 @@ bool run_order_submit(RunOrder *order, Client *client, const Config *config, con
                              .appended = (const char *const *)order->commands->pdata,
                              .owner = dial_user()};
     g_auto(GStrv) remarks = NULL;
+    int64_t most = config_int(config, "MAX_JOBS_PER_SUBMISSION");
 
+    if (run_order_size(order) > most)
+        return fail(error, "the list has %d lines, and MAX_JOBS_PER_SUBMISSION is %" G_GINT64_FORMAT "; split the list",
+                    run_order_size(order), most);
     if (!dispatch.directory)
         return fail_errno(error, "cannot find the current folder");
     if (!submit_jobs(&options, config, &(JobSink){begin_cluster, add_job, &dispatch}, warnings, error) ||

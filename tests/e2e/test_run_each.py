@@ -35,6 +35,12 @@ def test_an_empty_list_and_one_that_is_not_text(pool):
     assert "standard input:2: there is a NUL byte" in pool.refusal(*EACH, "-", "echo", input="a\nb\0c")
 
 
+def test_a_list_longer_than_a_submission_may_be(pool):
+    env = pool.env | {"KUNTUR_CONFIG": pool.config("few", "MAX_JOBS_PER_SUBMISSION = 2")}
+    said = pool.refusal(*EACH, "-", "true", input="a\nb\nc\n", env=env)
+    assert said == "kuntur run: the list has 3 lines, and MAX_JOBS_PER_SUBMISSION is 2; split the list\n"
+
+
 def test_lines_of_two_jobs_do_not_mix(pool):
     script = "printf {}; touch {}; until [ -e a ] && [ -e b ]; do sleep 0.05; done; sleep 0.2; echo {}"
     assert sorted(pool.run(*EACH, "-", "sh", "-c", script, input="a\nb").stdout.splitlines()) == ["aa", "bb"]
