@@ -158,21 +158,11 @@ void fleet_tail(const Run *run, const Ad *request, Message *reply, Effect answer
     machine_ask((Machine *)run->host, question, reply, answered);
 }
 
-GPtrArray *fleet_describe(const Fleet *fleet)
+GPtrArray *fleet_describe(const Fleet *fleet, bool with_dynamic)
 {
     GPtrArray *ads = g_ptr_array_new_with_free_func((GDestroyNotify)ad_unref);
 
     for (GTreeNode *node = g_tree_node_first(fleet->machines); node; node = g_tree_node_next(node))
-        machine_list_slots(g_tree_node_value(node), ads);
+        machine_list_slots(g_tree_node_value(node), with_dynamic, ads);
     return ads;
-}
-
-void fleet_visit(const Fleet *fleet, void (*visit)(const Host *host, const SchedMachine *scheduled, void *data),
-                 void *data)
-{
-    for (GTreeNode *node = g_tree_node_first(fleet->machines); node; node = g_tree_node_next(node)) {
-        const Machine *machine = g_tree_node_value(node);
-        if (machine->host.peer && !machine->is_local && !machine->is_leaving)
-            visit(&machine->host, machine->scheduled, data);
-    }
 }

@@ -32,9 +32,5 @@ void fleet_broadcast(Fleet *fleet, const Message *message);
 /* Passes a TAIL on to the run's worker, makes `reply` the answer to it, and then runs the effect. */
 void fleet_tail(const Run *run, const Ad *request, Message *reply, Effect answered);
 
-/* A new ad for each slot of the pool, in order. The array owns them. */
-GPtrArray *fleet_describe(const Fleet *fleet);
-
-/* Visits the machines of those slots. `scheduled` is NULL for one that takes no jobs. */
-void fleet_visit(const Fleet *fleet, void (*visit)(const Host *host, const SchedMachine *scheduled, void *data),
-                 void *data);
+/* A new ad for each partitionable slot and, if asked, each dynamic one, in order. The array owns them. */
+GPtrArray *fleet_describe(const Fleet *fleet, bool with_dynamic);

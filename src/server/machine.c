@@ -372,16 +372,17 @@ bool machine_patrol(Machine *machine, double lateness)
     return machine->host.peer || machine->host.run_count || machine->mode != MACHINE_OPEN;
 }
 
-void machine_list_slots(const Machine *machine, GPtrArray *ads)
+void machine_list_slots(const Machine *machine, bool with_dynamic, GPtrArray *ads)
 {
     guint index = 0;
 
     if (!machine->host.peer || machine->is_local || machine->is_leaving)
         return;
 
-    GPtrArray *dynamic = g_ptr_array_new();
-    for (const Run *run; (run = next_run(machine, &index));)
+    g_autoptr(GPtrArray) dynamic = g_ptr_array_new_with_free_func((GDestroyNotify)ad_unref);
+    for (const Run *run; (with_dynamic || !machine->scheduled) && (run = next_run(machine, &index));)
         g_ptr_array_add(dynamic, slot_dynamic(machine->host.ad, run->slot, run->job));
-    g_ptr_array_add(ads, slot_partitionable(machine->host.ad, machine->scheduled, dynamic));
-    g_ptr_array_extend_and_steal(ads, dynamic);
+    g_ptr_array_add(ads, slot_partitionable(machine->host.ad, machine->host.run_count, machine->scheduled, dynamic));
+    if (with_dynamic)
+        g_ptr_array_extend_and_steal(ads, g_steal_pointer(&dynamic));
 }

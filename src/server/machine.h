@@ -49,5 +49,5 @@ bool machine_patrol(Machine *machine, double lateness);
 
 void machine_ask(Machine *machine, Message *question, Message *reply, Effect answered);
 
-/* Adds a new ad for each of its slots. */
-void machine_list_slots(const Machine *machine, GPtrArray *ads);
+/* Adds a new ad for its partitionable slot and, if asked, for each dynamic one. */
+void machine_list_slots(const Machine *machine, bool with_dynamic, GPtrArray *ads);

@@ -23,7 +23,7 @@ static Answer *open_answer(Parts *parts, const Message *query, GError **error)
         return answer_from_ads(standings, query->head, error);
     }
     g_autoptr(GPtrArray) ads =
-        query->type == MSG_LIST_SLOTS ? fleet_describe(parts->fleet) : sched_describe_submitters(parts->sched);
+        query->type == MSG_LIST_SLOTS ? fleet_describe(parts->fleet, true) : sched_describe_submitters(parts->sched);
     return answer_from_ads(ads, query->head, error);
 }
 

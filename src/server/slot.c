@@ -26,18 +26,18 @@ static void set_state(Ad *slot, const char *state, const char *activity)
     ad_set_string(slot, ATTR(Activity), activity);
 }
 
-Ad *slot_partitionable(const Ad *machine, const SchedMachine *scheduled, const GPtrArray *dynamic_slots)
+Ad *slot_partitionable(const Ad *machine, guint runs, const SchedMachine *scheduled, const GPtrArray *dynamic_slots)
 {
     Ad *slot = ad_new(machine);
 
-    ad_set_int(slot, ATTR(NumDynamicSlots), dynamic_slots->len);
+    ad_set_int(slot, ATTR(NumDynamicSlots), runs);
     if (scheduled) {
         sched_describe_machine(scheduled, slot);
         return slot;
     }
     sched_describe_closed_machine(dynamic_slots, slot);
     ad_set_bool(slot, ATTR(Draining), true);
-    set_state(slot, "Drained", dynamic_slots->len ? "Retiring" : "Idle");
+    set_state(slot, "Drained", runs ? "Retiring" : "Idle");
     return slot;
 }
 

@@ -12,18 +12,18 @@ static const char TOKEN_FILE[] = "web.token";
 
 static const Job *job_at(const WebOffice *office, JobId id)
 {
-    const Job *job = table_first_from(queue_table(office->queue), (JobId){id.cluster, MAX(id.proc, 0)});
+    const JobTable *table = queue_table(office->queue);
 
-    return job && job_id_selects(id, job->id) ? job : NULL;
+    if (id.proc != WHOLE_CLUSTER)
+        return table_job(table, id);
+    return table_cluster(table, id.cluster) ? table_first_from(table, (JobId){id.cluster, 0}) : NULL;
 }
 
 static const Ad *find_job(void *office, JobId id)
 {
-    const Cluster *cluster = table_cluster(queue_table(((WebOffice *)office)->queue), id.cluster);
+    const Job *job = job_at(office, id);
 
-    if (!cluster || id.proc >= cluster->size)
-        return NULL;
-    return id.proc == WHOLE_CLUSTER ? job_at(office, id)->ad : cluster->jobs[id.proc].ad;
+    return job ? job->ad : NULL;
 }
 
 static Ad *explain_job(void *owner, JobId id, bool is_thorough)
@@ -42,43 +42,9 @@ static Ad *explain_job(void *owner, JobId id, bool is_thorough)
     return row;
 }
 
-/* The scheduler does not know a machine that takes no jobs. */
-static void describe_draining(const Host *host, Ad *slot)
-{
-    Resources free = resources_of_slot(host->ad);
-    int64_t gpus = ad_get_int(host->ad, name_intern("GPUs"), 0);
-
-    for (guint i = 0; i < host->slots->len; i++) {
-        const Run *run = host->slots->pdata[i];
-        if (!run)
-            continue;
-        Resources taken = resources_provisioned(run->job->ad);
-        resources_subtract(&free, &taken);
-        gpus -= ad_get_int(run->job->ad, name_intern("GPUsProvisioned"), 0);
-    }
-    resources_publish(&free, slot);
-    ad_set_int(slot, name_intern("GPUs"), gpus);
-}
-
-static void add_machine(const Host *host, const SchedMachine *scheduled, void *ads)
-{
-    Ad *slot = ad_new(host->ad);
-
-    ad_set_int(slot, ATTR(NumDynamicSlots), host->run_count);
-    ad_set_bool(slot, ATTR(Draining), !scheduled);
-    if (scheduled)
-        sched_describe_machine(scheduled, slot);
-    else
-        describe_draining(host, slot);
-    g_ptr_array_add(ads, slot);
-}
-
 static GPtrArray *list_machines(void *office)
 {
-    GPtrArray *ads = g_ptr_array_new_with_free_func((GDestroyNotify)ad_unref);
-
-    fleet_visit(((WebOffice *)office)->fleet, add_machine, ads);
-    return ads;
+    return fleet_describe(((WebOffice *)office)->fleet, false);
 }
 
 static GPtrArray *list_glideins(void *office)

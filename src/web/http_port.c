@@ -17,7 +17,7 @@ enum {
 /* Answers may take a fifth of the loop's time. What was not used in the last so many seconds can be caught up on. */
 static const double SECONDS_PER_SECOND_OF_WORK = 5, LONGEST_CREDIT = 1;
 
-static const struct timeval PATROL_INTERVAL = {.tv_sec = 1}, PAUSE = {.tv_usec = 10000};
+static const double PATROL_INTERVAL = 1, PAUSE = 0.01;
 
 /* evhttp says nothing of a connection that ends before its first request. So each stream is kept by a reference, and
  * with it the descriptor, and every descriptor is accounted for. */
@@ -85,7 +85,7 @@ static void on_patrol(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED
         dismiss_first(port);
     for (guint i = 0; i < port->listeners->len; i++)
         evconnlistener_enable(port->listeners->pdata[i]);
-    evtimer_add(port->patrol, &PATROL_INTERVAL);
+    timer_set(port->patrol, PATROL_INTERVAL);
 }
 
 static struct bufferevent *on_connection(struct event_base *loop, void *data)
@@ -98,7 +98,7 @@ static struct bufferevent *on_connection(struct event_base *loop, void *data)
         dismiss_first(port);
         for (guint i = 0; i < port->listeners->len; i++)
             evconnlistener_disable(port->listeners->pdata[i]);
-        evtimer_add(port->patrol, &PAUSE);
+        timer_set(port->patrol, PAUSE);
     }
     /* evhttp goes on reading while an answer waits for its caller. */
     bufferevent_setwatermark(stream, EV_READ, 0, (size_t)2 * LONGEST_HEAD);
@@ -113,10 +113,7 @@ static void on_closed(struct evhttp_connection *connection, void *port)
 
 static void await_turn(HttpPort *port)
 {
-    int64_t rest = (int64_t)(MAX(port->rested - clock_boot(), 0) * G_USEC_PER_SEC);
-    struct timeval delay = {rest / G_USEC_PER_SEC, rest % G_USEC_PER_SEC};
-
-    evtimer_add(port->turn, &delay);
+    timer_set(port->turn, port->rested - clock_boot());
 }
 
 /* Answers the request that has waited longest. One at a time, so that the loop's other work comes between. */
@@ -190,7 +187,7 @@ HttpPort *http_port_open(struct event_base *loop, const Address *address, HttpHa
         evhttp_bind_listener(port->http, listeners->pdata[i]);
         evconnlistener_set_error_cb(listeners->pdata[i], on_accept_failed);
     }
-    evtimer_add(port->patrol, &PATROL_INTERVAL);
+    timer_set(port->patrol, PATROL_INTERVAL);
     return port;
 }
 
