@@ -298,7 +298,7 @@ def test_a_running_job_is_charged_once_for_each_second_across_crashes(pool):
 
 def test_a_job_that_ends_while_the_server_is_down_is_charged_only_to_its_end(pool):
     submitted = time.monotonic()
-    cluster = pool.submit_running("accounting_group_user = ann")
+    cluster = pool.submit_running("accounting_group_user = Ann")
     pool.submit_script("echo $$ > leased; while :; do sleep 1; done", "job_lease_duration = 5")
     wait_for(lambda: pool.read("leased"), "the second job to run")
     pool.crash_server()
@@ -308,7 +308,7 @@ def test_a_job_that_ends_while_the_server_is_down_is_charged_only_to_its_end(poo
     wait_for(lambda: not alive(pool.read("leased")[0]), "the lease of the second to run out")
     pool.start_server()
     pool.finished(cluster)
-    assert 0 < usage_of(pool, "ann") < ended - submitted + 1
+    assert 0 < usage_of(pool, "Ann") < ended - submitted + 1
 
 
 def test_a_restart_lets_no_job_start_ahead_of_the_pools_rate(shell):

@@ -137,9 +137,9 @@ def test_each_refusal_names_its_cause(site):
 
 
 def test_a_token_has_one_role(site):
-    user = site.token("--user", "ann")
+    user = site.token("--user", "Ann")
     assert "a user's token" in site.last_words(site.launch(user))
-    assert "only a worker's token" in site.last_words(site.launch(site.save(user.read_text().replace("ann@", ""))))
+    assert "only a worker's token" in site.last_words(site.launch(site.save(user.read_text().replace("Ann@", ""))))
     assert "this is a worker's token" in site.pool.refusal("condor_q", env=site.env(site.token()))
     for words in ("create --worker", "list", f"revoke {site.tokens()[0]['Id']}"):
         assert "only an administrator" in site.pool.refusal("kuntur", "token", *words.split(), env=site.env(user))

@@ -119,7 +119,7 @@ def test_it_outlasts_the_server(pool):
 def test_by_token_it_outlasts_the_server_but_not_the_token(shell):
     site = Site(shell)
     cluster = shell.submit(f"{NEVER}queue")
-    with Pipe(shell, "kuntur", "wait", cluster, env=site.env(site.token("--user", "ann"))) as pipe:
+    with Pipe(shell, "kuntur", "wait", cluster, env=site.env(site.token("--user", "Ann"))) as pipe:
         pipe.await_text(f"{shell.queued(cluster, 'Owner')[0]} ID: 1: 0/1 done, 1 waiting")
         shell.crash_server()
         pipe.await_text("The server is away")
