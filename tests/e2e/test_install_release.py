@@ -111,7 +111,7 @@ def test_the_package_is_well_formed(package):
 def test_the_package_alone_changes_no_personal_pool(package):
     need("systemd-analyze")
     with closing(Guest(LIKE_THIS_MACHINE)) as guest:
-        assert "systemctl enable" in install(guest, package)
+        assert "kuntur start --system" in install(guest, package)
         verdict = guest.admin.run("systemd-analyze", "verify", *(f"{unit}.service" for unit in UNITS))
         assert "kuntur" not in verdict.stdout + verdict.stderr
         assert all(line[:1] in ("", "#") for line in guest.path("/etc/kuntur/config").read_text().splitlines())
@@ -152,7 +152,7 @@ def test_the_package_is_upgraded_removed_and_purged_without_systemd(package):
 def booted(package):
     need("systemctl")
     with closing(Guest(WITH_SYSTEMD)) as guest:
-        install(guest, package)
+        assert "systemctl enable" in install(guest, package)
         yield guest
         print(guest.admin.run("journalctl", "--unit=kuntur-*").stdout)
 
