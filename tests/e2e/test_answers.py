@@ -117,19 +117,19 @@ def test_why_says_when_it_has_no_estimate(pool):
 def test_userprio_explains(shell):
     shell.start_server("UID_DOMAIN = lab\nPRIORITY_HALFLIFE = 864000\nSUBMITTER_CEILING = 3")
     assert "no job has been charged to" in shell.refusal("kuntur", "userprio", "--explain")
-    shell.submit_script(AT_GATE, "accounting_group_user = Ann", "queue 9")
+    shell.submit_script(AT_GATE, "accounting_group_user = visitor", "queue 9")
     shell.submit_script("true", "hold = true")
     shell.start_worker()
-    wait_for(lambda: shell.queued(1, "JobStatus").count(RUNNING) == 3, "Ann's jobs to run")
-    shell.run("kuntur", "userprio", "-setfactor", "Ann@lab", 10)
-    shell.run("kuntur", "userprio", "-setprio", "Ann@lab", 8)
+    wait_for(lambda: shell.queued(1, "JobStatus").count(RUNNING) == 3, "visitor's jobs to run")
+    shell.run("kuntur", "userprio", "-setfactor", "visitor@lab", 10)
+    shell.run("kuntur", "userprio", "-setprio", "visitor@lab", 8)
 
-    told = prose(shell, "kuntur", "userprio", "--explain", "Ann")
+    told = prose(shell, "kuntur", "userprio", "--explain", "visitor")
     for part in ("real priority, 8.00, times the factor, 10, from userprio -setfactor", "half the gap every 10d",
                  "Theirs is 3.0 of the pool's 4 cores", "capped at 3 (SUBMITTER_CEILING)", "best, 5.00, in 40d",
                  "10d 40.00 55.00"):
         assert part in told
-    standing, = json.loads(shell.run("kuntur", "userprio", "--explain", "Ann@lab", "-json").stdout)
+    standing, = json.loads(shell.run("kuntur", "userprio", "--explain", "visitor@lab", "-json").stdout)
     for point in standing["Outlook"]:
         kept = 0.5 ** (point["After"] / 864000)
         assert point["IfStopped"] == pytest.approx(10 * max(8 * kept, 0.5), rel=1e-3)
